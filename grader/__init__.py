@@ -1,0 +1,3 @@
+"""An auto-grader for numerical homework."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""What an instructor hands out: starters, student bundles and Gradescope bundles."""

@@ -1,0 +1,1 @@
+"""A whole class, from the course system's download to its upload."""

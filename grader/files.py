@@ -1,0 +1,35 @@
+"""Reading and writing whole files, with failures turned into clear messages."""
+
+import os
+from pathlib import Path
+
+from grader.errors import GradeError
+
+MIB = 1 << 20
+
+
+def read_limited(path: Path, limit: int, what: str) -> bytes:
+    """The file's bytes, refused unread if there are more than `limit`."""
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise GradeError(f"{path} is not a file, so it cannot be {what}.")
+        if size > limit:
+            raise GradeError(f"{path} is larger than {limit // MIB} MiB, the limit for {what}.")
+        return path.read_bytes()
+    except OSError as error:
+        raise GradeError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that a crash or a full disk never leaves half of it."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise GradeError(f"Cannot write {path}: {error.strerror}.") from None

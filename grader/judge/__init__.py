@@ -1,0 +1,1 @@
+"""Comparing what a submission returned with the key, and naming its mistakes."""

@@ -1,0 +1,1 @@
+"""A rubric and its reference, compiled into an answer key."""

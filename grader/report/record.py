@@ -1,0 +1,105 @@
+"""The result of grading one submission. Every output format is a view of this record."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+Status = Literal["passed", "failed", "error", "skipped"]
+PlotChoice = Literal["failed", "all", "none"]
+
+
+class CheckResult(Struct, kw_only=True):
+    id: str
+    title: str
+    function: str | None
+    status: Status
+    score: float
+    max_score: float
+    message: str = ""
+    mistake: str | None = None
+    hint: str | None = None
+    hidden: bool = False
+
+    @property
+    def lost(self) -> bool:
+        return self.status in ("failed", "error")
+
+
+class Line(Struct, frozen=True):
+    role: Literal["student", "reference", "points"]
+    label: str
+    x: list[float]
+    y: list[float]
+
+
+class Panel(Struct, frozen=True):
+    title: str
+    x_label: str
+    y_label: str
+    lines: list[Line]
+    remark: str = ""
+
+
+class Plot(Struct, frozen=True):
+    title: str
+    caption: str
+    panels: list[Panel]
+
+
+class Report(Struct, kw_only=True):
+    format: int = 1
+    rubric: str
+    title: str
+    submission: str
+    score: float
+    max_score: float
+    checks: list[CheckResult]
+    problem: str | None = None
+    """Why there was nothing to grade, such as an empty file."""
+    missing_packages: list[str] = []
+    """Packages that a graded function needs and this machine lacks."""
+    advice: list[str] = []
+    """Remarks on the code that cost nothing."""
+    notes: list[str] = []
+    """Remarks on the grading: what was skipped, and what an instructor adjusted."""
+    output: str = ""
+    confinement: list[str] = []
+    """The guards that were in force."""
+    plots: list[Plot] = []
+
+    @property
+    def pending(self) -> float:
+        """The points that a student bundle leaves for the instructor to check."""
+        return sum(check.max_score for check in self.checks if check.status == "skipped")
+
+    @property
+    def lost(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.lost]
+
+    def for_student(self) -> "Report":
+        """This report without what hidden checks called, got back or hinted at."""
+        veiled = "The details of this check are hidden."
+        checks = [
+            replace(check, message=veiled, mistake=None, hint=None)
+            if check.hidden and check.status != "skipped"
+            else check
+            for check in self.checks
+        ]
+        return replace(self, checks=checks)
+
+    def to_json(self) -> str:
+        fields = msgspec.to_builtins(replace(self, plots=[]))
+        del fields["plots"]
+        return msgspec.json.format(msgspec.json.encode(fields)).decode() + "\n"
+
+    def __str__(self) -> str:
+        from grader.report.terminal import render_text
+
+        return render_text(self, colour=False)
+
+    def _repr_html_(self) -> str:
+        from grader.report.page import render_fragment
+
+        return render_fragment(self)

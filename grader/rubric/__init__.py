@@ -1,0 +1,1 @@
+"""YAML and data files, read into a validated rubric."""

@@ -1,0 +1,1 @@
+"""The process that runs a submission, and what confines it."""

@@ -1,0 +1,1 @@
+"""A file or notebook, reduced to the statements worth running."""

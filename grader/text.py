@@ -1,0 +1,34 @@
+"""Small pieces of wording that many messages share."""
+
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that someone else's text cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def nearest(word: str, known: Iterable[str], *, cutoff: float = 0.5) -> str | None:
+    import difflib
+
+    by_lower_case = {name.lower(): name for name in known}
+    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid word, or else all of them."""
+    names = list(known)
+    if match := nearest(word, names):
+        return f"Did you mean `{match}`?"
+    return f"Choose from: {', '.join(names)}." if names else "There is none to choose from."
+
+
+def points(value: float) -> str:
+    return f"{round(value, 4):g}"

@@ -1,0 +1,1 @@
+"""The built-in assignments' reference solutions, each with its known mistakes."""

@@ -1,0 +1,1 @@
+"""The built-in rubrics, with their assignment texts and data."""
