@@ -1,0 +1,111 @@
+"""Tasks shared out among processes on this machine."""
+
+import math
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any
+
+from grader.course.task import Result, Setup, Task, failure, perform
+
+
+def allowed_cores(
+    cgroups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")
+) -> int:
+    """The cores that this process may run on, or fewer under a container's quota."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    limits = [len(os.sched_getaffinity(0))]
+    groups = [Path()]
+    with suppress(OSError):
+        for line in own.read_text().splitlines():
+            group = Path(line.split(":", 2)[2].lstrip("/"))
+            groups += [group, *group.parents]
+    for group in groups:
+        v1 = cgroups / "cpu" / group
+        for files in (
+            [cgroups / group / "cpu.max"],
+            [v1 / "cpu.cfs_quota_us", v1 / "cpu.cfs_period_us"],
+        ):
+            with suppress(OSError, ValueError):
+                quota, period = map(int, " ".join(file.read_text() for file in files).split())
+                if quota > 0:
+                    limits.append(math.ceil(quota / period))
+    return min(limits)
+
+
+class _Judge:
+    """A process that performs one task at a time."""
+
+    def __init__(self, setup: Setup) -> None:
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(setup, theirs), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+def _serve(setup: Setup, pipe: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(perform(setup, pipe.recv()))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def run_locally(
+    setup: Setup, tasks: Iterator[Task], jobs: int | None
+) -> Generator[tuple[Task, Result], None, None]:
+    """Processes start as they are needed, and the task of one that dies is tried once more."""
+    busy: dict[Any, tuple[_Judge, Task, bool]] = {}
+    started: list[_Judge] = []
+
+    def assign(task: Task, judge: _Judge | None = None, again: bool = False) -> None:
+        if judge is None:
+            started.append(judge := _Judge(setup))
+        busy[judge.pipe] = judge, task, again
+        with suppress(OSError):  # its death shows when the reply is read
+            judge.pipe.send(task)
+
+    jobs = min(jobs or allowed_cores(), 60 if sys.platform == "win32" else 1024)
+    try:
+        upcoming = next(tasks, None)
+        while upcoming or busy:
+            while upcoming and len(busy) < jobs:
+                assign(upcoming)
+                upcoming = next(tasks, None)
+            pipe: Any = wait(list(busy))[0]
+            judge, task, again = busy.pop(pipe)
+            try:
+                result = pipe.recv()
+            except (EOFError, OSError):
+                judge.stop()
+                if again:
+                    yield task, failure(setup, task, "Its process was killed twice.")
+                else:
+                    assign(task, again=True)
+                continue
+            if upcoming:  # first keep the core busy, then write and read files
+                assign(upcoming, judge)
+                upcoming = next(tasks, None)
+            yield task, result
+    finally:
+        for judge in started:
+            judge.stop()

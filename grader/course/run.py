@@ -1,0 +1,168 @@
+"""A class run from end to end: take in, grade what changed, write the class's files."""
+
+import os
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from grader.course import outputs
+from grader.course.dashboard import render_dashboard
+from grader.course.gradebook import read_gradebook
+from grader.course.intake import take_in
+from grader.course.local import run_locally
+from grader.course.plan import Plan
+from grader.course.records import RECORDS, Records, occupied
+from grader.course.roster import Roster
+from grader.course.student import fold
+from grader.course.task import Setup
+from grader.errors import GradeError
+from grader.files import read_limited, write_whole
+from grader.key.record import AnswerKey
+from grader.report.record import PlotChoice
+from grader.rubric.model import Rubric
+from grader.submission.source import CODE_LIMIT
+from grader.text import printable, shorten
+
+_LISTED = 10
+
+
+def grade_class(
+    key: AnswerKey,
+    sources: list[Path],
+    *,
+    out: Path,
+    jobs: int | None,
+    gradebook: Path | None,
+    column: str | None,
+    plots: PlotChoice,
+    scheduler: str | None,
+    confine: bool,
+    helpers: list[Path],
+) -> None:
+    if column and not gradebook:
+        raise GradeError("--column names a column of the gradebook, so it needs --gradebook.")
+    book = read_gradebook(gradebook, column) if gradebook else None
+    given = {path.name: read_limited(path, CODE_LIMIT, "a helper module") for path in helpers}
+    private = [str(path.resolve()) for path in (*sources, out) if path.is_dir() or path is out]
+    setup = Setup(key, plots, confine, given, private)
+    try:
+        with ExitStack() as resources:
+            _check_output_folder(out, [*sources, *filter(None, [gradebook])])
+            intake = take_in(sources, _NotWork([out, gradebook, *helpers]), resources)
+            client = None
+            if scheduler:
+                from grader.course.cluster import connect, run_on_cluster
+
+                client = connect(scheduler, confine, resources)
+            elif confine:
+                from grader.sandbox.pool import require_confinement
+
+                require_confinement()
+            resources.enter_context(occupied(out))
+            records = Records(out)
+            _check_same_assignment(records, key.rubric)
+            earlier = [record.student for record in records.by_key.values()]
+            roster = Roster(earlier + [handin.student for handin in intake.handins], book)
+            plan = Plan(setup, records, roster, intake.handins, remote=bool(scheduler))
+            resources.callback(plan.progress.close)
+            if client:
+                results = run_on_cluster(client, setup, plan.tasks(), jobs)
+            else:
+                results = run_locally(setup, plan.tasks(), jobs)
+            with closing(results):
+                for task, result in results:
+                    plan.save(task, result)
+            summary = _publish(key.rubric, records, roster, intake.remarks, plan.regraded)
+    except OSError as error:
+        raise GradeError(
+            f"Cannot use {error.filename or out}: {error.strerror or error}."
+        ) from None
+    print(printable(summary))
+
+
+class _NotWork:
+    """Tells the files in a class's folder that are ours or the instructor's."""
+
+    def __init__(self, paths: list[Path | None]) -> None:
+        self._paths = {path.resolve() for path in paths if path}
+        self._names = {path.name for path in self._paths}
+
+    def __call__(self, path: Path) -> bool:
+        given = path.name in self._names and path.resolve() in self._paths
+        return given or os.path.isfile(path / RECORDS / "lock")  # noqa: PTH113 (never raises)
+
+
+def _check_output_folder(out: Path, inputs: list[Path]) -> None:
+    written = {out.resolve(), *((out / name).resolve() for name in outputs.OUTPUTS)}
+    for path in inputs:
+        if path.resolve() in written:
+            raise GradeError(f"The results would be written over {path}. Choose another -o folder.")
+    if not (out / RECORDS).exists():
+        for name in (*outputs.OUTPUTS, "students"):
+            if (out / name).exists():
+                raise GradeError(
+                    f"{out / name} is not from an earlier run. Choose another -o folder."
+                )
+
+
+def _check_same_assignment(records: Records, rubric: Rubric) -> None:
+    ids = {check.id for check in rubric.checks}
+    for record in records.by_key.values():
+        if (
+            record.summary.score
+            and record.rubric != rubric.name
+            and {*record.summary.checks} != ids
+        ):
+            raise GradeError(
+                f"{records.out} holds the results of `{record.rubric}`, which those of"
+                f" `{rubric.name}` would replace. Choose another -o folder, or delete that one."
+            )
+
+
+def _publish(
+    rubric: Rubric, records: Records, roster: Roster, remarks: list[str], regraded: int
+) -> str:
+    """Write the class's files, and say in a few lines what they hold."""
+    out, book = records.out, roster.book
+    rows = [roster.row(record) for record in records.by_key.values()]
+    rows.sort(key=lambda row: (fold(row.label), row.label))
+    rewritten = {record.stem for record in records.by_key.values()}
+    remarks = remarks + [
+        f"{path} is damaged, so its student is missing. Grade their download again."
+        for path in records.damaged
+        if path.stem not in rewritten
+    ]
+    made = []
+    if book:
+        outputs.write_upload(out, rubric, rows, book)
+        made.append(f"Upload {out / 'upload.csv'} to {book.system}: it fills `{book.title}`.")
+        if book.maximum is None:
+            remarks.append(f"{book.sheet.path} gives no points possible, so scores are not scaled.")
+    elif (out / "upload.csv").exists() and outputs.scores_moved(out, rows):
+        (out / "upload.csv").unlink()
+        remarks.append("upload.csv was out of date and is gone. --gradebook writes it again.")
+    if outputs.write_feedback(records, rows, book):
+        made.append(f"{out / 'feedback.zip'} has the students' pages for Moodle.")
+    outputs.write_grades(out, rubric, rows)
+    write_whole(out / "index.html", render_dashboard(rubric, rows, remarks).encode())
+    if moved := outputs.write_changes(out, rows):
+        made.insert(0, f"Scores that moved: {moved}, listed in {out / 'changes.csv'}.")
+    scored = sum(row.score is not None for row in rows)
+    looks = [
+        f"  {row.label}: {row.standing}. {shorten(row.why, 300)}"
+        for row in rows
+        if row.needs_a_look
+    ]
+    return "\n".join(
+        [
+            f"{scored} of {len(rows)} students have a score ({regraded} graded in this run).",
+            *_first(remarks),
+            *([f"Need a look: {len(looks)}", *_first(looks)] if looks else []),
+            f"Open {out / 'index.html'} for the whole class.",
+            *made,
+        ]
+    )
+
+
+def _first(lines: list[str]) -> list[str]:
+    more = len(lines) - _LISTED
+    return lines if more <= 0 else [*lines[:_LISTED], f"  and {more} more"]

@@ -1,0 +1,78 @@
+import os
+import signal
+
+import pytest
+from classroom import (
+    CORRECT,
+    MISSING_MEAN,
+    ONE_WRONG_ANSWER,
+    pages_written,
+    standings,
+    start,
+    wait_until,
+    write,
+)
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 2, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(client, run, tmp_path, out):
+    write(tmp_path, {"secret.txt": "0.5"})
+    peek = f"def sigmoid(z):\n    return float(open({str(tmp_path / 'secret.txt')!r}).read())\n"
+    kinds = [CORRECT, ONE_WRONG_ANSWER] * 10 + [MISSING_MEAN, "", peek]
+    write(tmp_path, {f"class/{n}.py": code for n, code in enumerate(kinds)})
+    victim = next(iter(client.run(os.getpid).values()))
+    process = start(tmp_path, "class", "--scheduler", client.scheduler.address)
+    wait_until(lambda: pages_written(out) >= 4 or process.poll() is not None)
+    os.kill(victim, signal.SIGKILL)
+    assert pages_written(out) < len(kinds)
+    errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    run("class", "-o", "local")
+    assert standings(out) == standings(tmp_path / "local")
+    for file in out.glob("students/*.json"):
+        assert file.read_bytes() == (tmp_path / "local/students" / file.name).read_bytes()
+    assert "PermissionError" in (out / "students/22.json").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("target", "value", "cause"),
+    [
+        ("grader.course.cluster.grader_digest", "older", "another version"),
+        ("grader.sandbox.landlock.version", 0, "cannot confine"),
+    ],
+)
+def test_an_unfit_worker_is_refused(client, run, tmp_path, out, target, value, cause):
+    def spoil():
+        from unittest import mock
+
+        mock.patch(target, return_value=value).start()
+
+    def mend():
+        from unittest import mock
+
+        mock.patch.stopall()
+
+    write(tmp_path, {"class/ada.py": CORRECT})
+    client.wait_for_workers(2)
+    client.run(spoil)
+    try:
+        assert cause in run("class", "--scheduler", client.scheduler.address, status=2)
+    finally:
+        client.run(mend)
+    assert not out.exists()
+
+
+def test_a_wrong_address_is_named(run, tmp_path):
+    write(tmp_path, {"class/ada.py": CORRECT})
+    assert "Cannot reach" in run("class", "--scheduler", "nonsense://nowhere", status=2)
