@@ -1,0 +1,154 @@
+"""What is timed, and the targets. Each scenario is given the size of a class."""
+
+from collections.abc import Callable
+
+from benchmarks import ours, peers
+from benchmarks.measure import Job, Scenario, Target
+from benchmarks.outcome import Tool
+from benchmarks.submissions import DEFAULT_RUBRIC, correct, wrong
+
+_OTHER_RUBRICS = ("vectorized", "gradients")
+_SAVES = 6
+
+
+def _plain(tool: Tool, students: int = 1) -> Job:
+    unanswered = correct().plus("ANSWERS = {}", score=91)
+    return Job(tool, [correct()], students, control=unanswered)
+
+
+def _race(title: str, repeats: int, students: int, tools: dict[str, tuple[Tool, int]]) -> Scenario:
+    """Each tool comes with how many times faster we aim to be, or 0."""
+    jobs = {name: _plain(tool, students) for name, (tool, _) in tools.items()}
+    targets = [Target("grade", "faster", aim, name) for name, (_, aim) in tools.items() if aim]
+    return Scenario(title, repeats, jobs, targets)
+
+
+def one_file(_: int) -> Scenario:
+    tools = {
+        "grade": (ours.one_file(), 0),
+        "floor": (peers.floor, 0),
+        "pytest + Hypothesis": (peers.pytest, 2),
+        "nbgrader validate": (peers.nbgrader_validate, 5),
+        "otter check": (peers.otter_check, 10),
+    }
+    return _race("One file", 7, 1, tools)
+
+
+def whole_class(students: int) -> Scenario:
+    tools = {
+        "grade": (ours.whole_class(), 0),
+        "floor": (peers.floor, 0),
+        "pytest + Hypothesis": (peers.pytest, 5),
+        "nbgrader autograde": (peers.nbgrader_autograde, 20),
+        "Otter's API": (peers.otter_api, 12),
+    }
+    return _race(f"{students} students", 3, students, tools)
+
+
+def half_wrong(students: int) -> Scenario:
+    mixed = [example for mistake in wrong() for example in (correct(), mistake)]
+    jobs = {
+        "all correct": _plain(ours.whole_class(), students),
+        "half wrong": Job(ours.whole_class(), mixed, students),
+    }
+    target = Target("half wrong", "within", 3, "all correct")
+    return Scenario(f"Diagnosis and plots for {students} students", 3, jobs, [target])
+
+
+def diagnosis(_: int) -> Scenario:
+    mistakes = wrong()
+    jobs = {
+        "correct file": _plain(ours.one_file()),
+        "wrong files": Job(ours.one_file(), mistakes, len(mistakes)),
+    }
+    figures = "wrong files", "wrong files, the slowest"
+    targets = [Target(figure, "within", 2, "correct file") for figure in figures]
+    return Scenario("Diagnosis of one file", 3, jobs, targets)
+
+
+def warm(_: int) -> Scenario:
+    tools = {"--watch": ours.watch, "grader.grade()": ours.python_api}
+    targets = [Target(name, "within", 1.5, "own computing") for name in tools]
+    tools["own computing"] = peers.own_computing
+    jobs = {name: _plain(tool, _SAVES) for name, tool in tools.items()}
+    return Scenario("Grading again", 5, jobs, targets)
+
+
+def startup(_: int) -> Scenario:
+    jobs = {"--help": Job(ours.help_text), "cold key": _plain(ours.one_file(cold=True))}
+    targets = [Target("--help, NumPy", "at most", 0), Target("cold key", "at most", 3)]
+    return Scenario("Starting", 5, jobs, targets)
+
+
+def html(_: int) -> Scenario:
+    jobs = {"--html": _plain(ours.with_page), "one pyplot figure": Job(ours.one_pyplot_figure)}
+    return Scenario(
+        "A page with plots", 5, jobs, [Target("--html", "within", 2, "one pyplot figure")]
+    )
+
+
+def confinement(_: int) -> Scenario:
+    jobs = {
+        "confined": _plain(ours.one_file()),
+        "--no-sandbox": _plain(ours.one_file("--no-sandbox")),
+    }
+    return Scenario("Confinement", 31, jobs, [Target("confined", "adds", 0.015, "--no-sandbox")])
+
+
+def endless_loop(_: int) -> Scenario:
+    """Nothing else calls `sgd`, while everything may call `sigmoid`."""
+    jobs = {
+        f"in {head}": Job(
+            ours.one_file(), [correct().plus(f"def {head}:\n while True: pass", None)]
+        )
+        for head in ("sgd(X, y, alpha, epochs, shuffle)", "sigmoid(z)")
+    }
+    return Scenario("An endless loop", 3, jobs, [Target(name, "at most", 3) for name in jobs])
+
+
+def variety(students: int) -> Scenario:
+    kinds = {rubric: (correct(rubric=rubric), rubric, ".py") for rubric in _OTHER_RUBRICS}
+    kinds["notebook"] = correct(), DEFAULT_RUBRIC, ".ipynb"
+    kinds["pure Python"] = correct("loops"), DEFAULT_RUBRIC, ".py"
+    jobs = {"ten times the data": Job(ours.with_tenfold_data, [correct()])}
+    for name, (example, rubric, suffix) in kinds.items():
+        options = "--rubric", rubric
+        jobs[name] = Job(ours.one_file(*options), [example], 1, suffix)
+        jobs[f"{name} × {students}"] = Job(ours.whole_class(*options), [example], students, suffix)
+    jobs["pure Python, floor"] = Job(peers.floor, [correct("loops")])
+    return Scenario("Other work", 3, jobs)
+
+
+def verify(_: int) -> Scenario:
+    jobs = {rubric: Job(ours.verify(rubric)) for rubric in (DEFAULT_RUBRIC, *_OTHER_RUBRICS)}
+    return Scenario("grade verify", 3, jobs)
+
+
+def scale(students: int) -> Scenario:
+    jobs = {
+        f"{size:,} students": _plain(ours.whole_class(rerun=True), size)
+        for size in (4 * students, 40 * students)
+    }
+    small, large = jobs
+    targets = [
+        Target(large, "within", 11, small),
+        Target(f"{large}, largest process", "at most", 300),
+        *(Target(f"{name}, rerun", "within", 0.1, name) for name in jobs),
+    ]
+    return Scenario("Scale", 1, jobs, targets)
+
+
+SCENARIOS: dict[str, Callable[[int], Scenario]] = {
+    "one-file": one_file,
+    "class": whole_class,
+    "half-wrong": half_wrong,
+    "diagnosis": diagnosis,
+    "warm": warm,
+    "startup": startup,
+    "html": html,
+    "confinement": confinement,
+    "endless-loop": endless_loop,
+    "variety": variety,
+    "verify": verify,
+    "scale": scale,
+}
