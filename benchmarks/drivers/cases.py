@@ -40,33 +40,30 @@ def sigmoid(z: Any) -> Any:
     return 1 / (1 + np.exp(-z))
 
 
-def cost(w: Array, b: float, X: Array, y: Array) -> float:
+def _cost(w: Array, b: float, X: Array, y: Array) -> float:
     z = X @ w + b
     return float(np.mean(np.logaddexp(0, z) - y * z))
 
 
-def gradient(w: Array, b: float, X: Array, y: Array) -> tuple[Array, float]:
+def _gradient(w: Array, b: float, X: Array, y: Array) -> tuple[Array, float]:
     """By central differences."""
     step = 6e-6
     slopes = [
-        (cost(w + d[1:], b + d[0], X, y) - cost(w - d[1:], b - d[0], X, y)) / (2 * step)
+        (_cost(w + d[1:], b + d[0], X, y) - _cost(w - d[1:], b - d[0], X, y)) / (2 * step)
         for d in np.eye(len(w) + 1) * step
     ]
     return np.array(slopes[1:]), slopes[0]
-
-
-FUZZED: dict[str, Any] = {"sigmoid": sigmoid, "cost": cost, "gradient": gradient}
 
 
 def _descend(X: Array, y: Array, alpha: float, batches: Iterable[slice]) -> Descent:
     w, b = np.zeros(X.shape[1]), 0.0
     biases, before, after = [b], [], []
     for rows in batches:
-        before.append(cost(w, b, X[rows], y[rows]))
+        before.append(_cost(w, b, X[rows], y[rows]))
         error = sigmoid(X[rows] @ w + b) - y[rows]
         w, b = w - alpha * error @ X[rows] / len(error), b - alpha * error.mean()
         biases.append(b)
-        after.append(cost(w, b, X[rows], y[rows]))
+        after.append(_cost(w, b, X[rows], y[rows]))
     return Descent(w, b, np.array(biases), np.array(before), np.array(after))
 
 
@@ -91,7 +88,6 @@ def build_key(data: Path) -> Key:
     ]
     shapes = [None, (4,), (3, 2)]
     scores = [(rng.uniform(-5, 5, shapes[case % 3]),) for case in range(FUZZ_CASES)]
-    calls: dict[str, list[Any]] = {"sigmoid": scores, "cost": points, "gradient": points}
     runs = [(*problem(), 0.3, int(rng.integers(2, 6))) for _ in range(STEP_CASES)]
     X, y = np.loadtxt(data / "x.dat"), np.loadtxt(data / "y.dat")
     return Key(
@@ -99,7 +95,11 @@ def build_key(data: Path) -> Key:
         y,
         optimum=_batch(X, y, 3, 500),
         ordered=_in_order(X, y, 0.01, 5),
-        fuzz={name: [(call, FUZZED[name](*call)) for call in calls[name]] for name in FUZZED},
+        fuzz={
+            "sigmoid": [(call, sigmoid(*call)) for call in scores],
+            "cost": [(call, _cost(*call)) for call in points],
+            "gradient": [(call, _gradient(*call)) for call in points],
+        },
         batch=[(run, _batch(*run)) for run in runs],
         stochastic=[(run, _in_order(*run)) for run in runs],
         shuffled=[problem(fewest=12) for _ in range(3)],

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.drivers.cases import KEY_VARIABLE, Array, Case, Key, sigmoid
+from benchmarks.drivers.cases import FUZZ_CASES, KEY_VARIABLE, Array, Key, sigmoid
 
 Names = dict[str, Any]
 """What a submission defines."""
@@ -20,7 +20,7 @@ PARAMETER_TOLERANCE = 1e-5
 
 
 @cache
-def _key() -> Key:
+def key() -> Key:
     return Key(*pickle.loads(Path(os.environ[KEY_VARIABLE]).read_bytes()))
 
 
@@ -42,13 +42,18 @@ def _without_start(history: Any, length: int) -> Array:
     return values[1:] if len(values) == length + 1 else values
 
 
-def fuzz(name: str, names: Names, cases: Iterable[Case] | None = None) -> None:
-    for arguments, expected in cases or _key().fuzz[name]:
-        found = _call(names[name], *arguments)
-        if name == "gradient":
-            assert _same_parameters(found, expected)
-        else:
-            assert _close(found, expected, COST_TOLERANCE if name == "cost" else 1e-5)
+def fuzz_case(name: str, names: Names, number: int) -> None:
+    arguments, expected = key().fuzz[name][number]
+    found = _call(names[name], *arguments)
+    if name == "gradient":
+        assert _same_parameters(found, expected)
+    else:
+        assert _close(found, expected, COST_TOLERANCE if name == "cost" else 1e-5)
+
+
+def _fuzz(name: str, names: Names) -> None:
+    for number in range(FUZZ_CASES):
+        fuzz_case(name, names, number)
 
 
 def _alpha(names: Names) -> None:
@@ -58,28 +63,28 @@ def _alpha(names: Names) -> None:
 # Checks that look at the same run share it, as they do in our grader.
 @lru_cache(1)
 def _small_batch_runs(batch_gd: Any) -> list[tuple[Any, Any]]:
-    return [(_call(batch_gd, *arguments), expected) for arguments, expected in _key().batch]
+    return [(_call(batch_gd, *arguments), expected) for arguments, expected in key().batch]
 
 
 @lru_cache(1)
 def _batch_run(batch_gd: Any, alpha: float) -> Any:
-    return _call(batch_gd, _key().X, _key().y, alpha, 200)
+    return _call(batch_gd, key().X, key().y, alpha, 200)
 
 
 @lru_cache(1)
 def _ordered_run(sgd: Any) -> Any:
-    return _call(sgd, _key().X, _key().y, 0.01, 5, False)
+    return _call(sgd, key().X, key().y, 0.01, 5, False)
 
 
 @lru_cache(1)
 def _shuffled_run(sgd: Any) -> Any:
     """The first of five runs to reach the optimum, which a correct one can miss by luck."""
-    X, y = _key().X, _key().y
+    X, y = key().X, key().y
     for seed in range(5):
         np.random.seed(seed + 1)
         rows = np.lexsort((np.random.random(len(y)), -y))
         run = sgd(X[rows], y[rows], 0.01, 5, True)
-        if _same_parameters(run, _key().optimum, 0.1):
+        if _same_parameters(run, key().optimum, 0.1):
             break
     return run
 
@@ -98,28 +103,28 @@ def _batch_history(names: Names) -> None:
 
 def _batch_optimum(names: Names) -> None:
     run = _batch_run(names["batch_gd"], names.get("ALPHA", 1))
-    assert _same_parameters(run, _key().optimum, 0.05)
+    assert _same_parameters(run, key().optimum, 0.05)
 
 
 def _batch_decreasing(names: Names) -> None:
     costs = np.ravel(_batch_run(names["batch_gd"], names.get("ALPHA", 1))[2])
     assert np.diff(costs).max() <= 1e-6 and costs[-1] < costs[0]
-    assert _close(costs[-1], _key().optimum.costs_after[-1], 0.005)
+    assert _close(costs[-1], key().optimum.costs_after[-1], 0.005)
 
 
 def _sgd_steps(names: Names) -> None:
-    for arguments, expected in _key().stochastic:
+    for arguments, expected in key().stochastic:
         assert _same_parameters(_call(names["sgd"], *arguments, False), expected)
 
 
 def _sgd_history(names: Names) -> None:
-    biases = _key().ordered.biases[1:]
+    biases = key().ordered.biases[1:]
     assert _close(_without_start(_ordered_run(names["sgd"])[2], len(biases)), biases, 1e-4)
 
 
 def _sgd_shuffle(names: Names) -> None:
     alpha, epochs = 0.3, 2
-    for X, y in _key().shuffled:
+    for X, y in key().shuffled:
         w, _, history, _ = _call(names["sgd"], X, y, alpha, epochs, True)
         biases = np.append(0, _without_start(history, epochs * len(y)))
         order = _replay(X, y, alpha, biases, np.ravel(w), np.zeros(X.shape[1]), [])
@@ -143,16 +148,16 @@ def _replay(
 
 
 def _sgd_optimum(names: Names) -> None:
-    assert _same_parameters(_shuffled_run(names["sgd"]), _key().optimum, 0.1)
+    assert _same_parameters(_shuffled_run(names["sgd"]), key().optimum, 0.1)
 
 
 def _sgd_estimate(names: Names) -> None:
-    ordered = _key().ordered
+    ordered = key().ordered
     estimates = _without_start(_ordered_run(names["sgd"])[3], len(ordered.costs_after))
     costs = (estimates - 0.999 * np.append(0, estimates[:-1])) / 0.001
     timings = ordered.costs_before, ordered.costs_after
     assert any(_close(costs, timing, COST_TOLERANCE) for timing in timings)
-    assert _close(_shuffled_run(names["sgd"])[3][-1], _key().optimum.costs_after[-1], 0.05)
+    assert _close(_shuffled_run(names["sgd"])[3][-1], key().optimum.costs_after[-1], 0.05)
 
 
 def _answer(question: str, expected: str, names: Names) -> None:
@@ -160,9 +165,9 @@ def _answer(question: str, expected: str, names: Names) -> None:
 
 
 CHECKS: dict[str, tuple[int, Callable[[Names], None]]] = {
-    "sigmoid": (4, partial(fuzz, "sigmoid")),
-    "cost": (10, partial(fuzz, "cost")),
-    "gradient": (15, partial(fuzz, "gradient")),
+    "sigmoid": (4, partial(_fuzz, "sigmoid")),
+    "cost": (10, partial(_fuzz, "cost")),
+    "gradient": (15, partial(_fuzz, "gradient")),
     "alpha": (1, _alpha),
     "batch-steps": (10, _batch_steps),
     "batch-history": (5, _batch_history),
