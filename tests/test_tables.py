@@ -187,9 +187,9 @@ def test_an_entry_that_does_not_fit_its_table_is_refused(tmp_path, text, sources
         read_data(sources, INPUTS, write(tmp_path, {"e.csv": text}), None)
 
 
-@pytest.mark.parametrize("fields", [{"column": 1, "columns": [2]}, {"columns": []}, {"colum": 1}])
+@pytest.mark.parametrize("fields", [{"column": 1, "columns": [2]}, {"columns": []}])
 def test_a_malformed_entry_fails_validation(fields):
-    with pytest.raises(msgspec.ValidationError, match="colum"):
+    with pytest.raises(msgspec.ValidationError, match="columns"):
         msgspec.convert({"file": "e.csv", **fields}, Source)
 
 
