@@ -1,5 +1,9 @@
-"""The one error type that users see."""
+"""The errors that users see."""
 
 
 class GradeError(Exception):
     """Grading could not be done. The message names the cause and needs no traceback."""
+
+
+class NotAProgram(GradeError):
+    """The submitted file itself is the cause, so trying again would not help."""

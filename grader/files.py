@@ -1,7 +1,10 @@
 """Reading and writing whole files, with failures turned into clear messages."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from grader.errors import GradeError
 
@@ -21,15 +24,22 @@ def read_limited(path: Path, limit: int, what: str) -> bytes:
         raise GradeError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write_whole(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace the file in one step, so that a crash or a full disk never leaves half of it."""
     draft = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as file:
+                yield file
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise GradeError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

@@ -1,1 +1,3 @@
 """The built-in rubrics, with their assignment texts and data."""
+
+DEFAULT = "logistic-regression"

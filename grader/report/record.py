@@ -28,7 +28,8 @@ class CheckResult(Struct, kw_only=True):
 
 
 class Line(Struct, frozen=True):
-    role: Literal["student", "reference", "points"]
+    role: str
+    """`student`, `reference`, or `points` for the data behind them."""
     label: str
     x: list[float]
     y: list[float]
@@ -98,6 +99,9 @@ class Report(Struct, kw_only=True):
         from grader.report.terminal import render_text
 
         return render_text(self, colour=False)
+
+    def __repr__(self) -> str:
+        return str(self)
 
     def _repr_html_(self) -> str:
         from grader.report.page import render_fragment

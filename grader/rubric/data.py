@@ -4,32 +4,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from grader.errors import GradeError
+from grader.rubric.model import Source
 from grader.rubric.tables import Table, counts_rows, read_table
 from grader.text import printable, suggest
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".asc")
 _NOT_TABLES = (".", "~$", "readme", "license", "licence")
 _LABEL_HEADERS = ("label", "labels", "class", "target")
-
-
-class Source(Struct, frozen=True, forbid_unknown_fields=True):
-    """Where one array comes from. A column is a header name, a number from 1, first or last."""
-
-    file: str
-    column: int | str | None = None
-    columns: tuple[int | str, ...] | None = None
-    standardize: bool = False
-    ones: bool = False
-
-    def __post_init__(self) -> None:
-        if self.column is not None and self.columns is not None:
-            raise ValueError("Give either `column` or `columns`, not both")
-        if self.columns is not None and not self.columns:
-            raise ValueError("`columns` needs at least one column")
 
 
 class Expectation(NamedTuple):

@@ -26,11 +26,19 @@ def size_limit(name: str) -> int:
     return NOTEBOOK_LIMIT if is_notebook(name) else CODE_LIMIT
 
 
-def read_submission(path: Path, helpers: Iterable[Path] = ()) -> Submission:
-    def read(file: Path) -> bytes:
-        what = "a notebook" if is_notebook(file.name) else "a submission"
-        return read_limited(file, size_limit(file.name), what)
+def _read(file: Path) -> bytes:
+    what = "a notebook" if is_notebook(file.name) else "a submission"
+    return read_limited(file, size_limit(file.name), what)
 
-    # A file name need not be valid Unicode, but a report must be.
-    name = path.name.encode(errors="replace").decode()
-    return Submission(name, read(path), {helper.name: read(helper) for helper in helpers})
+
+def _name(file: Path) -> str:
+    """A file name need not be valid Unicode, but a report must be."""
+    return file.name.encode(errors="replace").decode()
+
+
+def read_helpers(files: Iterable[Path]) -> dict[str, bytes]:
+    return {_name(file): _read(file) for file in files}
+
+
+def read_submission(path: Path, helpers: Iterable[Path] = ()) -> Submission:
+    return Submission(_name(path), _read(path), read_helpers(helpers))

@@ -1,0 +1,62 @@
+"""Getting the answer key for a rubric: from a bundle, from the cache, or newly compiled."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import GradeError
+from grader.key import cache
+from grader.key.record import AnswerKey
+from grader.rubric.builtin import find_rubric
+
+if TYPE_CHECKING:
+    from grader.key.reference import Reference
+
+
+def load_key(
+    rubric: str | PathLike[str],
+    data: Path | None = None,
+    say: Callable[[str], None] = lambda text: None,
+) -> AnswerKey:
+    path = find_rubric(rubric)
+    if path.suffix.lower() == ".zip":
+        from grader.bundle.student import read_bundle
+
+        if data:
+            raise GradeError("A student bundle has its data built in, so --data cannot replace it.")
+        return read_bundle(path)
+    if key := cache.load(path, data):
+        return key
+    key, _ = build_key(path, data, say=say)
+    cache.store(path, data, key)
+    return key
+
+
+def build_key(
+    path: Path,
+    data: Path | None = None,
+    *,
+    audience: str = "instructor",
+    say: Callable[[str], None] = lambda text: None,
+) -> "tuple[AnswerKey, Reference]":
+    """Compile a key, and refuse it unless its own reference earns full marks by it."""
+    from grader.judge.curves import reference_curves
+    from grader.judge.local import examine_reference
+    from grader.key.compile import compile_key
+
+    if path.suffix.lower() == ".zip":
+        raise GradeError(f"{path} is a bundle, and this needs the rubric that it was made from.")
+    key, reference = compile_key(path, data, audience, say)
+    examiner, marker = examine_reference(key, reference)
+    if lost := [result for result in marker.mark() if result.lost]:
+        advice = "Fix the reference or the rubric."
+        if key.data.arrays and any(key.rubric.check(result.id).on_data for result in lost):
+            advice += " Features on a large scale may need `standardize: true` in its `data`."
+        raise GradeError(
+            f"{path} cannot grade anyone: its own reference fails "
+            f"{', '.join(result.id for result in lost)}.\n{lost[0].message}\n{advice}"
+        )
+    key.curves = reference_curves(examiner)
+    key.digest = cache.digest_of(key, data)
+    return key, reference

@@ -1,0 +1,38 @@
+"""Packing a Gradescope autograder: the key, this grader's own code, and two scripts."""
+
+from importlib import metadata
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+import grader
+from grader import rubrics
+from grader.assignment import build_key
+from grader.bundle.archive import KEY_FILE, write_zip
+from grader.rubric.builtin import find_rubric
+from grader.text import points
+
+# Not needed for grading, but students may rightly use them.
+FOR_STUDENTS = ("scipy", "pandas")
+
+
+def write_autograder(rubric: str, data: Path | None, out: Path) -> str:
+    key, _ = build_key(find_rubric(rubric), data)
+    scripts = Path(__file__).parent / "templates" / "gradescope"
+    needed = [line for line in metadata.requires("gradient-grader") or [] if "extra" not in line]
+    files = {name: (scripts / name).read_bytes() for name in ("setup.sh", "run_autograder")}
+    files["requirements.txt"] = "\n".join([*needed, *FOR_STUDENTS, ""]).encode()
+    files[KEY_FILE] = msgspec.msgpack.encode(replace(key, sources=[]))
+    # The project is not on PyPI, so its code travels in the zip.
+    for package, pattern in ((grader, "**/*.py"), (rubrics, "*.py"), (rubrics, "*.yaml")):
+        folder = Path(package.__path__[0])
+        for file in sorted(folder.glob(pattern)):
+            inside = file.relative_to(folder).as_posix()
+            if not inside.startswith("reference/"):
+                files[f"lib/{package.__name__.replace('.', '/')}/{inside}"] = file.read_bytes()
+    write_zip(out, files)
+    return (
+        f"Wrote {out}. Upload it under Configure Autograder, and set the autograder points to "
+        f"{points(key.rubric.max_score)}. It holds the reference, so do not give it to students."
+    )

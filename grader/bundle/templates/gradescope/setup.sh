@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs into an environment of its own: Gradescope needs the system's python3 as it is.
+set -euo pipefail
+root="${AUTOGRADER_ROOT:-/autograder}"
+umask 022
+
+if ! python3 -m venv "$root/venv"; then
+    apt-get update
+    DEBIAN_FRONTEND=noninteractive apt-get install -y python3-venv libseccomp2
+    python3 -m venv --clear "$root/venv"
+fi
+"$root/venv/bin/python" -m pip install -r "$root/source/requirements.txt"
+"$root/venv/bin/python" -m compileall -q "$root/source/lib"
+chmod 700 "$root/source"

@@ -1,0 +1,129 @@
+"""The command line's grammar."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from pathlib import Path
+
+from grader import __version__, rubrics
+
+MOST_FUZZ_CASES = 10_000
+COMMANDS = {
+    "start": "write an assignment's text, data and starter files",
+    "rubrics": "list the built-in rubrics",
+    "new": "start an assignment of your own",
+    "verify": "prove that a rubric is fair and catches its mistakes",
+    "bundle": "pack an assignment for students or for Gradescope",
+}
+ONE_FILE_ONLY = ("json", "html", "watch", "fuzz")
+CLASS_ONLY = ("out", "jobs", "gradebook", "column", "plots", "scheduler")
+STATUSES = (
+    "exit status: 0 full marks (for a class: everyone has a result), 1 points lost,\n"
+    "2 could not grade"
+)
+
+
+def parse(argv: list[str]) -> Namespace:
+    if argv and argv[0] in COMMANDS:
+        return _command_parser(argv[0]).parse_args(argv[1:], Namespace(command=argv[0]))
+    parser = _grading_parser()
+    arguments = parser.parse_intermixed_args(argv)
+    first, *others = arguments.paths
+    if not (others or first.exists()):
+        from grader.errors import GradeError
+        from grader.text import nearest
+
+        match = nearest(
+            first.name, [*COMMANDS, *(p.name for p in first.parent.glob("*"))], cutoff=0.75
+        )
+        raise GradeError(
+            f"There is no such file or folder: {first}.{f' Did you mean {match}?' if match else ''}"
+        )
+    is_class = bool(others) or first.is_dir() or first.suffix.lower() == ".zip"
+    for name in ONE_FILE_ONLY if is_class else CLASS_ONLY:
+        if getattr(arguments, name):
+            parser.error(f"--{name} is for {'one file' if is_class else 'a class'} only")
+    if arguments.column and not arguments.gradebook:
+        parser.error("--column needs --gradebook")
+    arguments.command = "whole_class" if is_class else "one_file"
+    return arguments
+
+
+def _count(most: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise ArgumentTypeError(f"give a whole number from 1 to {most}")
+        return int(text)
+
+    return count
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="DIR", help="use the data set in DIR")
+
+
+def _grading_parser() -> ArgumentParser:
+    listed = "".join(f"  grade {name:<9}{about}\n" for name, about in COMMANDS.items())
+    parser = ArgumentParser(
+        prog="grade",
+        usage="grade FILE [options]\n       grade FOLDER|ZIP|FILE FILE... [options]",
+        description="Grade numerical homework: one .py or .ipynb file, or a whole class.",
+        epilog=f"other commands:\n{listed}\n{STATUSES}",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="what to grade")
+    add("--version", action="version", version=f"gradient-grader {__version__}")
+    add(
+        "--rubric",
+        default=rubrics.DEFAULT,
+        metavar="NAME|PATH",
+        help="a built-in rubric, a YAML file or a student bundle (default: %(default)s)",
+    )
+    _add_data(parser)
+    add(
+        "--with",
+        dest="helpers",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="HELPER.py",
+        help="a module that the submission imports; may be repeated",
+    )
+    add("--no-sandbox", action="store_true", help="run the code unconfined, with your rights")
+    add = parser.add_argument_group("one file").add_argument
+    add("--json", action="store_true", help="print the report as JSON")
+    add("--html", type=Path, metavar="OUT", help="also write a page with the plots")
+    add("--watch", action="store_true", help="grade again on every save")
+    add(
+        "--fuzz", type=_count(MOST_FUZZ_CASES), default=0, metavar="N", help="try N fresh cases too"
+    )
+    add = parser.add_argument_group("a class").add_argument
+    add("-o", "--out", type=Path, metavar="DIR", help="where results go (default: grades)")
+    add(
+        "--jobs", type=_count(1024), metavar="N", help="submissions at a time (default: one a core)"
+    )
+    add("--gradebook", type=Path, metavar="CSV", help="your export, from which to write upload.csv")
+    add("--column", metavar="NAME", help="the gradebook's column for this assignment")
+    add("--plots", choices=["failed", "all", "none"], help="plots on the pages (default: failed)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    return parser
+
+
+def _command_parser(name: str) -> ArgumentParser:
+    parser = ArgumentParser(prog=f"grade {name}", description=f"{COMMANDS[name].capitalize()}.")
+    add = parser.add_argument
+    if name == "new":
+        add("folder", type=Path, metavar="DIR")
+    elif name == "start":
+        add("rubric", nargs="?", default=rubrics.DEFAULT, metavar="RUBRIC")
+        add("-o", "--out", type=Path, default=Path(), metavar="DIR", help="default: here")
+    elif name != "rubrics":
+        add("rubric", metavar="RUBRIC", help="a built-in rubric, a YAML file or its folder")
+    if name == "bundle":
+        kind = parser.add_mutually_exclusive_group(required=True).add_argument
+        kind("--student", action="store_true", help="a key without the reference or hidden checks")
+        kind("--gradescope", action="store_true", help="an autograder to upload to Gradescope")
+        add("-o", "--out", type=Path, required=True, metavar="ZIP")
+    if name in ("start", "verify", "bundle"):
+        _add_data(parser)
+    return parser

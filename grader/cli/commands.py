@@ -1,0 +1,119 @@
+"""Each command hands its arguments to the code that does the work, importing only that."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from grader.text import printable
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def one_file(arguments: Namespace) -> int:
+    from grader.sandbox import launch
+
+    if launch.can_fork():
+        launch.warm_parent()  # It loads NumPy while this process loads the judge and the key.
+    from grader.assignment import load_key
+    from grader.grading import grade_submission
+    from grader.report.record import Report
+    from grader.report.terminal import render_text, wants_colour
+    from grader.submission.source import read_submission
+
+    [path] = arguments.paths
+
+    def graded() -> Report:
+        submission = read_submission(path, arguments.helpers)
+        report = grade_submission(
+            load_key(arguments.rubric, arguments.data, _say),
+            submission,
+            plots="all" if arguments.html else "none",
+            confine=not arguments.no_sandbox,
+            private=[path.parent],
+            fuzz=arguments.fuzz,
+        )
+        if arguments.html:
+            from grader.report.page import write_page
+
+            write_page(report, arguments.html, sparing=[path, *arguments.helpers])
+        return report
+
+    def text(report: Report) -> str:
+        if arguments.json:
+            return report.to_json()
+        return render_text(report, colour=wants_colour(sys.stdout))
+
+    if arguments.html:
+        from grader.report.page import warm_up
+
+        warm_up()
+    if arguments.watch:
+        from grader.watch import watch
+
+        return watch([path, *arguments.helpers], graded, text, _say)
+    report = graded()
+    sys.stdout.write(text(report))
+    return int(bool(report.lost))
+
+
+def whole_class(arguments: Namespace) -> int:
+    from grader.assignment import load_key
+    from grader.course.run import grade_class
+
+    grade_class(
+        load_key(arguments.rubric, arguments.data, _say),
+        arguments.paths,
+        out=arguments.out or Path("grades"),
+        jobs=arguments.jobs,
+        gradebook=arguments.gradebook,
+        column=arguments.column,
+        plots=arguments.plots or "failed",
+        scheduler=arguments.scheduler,
+        confine=not arguments.no_sandbox,
+        helpers=arguments.helpers,
+    )
+    return 0
+
+
+def rubrics(arguments: Namespace) -> int:
+    from grader.rubric.builtin import builtin_rubrics, read_builtin
+
+    for name in builtin_rubrics():
+        rubric = read_builtin(name)
+        print(
+            f"{name:<22}{rubric.title} ({len(rubric.checks)} checks, {rubric.max_score:g} points)"
+        )
+    return 0
+
+
+def start(arguments: Namespace) -> int:
+    from grader.assignment import load_key
+    from grader.bundle.starter import write_starter
+
+    key = load_key(arguments.rubric, arguments.data, _say)
+    print(printable(write_starter(key, arguments.rubric, arguments.out)))
+    return 0
+
+
+def new(arguments: Namespace) -> int:
+    from grader.bundle.starter import write_new_assignment
+
+    print(printable(write_new_assignment(arguments.folder)))
+    return 0
+
+
+def verify(arguments: Namespace) -> int:
+    from grader.verify import verify_rubric
+
+    return int(not verify_rubric(arguments.rubric, arguments.data, lambda x: print(printable(x))))
+
+
+def bundle(arguments: Namespace) -> int:
+    from grader.bundle.gradescope import write_autograder
+    from grader.bundle.student import write_bundle
+
+    write = write_bundle if arguments.student else write_autograder
+    print(printable(write(arguments.rubric, arguments.data, arguments.out)))
+    return 0

@@ -1,0 +1,166 @@
+"""Marking a submission check by check, root causes first."""
+
+from collections.abc import Callable, Container
+from math import isfinite
+
+import numpy as np
+
+from grader.judge.answers import judge_answer, judge_positive
+from grader.judge.diagnosis import Diagnosis, Finding
+from grader.judge.examiner import Examiner, Verdict
+from grader.judge.outcome import Run, badly_chosen
+from grader.judge.shrink import smallest_failure
+from grader.judge.trial import Trial
+from grader.key.oracle import Oracle
+from grader.key.record import AnswerKey
+from grader.key.reference import Reference
+from grader.numbers import Numbers, pack
+from grader.report.record import CheckResult
+from grader.rubric.model import Check, Condition
+from grader.sandbox.wire import Fault, Found, Returned
+from grader.text import printable
+
+LATER = "This is checked later, by your instructor."
+
+
+class Marker:
+    def __init__(
+        self,
+        key: AnswerKey,
+        reference: Reference | None,
+        oracle: Oracle,
+        examiner_for: Callable[[Check], Examiner],
+    ) -> None:
+        self._key, self._reference, self._examiner_for = key, reference, examiner_for
+        self._diagnosis = Diagnosis(key, oracle)
+        self._verdicts: dict[str, Verdict] = {}
+        self._first_loss: dict[str, Check] = {}
+        self._to_describe: list[tuple[Trial, Verdict, bool]] = []
+
+    def mark(self, only: Container[str] | None = None) -> list[CheckResult]:
+        """With `only`, just the conditions of those names are judged."""
+        key = self._key
+        conditions = [
+            (check, name, condition)
+            for check, name, condition in key.rubric.conditions()
+            if check.id not in key.pending and (only is None or name in only)
+        ]
+        with np.errstate(all="ignore"):
+            for check, name, condition in sorted(conditions, key=lambda each: self._rank(each[2])):
+                verdict = self._verdicts[name] = self._judge(check, name, condition)
+                if (
+                    verdict.lost
+                    and condition.call
+                    and not (condition.loop_free and verdict.message)
+                ):
+                    self._first_loss.setdefault(condition.call, check)
+            # Shrinking makes calls of its own, so it waits until it can change no score.
+            for trial, verdict, secret in self._to_describe:
+                shown = trial.describe(*smallest_failure(trial), secret=secret)
+                verdict.status = shown.status
+                verdict.message = f"{shown.message}\n{verdict.message}".strip()
+        return [self._result(check) for check in key.rubric.checks]
+
+    def _rank(self, condition: Condition) -> tuple[bool, int, bool, bool]:
+        depth = len(self._key.bases(condition.call)) if condition.call else 0
+        return condition.is_outcome, depth, bool(condition.loop_free), condition.on_data
+
+    def _judge(self, check: Check, name: str, condition: Condition) -> Verdict:
+        examiner = self._examiner_for(check)
+        if condition.answer:
+            return judge_answer(examiner, check)
+        if condition.positive:
+            return judge_positive(examiner, condition.positive)
+        if isinstance(fault := examiner.found(condition.call), Fault):
+            return Verdict("error", fault.message)
+        if condition.is_outcome:
+            return self._outcome(examiner, check, condition)
+        return self._exact(Trial(examiner, self._reference, name, condition), check)
+
+    def _exact(self, trial: Trial, check: Check) -> Verdict:
+        verdict = Verdict()
+        if trial.failed:
+            has_numbers = any(map(trial.comparison.numbers, trial.outcomes))
+            if has_numbers and (culprits := self._diagnosis.inherited(trial)):
+                verdict.message = f"Right, given the mistake in {' and '.join(culprits)}."
+            else:
+                # To name a sign or a factor would give a secret value away.
+                finding = self._diagnosis.name(trial) if has_numbers and not check.secret else None
+                verdict = self._explained(
+                    Verdict("failed"), trial.examiner, trial.condition, finding
+                )
+                self._to_describe.append((trial, verdict, check.secret))
+                return verdict
+        return (trial.condition.loop_free and trial.loop()) or verdict
+
+    def _outcome(self, examiner: Examiner, check: Check, condition: Condition) -> Verdict:
+        verdict = Run(examiner, condition).verdict(secret=check.secret)
+        if verdict.lost:
+            sound = condition.call not in self._first_loss
+            finding = badly_chosen(examiner, condition) if sound else None
+            return self._explained(verdict, examiner, condition, finding)
+        if (backing := check.backed_by) and self._verdicts.get(backing.steps) != Verdict():
+            goal = self._key.rubric.check(backing.or_second_data)
+            if Run(examiner, goal, self._key.second_data).verdict().lost:
+                return Verdict(
+                    "failed",
+                    f"{condition.call} gets there on the data set, but its steps are wrong and it "
+                    "misses on a second data set. The result must be computed from the arguments.",
+                )
+        return verdict
+
+    def _explained(
+        self, verdict: Verdict, examiner: Examiner, condition: Condition, finding: Finding | None
+    ) -> Verdict:
+        """Add the mistake's name or, failing that, the earlier loss that this one comes from."""
+        found = examiner.found(condition.call)
+        used = found.uses if isinstance(found, Found) else []
+        bases = [base for base in self._key.bases(condition.call) if base in used]
+        causes = [name for name in (*bases, condition.call) if name in self._first_loss]
+        if finding:
+            verdict.mistake, verdict.hint = finding
+        elif condition.call in causes:
+            first = self._first_loss[condition.call]
+            verdict.hint = f"This may follow from “{first.title}”: fix that first."
+        elif causes:
+            verdict.hint = f"This follows from {causes[0]}: fix that first."
+        return verdict
+
+    def _result(self, check: Check) -> CheckResult:
+        judged = [
+            (self._verdicts[name], condition.call)
+            for name, condition in check.conditions.items()
+            if name in self._verdicts
+        ]
+        verdict, function = max(
+            judged,
+            key=lambda each: (each[0].lost, bool(each[0].mistake), bool(each[0].message)),
+            default=(Verdict("skipped", LATER), ""),
+        )
+        return CheckResult(
+            id=check.id,
+            title=check.title,
+            function=function or None,
+            status=verdict.status,
+            score=0 if verdict.lost else check.points,
+            max_score=check.points,
+            message=printable(verdict.message),
+            mistake=verdict.mistake,
+            hint=verdict.hint or (check.hint if verdict.status == "failed" else None),
+            hidden=check.hidden,
+        )
+
+
+def advice_for(examiner: Examiner, results: list[CheckResult]) -> list[str]:
+    """What the rubric has to say to a function that is right, yet overflows at extremes."""
+    shown = [result for result in results if not result.hidden and result.status != "skipped"]
+    sound = {r.function for r in shown} - {r.function for r in shown if r.lost or r.message}
+    said = []
+    for advice in examiner.key.rubric.advice:
+        if advice.call in sound:
+            arguments = {name: pack(value) for name, value in advice.settings.items()}
+            [outcome] = examiner.call(advice.call, [arguments], raise_on_overflow=True)
+            values = outcome.results if isinstance(outcome, Returned) else [""]
+            if not all(isinstance(x, Numbers) and isfinite(sum(x.flat)) for x in values):
+                said.append(advice.say)
+    return list(dict.fromkeys(said))

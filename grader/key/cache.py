@@ -1,0 +1,67 @@
+"""Compiled keys on disk. A missing, corrupt or read-only cache only costs time."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+import grader
+from grader.errors import GradeError
+from grader.files import write_whole
+from grader.key.record import AnswerKey
+
+CHECKSUM_SIZE = 32
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("GRADER_CACHE_DIR"):
+        return Path(chosen)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("gradient-grader")
+
+
+@cache
+def grader_digest() -> str:
+    """Identifies this grader's code, alike in a wheel and in a checkout."""
+    package = Path(grader.__file__).parent
+    files = [*package.glob("*.py"), *package.glob("*/*.py"), *package.glob("*/templates/*.*")]
+    code = [file for file in files if file.parent.name not in ("reference", "rubrics")]
+    return sha256(b"\0".join(file.read_bytes() for file in sorted(code))).hexdigest()
+
+
+def source_paths(key: AnswerKey) -> list[Path]:
+    return [Path(os.fsdecode(source)) for source in key.sources]
+
+
+def digest_of(key: AnswerKey, data: Path | None) -> str:
+    # A file added to the --data folder can change which of its files are read.
+    listing = sorted(ascii(p.name) for p in data.iterdir()) if data and data.is_dir() else []
+    tables = [name for name in listing if "." in name and not (".py" in name or ".ipynb" in name)]
+    parts = [grader_digest(), tables, *(source.read_bytes() for source in source_paths(key))]
+    return sha256(msgspec.msgpack.encode(parts)).hexdigest()
+
+
+def _file(rubric: Path, data: Path | None) -> Path:
+    identity = ascii((str(rubric.resolve()), data and str(data.resolve())))
+    return cache_folder() / f"{sha256(identity.encode()).hexdigest()[:32]}.key"
+
+
+def load(rubric: Path, data: Path | None) -> AnswerKey | None:
+    with suppress(OSError, msgspec.DecodeError):
+        content = memoryview(_file(rubric, data).read_bytes())
+        if sha256(content[CHECKSUM_SIZE:]).digest() == content[:CHECKSUM_SIZE]:
+            key = msgspec.msgpack.decode(content[CHECKSUM_SIZE:], type=AnswerKey)
+            if key.digest == digest_of(key, data):
+                return key
+    return None
+
+
+def store(rubric: Path, data: Path | None, key: AnswerKey) -> None:
+    body = msgspec.msgpack.encode(key)
+    with suppress(OSError, GradeError):
+        cache_folder().mkdir(0o700, parents=True, exist_ok=True)
+        write_whole(_file(rubric, data), sha256(body).digest() + body)

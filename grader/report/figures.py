@@ -1,0 +1,118 @@
+"""A plot's panels as SVG, drawn by matplotlib."""
+
+import io
+import re
+import threading
+from functools import cache, lru_cache
+from typing import Any
+
+import matplotlib
+import msgspec
+import numpy as np
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from grader.report.record import Panel
+
+# The lines differ in width as well as colour, and the labels in shape.
+STYLES: dict[str, dict[str, Any]] = {
+    "reference": {"color": "#b9bec6", "linewidth": 4.5, "solid_capstyle": "butt"},
+    "student": {"color": "#0b57b0", "linewidth": 1.1},
+}
+MARKERS = "+o^svD<>x*"
+MARKER_COLOURS = ("#b3541e", "#3d7a4a", "#7a4a9c")
+SETTINGS: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "grader",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.formatter.useoffset": False,
+}
+# A curve that diverges may stretch the axis this many times, and then leaves the chart.
+MOST_STRETCH = 12
+
+_one_figure_at_a_time = threading.Lock()
+
+
+def draw(panel: Panel) -> tuple[bytes, str]:
+    """The picture, and a remark on what it cannot show."""
+    with _one_figure_at_a_time:
+        return _draw(msgspec.msgpack.encode(panel))
+
+
+@cache
+def _axes() -> Any:
+    """One figure serves every panel, since making its ticks is most of the cost."""
+    figure = Figure(figsize=(3.6, 2.5), facecolor="white")
+    FigureCanvasSVG(figure)
+    axes = figure.add_axes((0.18, 0.18, 0.77, 0.78), facecolor="white")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.xaxis.set_label_coords(0.5, -0.14)
+    axes.yaxis.set_label_coords(-0.17, 0.5)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    return axes
+
+
+@lru_cache(64)
+def _draw(encoded: bytes) -> tuple[bytes, str]:
+    panel = msgspec.msgpack.decode(encoded, type=Panel)
+    with matplotlib.rc_context(SETTINGS), np.errstate(all="ignore"):
+        axes = _axes()
+        for line in list(axes.lines):
+            line.remove()
+        (left, right), (bottom, top) = _limits(panel, "x"), _limits(panel, "y")
+        far = 1e3 * (top - bottom)
+        for index, line in enumerate(panel.lines):
+            style = STYLES.get(line.role) or _marker_style(index)
+            axes.plot(
+                line.x,
+                np.clip(line.y, bottom - far, top + far),
+                scalex=False,
+                scaley=False,
+                **style,
+            )
+        axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=panel.x_label, ylabel=panel.y_label)
+        picture = io.BytesIO()
+        axes.figure.canvas.print_svg(
+            picture, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+    return re.sub(rb"\s+", b" ", picture.getvalue()), _remark(panel, bottom, top)
+
+
+def _marker_style(index: int) -> dict[str, Any]:
+    return {
+        "linestyle": "none",
+        "marker": MARKERS[index % len(MARKERS)],
+        "color": MARKER_COLOURS[index % len(MARKER_COLOURS)],
+        "markersize": 3.5,
+        "markerfacecolor": "none",
+        "markeredgewidth": 0.6,
+    }
+
+
+def _limits(panel: Panel, axis: str) -> tuple[float, float]:
+    def finite(role: str) -> Any:
+        values = np.array(
+            [v for line in panel.lines if line.role == role for v in getattr(line, axis)]
+        )
+        return values[np.isfinite(values)]
+
+    shown = finite("points")
+    if not shown.size:
+        shown = finite("reference") if finite("reference").size else np.zeros(1)
+        room = MOST_STRETCH * (np.ptp(shown) or 1)
+        shown = np.append(shown, finite("student").clip(shown.min() - room, shown.max() + room))
+    margin = 0.04 * (np.ptp(shown) or 1)
+    return shown.min() - margin, shown.max() + margin
+
+
+def _remark(panel: Panel, bottom: float, top: float) -> str:
+    own = np.array([y for line in panel.lines if line.role == "student" for y in line.y])
+    if any(line.role == "points" for line in panel.lines):
+        return "" if np.isfinite(own).all() else "Your parameters define no line."
+    if not np.isfinite(own).all():
+        return "Your curve has gaps where it is NaN or infinite."
+    return "Your curve leaves the chart." if ((own < bottom) | (own > top)).any() else ""

@@ -1,0 +1,61 @@
+"""A report as pytest items."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import grader
+from grader import rubrics
+from grader.report.record import CheckResult
+from grader.report.terminal import details
+
+
+class Submissions:
+    def __init__(self, config: pytest.Config) -> None:
+        here = config.invocation_params.dir
+        self._paths = [(here / name).resolve() for name in config.getoption("grade")]
+        if config.args_source is not pytest.Config.ArgsSource.ARGS:
+            config.args = []
+        # An editor that runs one item names it, and wants no other.
+        if not any("::" in argument for argument in config.args):
+            named = [(here / argument).resolve() for argument in config.args]
+            config.args += [str(path) for path in self._paths if path not in named]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, Any, Any]:
+        """Take the place of pytest's own collectors, which would import the file unconfined."""
+        usual = yield
+        if file_path.resolve() in self._paths:
+            return [SubmissionFile.from_parent(parent, path=file_path)]
+        return usual
+
+
+class SubmissionFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        option = self.config.getoption
+        try:
+            rubric = option("grade_rubric") or rubrics.DEFAULT
+            report = grader.grade(self.path, rubric, helpers=option("grade_with") or ())
+        except grader.GradeError as error:
+            raise self.CollectError(str(error)) from None
+        for check in report.for_student().checks:
+            yield CheckItem.from_parent(self, name=check.id, check=check)
+
+
+class CheckItem(pytest.Item):
+    def __init__(self, *, check: CheckResult, **options: Any) -> None:
+        super().__init__(**options)
+        self._check = check
+
+    def runtest(self) -> None:
+        if self._check.status == "skipped":
+            pytest.skip(self._check.message)
+        if self._check.lost:
+            pytest.fail(details(self._check), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self._check.title

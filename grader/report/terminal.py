@@ -1,0 +1,82 @@
+"""A report as text for a terminal."""
+
+import os
+from typing import TextIO
+
+from grader.report.record import CheckResult, Report
+from grader.text import points, printable, shorten
+
+WIDTH = 78
+OUTPUT_LINES_SHOWN = 8
+MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "skipped": "–"}
+COLOURS = {"passed": "32", "failed": "31", "error": "31", "skipped": "33"}
+BOLD, FAINT, HINT = "1", "2", "36"
+
+
+def wants_colour(stream: TextIO) -> bool:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    # The old Windows console shows escape codes as they are; Windows Terminal announces itself.
+    legacy = os.name == "nt" and not {"WT_SESSION", "TERM_PROGRAM"} & set(os.environ)
+    return stream.isatty() and not (plain or legacy)
+
+
+def details(check: CheckResult) -> str:
+    return "\n".join(filter(None, (check.message, hint_of(check))))
+
+
+def hint_of(check: CheckResult) -> str:
+    return f"{check.hint} [{check.mistake}]" if check.mistake else check.hint or ""
+
+
+def guards(report: Report) -> str:
+    return f"Guards in force: {', '.join(report.confinement)}." if report.confinement else ""
+
+
+def summary(report: Report) -> str:
+    text = f"Score {points(report.score)} / {points(report.max_score)}"
+    if report.pending:
+        text += f" ({points(report.pending)} points are checked later)"
+    return text
+
+
+def first_step(report: Report) -> str | None:
+    """Where to begin: the first named mistake, or else the first loss."""
+    first = max(report.lost, key=lambda check: bool(check.mistake), default=None)
+    if first is None:
+        return None
+    if first.function and "not written yet" in first.message:
+        return f"Start by writing {first.function}."
+    return f"Start with “{first.title}”." if len(report.lost) > 1 else None
+
+
+def render_text(report: Report, *, colour: bool) -> str:
+    def paint(text: str, code: str) -> str:
+        return f"\x1b[{code}m{printable(text)}\x1b[0m" if colour else printable(text)
+
+    lines = [paint(f"{report.title}: {report.submission}", BOLD), ""]
+    errors_shown: set[str] = set()
+    for check in [] if report.problem else report.checks:
+        score = f"{points(check.score)} / {points(check.max_score)}"
+        heading = f"{MARKS[check.status]} {check.title} ".ljust(WIDTH - len(score)) + score
+        lines.append(paint(heading, COLOURS[check.status]))
+        # One exception can fail many checks, each with a call of its own on the first line.
+        error = check.message.partition("\n")[2] if check.status == "error" else ""
+        repeated = error in errors_shown and check.hint
+        errors_shown.update(filter(None, [error]))
+        lines += [f"    {printable(line)}" for line in check.message.splitlines() if not repeated]
+        lines += [f"    {paint(line, HINT)}" for line in hint_of(check).splitlines()]
+    if report.problem:
+        lines.append(printable(report.problem))
+    if report.output and report.lost:
+        printed = report.output.splitlines()
+        lines += ["", "Your code printed:"]
+        shown = printed[:OUTPUT_LINES_SHOWN] + ["…"] * (len(printed) > OUTPUT_LINES_SHOWN)
+        lines += [paint(f"    | {shorten(line, 200)}", FAINT) for line in shown]
+    lines.append("")
+    lines += [paint(f"Advice: {advice}", HINT) for advice in report.advice]
+    lines += (
+        [] if report.problem else [paint(note, FAINT) for note in (*report.notes, guards(report))]
+    )
+    step = None if report.problem else first_step(report)
+    lines.append(paint(summary(report) + (f". {step}" if step else ""), BOLD))
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,40 @@
+"""Finding a rubric: one of ours by its name, or anyone's by its path."""
+
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from grader import rubrics
+from grader.errors import GradeError
+from grader.rubric.model import Rubric
+from grader.text import suggest
+
+
+def builtin_rubrics() -> dict[str, Path]:
+    paths = {path.stem: path for path in sorted(Path(rubrics.__file__).parent.glob("*.yaml"))}
+    return {rubrics.DEFAULT: paths[rubrics.DEFAULT]} | paths
+
+
+def find_rubric(name: str | PathLike[str]) -> Path:
+    """A built-in name wins over a file of that name, which a submission could have brought."""
+    builtin = builtin_rubrics()
+    if isinstance(name, str) and name in builtin:
+        return builtin[name]
+    path = Path(name, "rubric.yaml") if Path(name).is_dir() else Path(name)
+    if not path.exists():
+        raise GradeError(f"There is no rubric `{path}`. {suggest(str(name), builtin)}")
+    return path
+
+
+@cache
+def read_builtin(name: str) -> Rubric:
+    from grader.rubric.document import Document
+
+    return Document(builtin_rubrics()[name]).read(Rubric)
+
+
+def best_fit(defined: set[str], to_beat: int) -> str | None:
+    """The built-in rubric with the most of these functions, if that is more than `to_beat`."""
+    fits = {name: len(defined & set(read_builtin(name).functions)) for name in builtin_rubrics()}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] > to_beat else None

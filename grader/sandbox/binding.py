@@ -1,0 +1,84 @@
+"""Fitting the assignment's arguments to the parameters that a student wrote."""
+
+import inspect
+from collections.abc import Callable
+from inspect import Parameter, Signature
+from typing import Any
+
+Function = Callable[..., Any]
+VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+# One shared name can be an accident, as the b in `def cost(a, b, c, d)`.
+FEWEST_NAMES_TO_GO_BY = 2
+
+
+class Mismatch(Exception):
+    """The function cannot take the arguments. The message is its own signature."""
+
+
+class Binding:
+    def __init__(self, function: Function, takes: list[str]) -> None:
+        self.function = function
+        self._positional, self._keywords = takes, dict[str, str]()
+        self.parameters: list[tuple[str, str | None]] = [(name, None) for name in takes]
+        signature = _signature(function)
+        if signature is None:
+            return
+        named = [p for p in signature.parameters.values() if p.kind not in VARIADIC]
+        # Binding the names themselves, once, tells where each value goes in every later call.
+        bound = _by_name(signature, named, takes) or _try(signature, *takes)
+        if bound is None:
+            raise Mismatch(", ".join(signature.parameters))
+        self._positional, self._keywords = list(bound.args), bound.kwargs
+        keyword = {
+            bound.arguments[p.name]: p.name
+            for p in named
+            if p.name in bound.arguments and p.kind is not Parameter.POSITIONAL_ONLY
+        }
+        order = [*self._positional, *self._keywords.values()]
+        by_keyword = len(keyword) == len(takes)
+        self.parameters = [(name, keyword[name] if by_keyword else None) for name in order]
+
+    def __call__(self, arguments: dict[str, Any]) -> Any:
+        keywords = {keyword: arguments[name] for keyword, name in self._keywords.items()}
+        return self.function(*[arguments[name] for name in self._positional], **keywords)
+
+
+def _signature(function: Function) -> Signature | None:
+    try:
+        signature = inspect.signature(function)
+        if all(p.kind in VARIADIC for p in signature.parameters.values()):
+            # A decorator without functools.wraps hides the signature of what it wraps.
+            held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+            wrapped = [
+                x for x in [*held, getattr(function, "pyfunc", None)] if inspect.isfunction(x)
+            ]
+            if len(wrapped) == 1 and (inner := _signature(wrapped[0])):
+                return inner
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return signature
+
+
+def _by_name(
+    signature: Signature, named: list[Parameter], takes: list[str]
+) -> inspect.BoundArguments | None:
+    given = {p.name: p.name for p in named if p.name in takes}
+    for name in takes:
+        alike = [p.name for p in named if p.name.lower() == name.lower() and p.name not in given]
+        if alike and name not in given.values():
+            given[alike[0]] = name
+    if len(given) < min(FEWEST_NAMES_TO_GO_BY, len(takes)):
+        return None
+    others = [name for name in takes if name not in given.values()]
+    given.update(zip([p.name for p in named if p.name not in given], others, strict=False))
+    if len(given) < len(takes):
+        return None
+    leading = [p.name for p in named if p.kind is Parameter.POSITIONAL_ONLY and p.name in given]
+    return _try(signature, *[given.pop(name) for name in leading], **given)
+
+
+def _try(signature: Signature, /, *args: str, **kwargs: str) -> inspect.BoundArguments | None:
+    try:
+        return signature.bind(*args, **kwargs)
+    except TypeError:
+        return None

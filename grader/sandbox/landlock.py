@@ -1,0 +1,48 @@
+"""Landlock, which limits the files that a process can open. See landlock(7)."""
+
+import os
+import stat
+import struct
+from collections.abc import Iterable
+
+from grader.sandbox.kernel import syscall
+
+# These numbers are the same on every architecture that NumPy has wheels for.
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
+ASK_VERSION = RULE_PATH_BENEATH = 1
+
+WRITE_FILE, READ_FILE, READ_DIR = 1 << 1, 1 << 2, 1 << 3
+REMOVE_DIR, REMOVE_FILE, MAKE_DIR, MAKE_REG = 1 << 4, 1 << 5, 1 << 7, 1 << 8
+REFER, TRUNCATE = 1 << 13, 1 << 14
+READ = READ_FILE | READ_DIR
+OWN = READ | WRITE_FILE | REMOVE_DIR | REMOVE_FILE | MAKE_DIR | MAKE_REG | REFER | TRUNCATE
+FILE_RIGHTS = READ_FILE | WRITE_FILE | TRUNCATE
+RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
+ALL_TCP = ALL_SCOPES = 0b11
+
+
+def version() -> int:
+    """The kernel's Landlock ABI, or 0 if it has none."""
+    try:
+        return syscall(CREATE_RULESET, None, 0, ASK_VERSION)
+    except OSError:
+        return 0
+
+
+def restrict(abi: int, rules: Iterable[tuple[str, int]]) -> None:
+    """From now on, allow only these rights beneath these paths."""
+    handled = (1 << RIGHTS_BY_VERSION.get(abi, 16)) - 1
+    limits = struct.pack("QQQ", handled, ALL_TCP * (abi >= 4), ALL_SCOPES * (abi >= 6))
+    ruleset = syscall(CREATE_RULESET, limits, len(limits), 0)
+    for path, rights in rules:
+        try:
+            target = os.open(path, os.O_PATH)
+        except OSError:
+            continue
+        possible = handled if stat.S_ISDIR(os.fstat(target).st_mode) else handled & FILE_RIGHTS
+        if rights & possible:
+            rule = struct.pack("=Qi", rights & possible, target)
+            syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, rule, 0)
+        os.close(target)
+    syscall(RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)

@@ -1,0 +1,87 @@
+"""The warm parent: it has imported NumPy, has never seen a key, and forks each worker."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from grader.sandbox import scratch
+from grader.sandbox.confine import Confinement
+from grader.sandbox.isolation import Isolation, Started
+from grader.sandbox.surroundings import make_chance_repeatable
+from grader.sandbox.worker import Worker
+
+_system_entropy = os.urandom
+
+
+class Parent:
+    def __init__(self, temporary: str) -> None:
+        self._temporary = temporary
+        self._confinement = Confinement()
+        self._folders: dict[int, str] = {}
+
+    def serve(self, control: socket.socket) -> None:
+        """A request is an Isolation with a channel, to start a worker, or a pid, to end one."""
+        try:
+            while (request := socket.recv_fds(control, 1 << 16, 1))[0]:
+                message, channels, *_ = request
+                order = msgspec.msgpack.decode(message, type=Isolation | int)
+                reply = (
+                    self._end(order) if isinstance(order, int) else self._start(order, *channels)
+                )
+                control.send(msgspec.msgpack.encode(reply))
+        finally:
+            for pid in list(self._folders):
+                self._end(pid)
+
+    def _start(self, isolation: Isolation, channel: int) -> Started | str:
+        folder = Path(self._temporary, f"grader-{_system_entropy(8).hex()}")
+        try:
+            guards = self._confinement.prepare(isolation)
+            folder.mkdir(0o700)
+            if (pid := os.fork()) == 0:
+                self._become_worker(isolation, guards, str(folder), channel)
+        except OSError as error:
+            return str(error)
+        finally:
+            os.close(channel)
+        self._folders[pid] = str(folder)
+        return Started(pid, str(folder), guards)
+
+    def _become_worker(
+        self, isolation: Isolation, guards: list[str], folder: str, channel: int
+    ) -> NoReturn:
+        try:
+            nothing = os.open(os.devnull, os.O_RDWR)
+            for descriptor in (0, 1, 2):
+                os.dup2(nothing, descriptor)
+            os.dup2(channel, 3)
+            os.closerange(4, 1 << 16)
+            self._confinement.apply(isolation, guards, folder)
+            gc.enable()
+            Worker(os.fdopen(3, "rb"), os.fdopen(os.dup(3), "wb"), lambda seconds: None).serve()
+        finally:
+            os._exit(1)
+
+    def _end(self, pid: int) -> int:
+        os.kill(pid, signal.SIGKILL)
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        scratch.remove(self._folders.pop(pid))
+        return status
+
+
+def main() -> None:
+    parent = Parent(sys.argv[1])
+    make_chance_repeatable()
+    # A collection in a worker would touch, and so copy, every page that it shares with us.
+    gc.freeze()
+    parent.serve(socket.socket(fileno=0))
+    os._exit(0)

@@ -1,0 +1,141 @@
+"""The judge's hold on a worker process: forked on Linux, spawned elsewhere."""
+
+import os
+import socket
+import subprocess
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from grader.errors import GradeError
+from grader.sandbox import scratch
+from grader.sandbox.isolation import (
+    FILES_LIMIT,
+    LANDLOCK,
+    MOST_FILES,
+    MOST_THREADS,
+    SECCOMP,
+    TIME_LIMITS,
+    Isolation,
+    Started,
+)
+from grader.sandbox.launch import can_fork, launch, warm_parent
+
+_one_request_at_a_time = threading.Lock()
+
+
+class Sample(NamedTuple):
+    cpu: float
+    """Seconds so far."""
+    waiting: bool
+    """Whether it is asleep by its own doing, and not just short of a free core."""
+    excess: str | None = None
+
+
+class Forked:
+    def __init__(self, isolation: Isolation) -> None:
+        self.channel, theirs = socket.socketpair()
+        with theirs:
+            started = _ask(isolation, [theirs.fileno()], Started | str)
+        if isinstance(started, str):
+            raise GradeError(f"Cannot start a worker: {started}.")
+        self._started: Started = started
+        self.guards = self._started.guards
+
+    def sample(self) -> Sample:
+        pid, excess = self._started.pid, None
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        cpu = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        if int(fields[17]) > MOST_THREADS:
+            excess = f"It started more than {MOST_THREADS} threads."
+        elif scratch.is_overfull(self._started.scratch, pid):
+            excess = f"It wrote more than {FILES_LIMIT >> 20} MiB, or {MOST_FILES} files, to disk."
+        return Sample(cpu, fields[0] not in b"RD", excess)
+
+    def end(self) -> int:
+        status: int = _ask(self._started.pid, [], int)
+        self.channel.close()
+        return status
+
+
+class Spawned:
+    """Threads carry its pipes to a socket, because Windows cannot wait on a pipe for a time."""
+
+    def __init__(self) -> None:
+        import tempfile
+
+        self.guards = [TIME_LIMITS]
+        self._folder = tempfile.mkdtemp(prefix="grader-")
+        pipe = subprocess.PIPE
+        self._process = launch("spawned", cwd=self._folder, stdin=pipe, stdout=pipe)
+        self.channel, self._far_end = socket.socketpair()
+        for carry in (self._carry_requests, self._carry_replies):
+            threading.Thread(target=carry, daemon=True).start()
+
+    def _carry_requests(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as pipe:
+            while data := self._far_end.recv(1 << 16):
+                pipe.write(data)
+                pipe.flush()
+
+    def _carry_replies(self) -> None:
+        assert self._process.stdout
+        with suppress(OSError), self._process.stdout as pipe, self._far_end:
+            while data := os.read(pipe.fileno(), 1 << 16):
+                self._far_end.sendall(data)
+            self._far_end.shutdown(socket.SHUT_RDWR)
+
+    def sample(self) -> Sample:
+        """It watches its own CPU time, so from here only the wall-clock backstop applies."""
+        return Sample(0, True)
+
+    def end(self) -> int:
+        self._process.kill()
+        status = self._process.wait()
+        self.channel.close()
+        scratch.remove(self._folder)
+        return status
+
+
+Process = Forked | Spawned
+
+
+def start_worker(isolation: Isolation) -> Process:
+    return Forked(isolation) if can_fork() else Spawned()
+
+
+def _ask(order: Isolation | int, channels: list[int], reply_type: Any) -> Any:
+    with _one_request_at_a_time:
+        if warm_parent()[0].poll() is not None and channels:
+            warm_parent.cache_clear()
+        parent, control = warm_parent()
+        try:
+            socket.send_fds(control, [msgspec.msgpack.encode(order)], channels)
+            return msgspec.msgpack.decode(control.recv(1 << 16), type=reply_type)
+        except BaseException as error:
+            # After an interrupted request, the next reply would be this one's.
+            warm_parent.cache_clear()
+            control.close()
+            if not isinstance(error, (OSError, msgspec.DecodeError)):
+                raise
+            reason = parent.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+            raise GradeError(f"The process that starts workers has ended. {reason}") from None
+
+
+def require_confinement() -> None:
+    """Other people's code is run only where it can be confined."""
+    guards = []
+    if can_fork():
+        from grader.sandbox import landlock, seccomp
+
+        guards = [LANDLOCK] * bool(landlock.version()) + [SECCOMP] * bool(seccomp.compile_filter())
+    if missing := [guard for guard in (LANDLOCK, SECCOMP) if guard not in guards]:
+        raise GradeError(
+            f"This machine lacks {' and '.join(missing)}, so it cannot confine other people's "
+            "code. Grade on Linux 5.13 or later with Landlock enabled and libseccomp2 installed "
+            "(a virtual machine will do), or pass --no-sandbox to run the code with your rights."
+        )

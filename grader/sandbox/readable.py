@@ -1,0 +1,55 @@
+"""The files that a submission may read: Python and its libraries, and nothing private."""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import grader
+from grader.sandbox.landlock import FILE_RIGHTS, READ, READ_DIR
+
+SYSTEM = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
+    *("/usr/share/zoneinfo", "/usr/share/matplotlib", "/etc/localtime", "/dev/urandom"),
+)
+
+
+@cache
+def library_rules(private: tuple[bytes, ...]) -> list[tuple[str, int]]:
+    # Not all of sys.path: an editable install or PYTHONPATH puts whole projects there.
+    packages = [path for path in sys.path if path.endswith("-packages")]
+    python = [
+        f"{prefix}/{name}" for prefix in (sys.prefix, sys.base_prefix) for name in ("lib", "lib64")
+    ]
+    numpy_home = Path(np.__file__).parent.parent
+    roots = {Path(path).resolve() for path in (*SYSTEM, *python, *packages, numpy_home)}
+    installs = [copy for root in roots for copy in _graders_in(root)]
+    hidden = {
+        Path(path).resolve() for path in (*map(os.fsdecode, private), *grader.__path__, *installs)
+    }
+    # A private folder that holds a library folder, as a course folder may, needs no rule.
+    return [("/dev/null", FILE_RIGHTS), *{rule for root in roots for rule in _around(root, hidden)}]
+
+
+def _graders_in(root: Path) -> Iterator[Path]:
+    for folder in (root, *root.glob("python3*/*-packages")):
+        if (folder / "grader" / "rubrics").is_dir():
+            yield folder / "grader"
+
+
+def _around(folder: Path, hidden: set[Path]) -> Iterator[tuple[str, int]]:
+    """Landlock can only allow, so a folder with something hidden is allowed entry by entry."""
+    if folder in hidden:
+        return
+    inside = {path for path in hidden if folder in path.parents}
+    if not inside:
+        yield str(folder), READ
+        return
+    # Imports need to list the folder, so the names in it stay visible.
+    yield str(folder), READ_DIR
+    for entry in folder.iterdir():
+        if not entry.is_symlink():
+            yield from _around(entry, inside)

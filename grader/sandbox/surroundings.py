@@ -1,0 +1,71 @@
+"""What a submission finds around it: output that is kept, no input, and repeatable chance."""
+
+import io
+import os
+import random
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+import numpy.random
+
+# Stands in for the system's entropy, from which every unseeded generator draws its seed.
+_entropy = random.Random(0)
+_seed_as_usual = random.Random.seed
+
+
+class Output(io.RawIOBase):
+    """Standard output and error together. What exceeds the limit is dropped."""
+
+    def __init__(self, limit: int) -> None:
+        self.room = limit
+        self.unsent = bytearray()
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1
+
+    def close(self) -> None:
+        """A second TextIOWrapper around sys.stdout.buffer would close it when the first goes."""
+
+    def write(self, data: Any) -> int:
+        if self.room > 0:
+            kept = bytes(data[: self.room])
+            self.unsent += kept
+            self.room -= len(kept)
+        return len(data)
+
+    def install(self) -> None:
+        sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
+        sys.stdout = sys.stderr = io.TextIOWrapper(
+            self,  # type: ignore[type-var]
+            "utf-8",
+            "replace",
+            "\n",
+            write_through=True,
+        )
+        warnings.simplefilter("ignore")
+
+
+def make_chance_repeatable() -> None:
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        _seed_as_usual(self, _entropy.getrandbits(64) if a is None else a, version)
+
+    # NumPy's SeedSequence and `secrets` both come down to random._urandom.
+    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined,assignment]
+    random.Random.seed = seed  # type: ignore[method-assign]
+    random.seed = random._inst.seed
+
+
+def reseed(seed: int) -> None:
+    _entropy.seed(seed)
+    random.seed(seed)
+    np.random.seed(seed)
+
+
+def close_figures() -> None:
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

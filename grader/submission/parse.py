@@ -1,0 +1,114 @@
+"""Top-level statements from text that may hold magics and syntax errors."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.submission.cells import PYTHON_CELL_MAGICS
+
+BLOCK_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
+MAGIC = re.compile(r"(\s*)(?:%time\s+(.+)|(%pylab\b.*)|(?:\w+\s*=\s*)?[%!?].*|[\w.]+\?+)\s*")
+DEFINED_NAME = re.compile(r"^\s*(?:def|class)\s+(\w+)|\A(\w+)\s*[=\[]", re.MULTILINE)
+UNFINISHED = re.compile(r"never closed|triple-quoted|EOF")
+# Bounds the search for the end of a bracket or a string, which would otherwise be quadratic.
+LONGEST_STATEMENT_IN_BLOCKS = 200
+MOST_MAGICS_IN_A_BLOCK = 50
+
+
+class Broken(NamedTuple):
+    """A piece that is not Python, with the names that it seems meant to define."""
+
+    line: int
+    problem: str
+    names: list[str]
+
+
+def parse(text: str) -> Iterator[ast.stmt | Broken]:
+    try:
+        pieces: list[ast.stmt | Broken] = list(_parse(text))
+    except SyntaxError:
+        pieces = list(_recover(text.split("\n")))
+    for piece in pieces:
+        yield from _separate(piece)
+
+
+def _parse(text: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(text).body
+    except (RecursionError, MemoryError, ValueError):
+        raise SyntaxError("this is too long or too deeply nested for Python") from None
+
+
+def _recover(lines: list[str]) -> Iterator[ast.stmt | Broken]:
+    """Parse each unindented block alone, joining blocks only while a bracket or string is open."""
+    starts, decorated = [0], False
+    for number, line in enumerate(lines):
+        if BLOCK_START.match(line):
+            if number and not decorated:
+                starts.append(number)
+            decorated = line.startswith("@")
+    starts.append(len(lines))
+    first = 0
+    while first < len(starts) - 1:
+        start, errors = starts[first], []
+        for last in range(first + 1, min(first + LONGEST_STATEMENT_IN_BLOCKS, len(starts))):
+            try:
+                statements = _parse_block(lines[start : starts[last]])
+            except SyntaxError as error:
+                errors.append(error)
+                if UNFINISHED.search(error.msg):
+                    continue
+            else:
+                yield from (ast.increment_lineno(statement, start) for statement in statements)
+                errors, first = [], last
+            break
+        if errors:
+            first += 1
+            block = "\n".join(lines[start : starts[first]])
+            names = [a or b for a, b in DEFINED_NAME.findall(block)]
+            yield Broken(start + (errors[0].lineno or 1), errors[0].msg, names)
+
+
+def _parse_block(lines: list[str]) -> list[ast.stmt]:
+    # Only a line that Python rejects is taken for a magic: `% 2` may continue an expression.
+    for _ in range(MOST_MAGICS_IN_A_BLOCK):
+        try:
+            return _parse(textwrap.dedent("\n".join(lines)) + "\n")
+        except SyntaxError as error:
+            index = min(error.lineno or 1, len(lines)) - 1
+            if not (magic := MAGIC.fullmatch(lines[index])):
+                raise
+            lines[index] = magic[1] + (magic[2] or ("from pylab import *" if magic[3] else "pass"))
+    raise SyntaxError("there are too many magics and shell lines here")
+
+
+def _separate(piece: ast.stmt | Broken) -> Iterator[ast.stmt | Broken]:
+    """One import a statement, so that a missing package takes no other down with it."""
+    match piece:
+        case ast.Import(names=names):
+            yield from (ast.copy_location(ast.Import([name]), piece) for name in names)
+        case ast.ImportFrom(module=module, names=names):
+            # Helper modules are found by name, so a relative import works as an absolute one.
+            for name in names:
+                alone = ast.ImportFrom(module, [name], 0) if module else ast.Import([name])
+                yield ast.copy_location(alone, piece)
+        case ast.Expr(
+            ast.Call(
+                ast.Attribute(attr="run_cell_magic" | "run_line_magic"),
+                [ast.Constant(magic), *_, ast.Constant(str(code))],
+            )
+        ) if magic in PYTHON_CELL_MAGICS:
+            # This is how nbconvert exports a %%time cell: all of it on one line, in a string.
+            for inner in parse(code):
+                if isinstance(inner, Broken):
+                    yield inner._replace(line=piece.lineno)
+                    continue
+                for node in ast.walk(inner):
+                    ast.copy_location(node, piece)
+                yield inner
+        case ast.Pass():
+            pass
+        case _:
+            yield piece

@@ -1,0 +1,131 @@
+"""Proving a rubric: it passes right code, catches each listed mistake, and leaves little to luck."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import NormalDist
+
+from grader.assignment import build_key
+from grader.grading import grade_submission
+from grader.judge.examiner import Examiner
+from grader.judge.local import examine_reference
+from grader.judge.outcome import Run
+from grader.judge.wording import write_values
+from grader.key.record import AnswerKey
+from grader.key.reference import Model, Reference, Slip
+from grader.report.record import CheckResult
+from grader.report.terminal import details
+from grader.rubric.builtin import find_rubric
+from grader.rubric.model import Condition
+from grader.submission.source import Submission
+from grader.text import points
+
+Proof = tuple[bool, str]
+RUNS = 20
+ACCEPTABLE_RISK = 1e-4
+TRIAL_STRENGTH = 0.05
+
+
+def verify_rubric(rubric: str, data: Path | None, say: Callable[[str], None]) -> bool:
+    key, reference = build_key(find_rubric(rubric), data)
+    say(
+        f"{key.rubric.title}: {len(key.rubric.checks)} checks, {points(key.rubric.max_score)} points"
+    )
+    for line in _values(key):
+        say(f"  {line}")
+    failures = 0
+    for proofs in (_as_submissions(key), _mistakes(key, reference), _luck(key, reference)):
+        for holds, text in proofs:
+            failures += not holds
+            say(f"{'✓' if holds else '✗'} {text}")
+    say(f"Not verified: {failures} of these failed." if failures else "Verified.")
+    return not failures
+
+
+def _values(key: AnswerKey) -> Iterator[str]:
+    aims = {c.close.to: key.rubric.compared(c) for *_, c in key.rubric.conditions() if c.close}
+    for target, names in aims.items():
+        yield f"{target}: {write_values(names, key.data.targets[target], most=1000)}"
+    yield from (f"{name} = {key.values[name]}" for name in key.constants)
+    yield from (f"{check}: {answer!r}" for check, answer in key.answers.items())
+
+
+def _as_submissions(key: AnswerKey) -> Iterator[Proof]:
+    report = grade_submission(key, Submission("reference.py", (key.reference or "").encode()))
+    lost = "".join(f"\n  {check.id}: {details(check)}" for check in report.lost[:1])
+    yield not lost, f"The reference, handed in as a submission, gets {points(report.score)}.{lost}"
+    empty = grade_submission(key, Submission("empty.py", b""))
+    yield empty.score == 0, f"An empty submission gets {points(empty.score)}."
+
+
+def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
+    quick = {name for _, name, condition in key.rubric.conditions() if not condition.on_data}
+    problems: dict[str, list[str]] = defaultdict(list)
+    catchers: dict[str, dict[str, None]] = defaultdict(dict)
+    for index, (known, override, form, _) in enumerate(reference.mistakes):
+        if known.general:
+            continue
+        model = Model((Slip(index, TRIAL_STRENGTH if known.fitted else None),))
+        lost: list[CheckResult] = []
+        for only in (quick, None):
+            lost = lost or [
+                r for r in examine_reference(key, reference, model)[1].mark(only) if r.lost
+            ]
+        catchers[known.id].update({result.id: None for result in lost if result.mistake})
+        named = {result.mistake for result in lost if result.mistake}
+        if named != {known.id}:
+            verdict = (
+                f"is named {' and '.join(sorted(named))}" if named else "is caught but not named"
+            )
+            problems[known.id].append(
+                f"{override}{form or ''} {verdict if lost else 'loses no points'}"
+            )
+    for id, checks in catchers.items():
+        text = "; ".join(problems[id]) or f"caught and named by {', '.join(checks)}"
+        yield not problems[id], f"{id}: {text}."
+
+
+def _luck(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
+    # Seeds far apart, since a retry takes the next one.
+    trials = [examine_reference(key, reference, seed=1000 * run) for run in range(1, RUNS + 1)]
+    examiners, any_chance = [examiner for examiner, _ in trials], False
+    for _, name, condition in key.rubric.conditions():
+        if not condition.call:
+            continue
+        if examiners[0].outcomes(name, condition) == examiners[1].outcomes(name, condition):
+            continue
+        any_chance = True
+        failed = sum(
+            any(r.lost and name.split("/")[0] == r.id for r in marker.mark([name]))
+            for _, marker in trials
+        )
+        text, risk = (
+            f"{name} involves chance, and failed the reference in {failed} of {RUNS} runs",
+            0.0,
+        )
+        if condition.close:
+            miss = _chance_of_a_miss(examiners, condition)
+            risk = miss ** (condition.retry.runs if condition.retry else 1)
+            text += (
+                f". One run misses with a chance of about {miss:.1%}, and the check with {risk:.0e}"
+            )
+        holds = not failed and risk <= ACCEPTABLE_RISK
+        yield holds, text + ("." if holds else ". Add `retry`, or widen `within`.")
+    if not any_chance:
+        yield True, "No check involves chance."
+
+
+def _chance_of_a_miss(examiners: list[Examiner], condition: Condition) -> float:
+    """From a normal fit to each number: a 2% risk would seldom show in so few runs."""
+    assert condition.close
+    within = condition.close.within
+    aims = [x for part in examiners[0].key.data.targets[condition.close.to] for x in part.flat]
+    runs = [Run(examiner, condition) for examiner in examiners]
+    ends = [[x for part in run.reached(run.attempt()[1]) or [] for x in part.flat] for run in runs]
+    if any(len(end) != len(aims) for end in ends):
+        return 1.0
+    chance = 0.0
+    for aim, values in zip(aims, zip(*ends, strict=True), strict=True):
+        spread = NormalDist.from_samples(values) + NormalDist(0, 1e-12)
+        chance += spread.cdf(aim - within) + 1 - spread.cdf(aim + within)
+    return min(chance, 1.0)

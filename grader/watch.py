@@ -1,0 +1,68 @@
+"""Grading again on every save."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+
+from grader.errors import GradeError
+from grader.report.record import Report
+from grader.text import points
+
+QUIET_MILLISECONDS = 4
+
+
+def watch(
+    files: list[Path],
+    graded: Callable[[], Report],
+    text: Callable[[Report], str],
+    say: Callable[[str], None],
+) -> int:
+    before = None
+    with suppress(KeyboardInterrupt):
+        for _ in _saves(files):
+            try:
+                report = graded()
+            except GradeError as error:
+                if before is None:
+                    raise
+                say(f"grade: {error}")
+                continue
+            sys.stdout.write(text(report))
+            sys.stdout.flush()
+            say(changes(before, report) if before else "Watching for saves. Ctrl-C stops.")
+            before = report
+    return 0
+
+
+def _saves(files: list[Path]) -> Iterator[None]:
+    """Yields once as soon as the watch is in place, so that no save can slip by."""
+    watched = {file.resolve() for file in files}
+    # Editors save by renaming a new file over the old one, so it is the folders that are watched.
+    batches = watchfiles.watch(
+        *{file.parent for file in watched},
+        watch_filter=lambda change, path: Path(path) in watched,
+        recursive=False,
+        step=QUIET_MILLISECONDS,
+        rust_timeout=QUIET_MILLISECONDS,
+        yield_on_timeout=True,
+    )
+    for number, batch in enumerate(batches):
+        if batch or not number:
+            yield None
+
+
+def changes(before: Report, now: Report) -> str:
+    earlier = {check.id: check.score for check in before.checks}
+    moved = [
+        f"  {'fixed' if check.score > was else 'broken'}: {check.title}"
+        for check in now.checks
+        if check.score != (was := earlier.get(check.id, check.score))
+    ]
+    if not moved:
+        return "No check changed since the last save.\n"
+    return "\n".join(
+        [f"Since the last save: {points(before.score)} → {points(now.score)}", *moved, ""]
+    )

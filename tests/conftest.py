@@ -1,0 +1,86 @@
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+GRADE = shutil.which("grade", path=sysconfig.get_path("scripts"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def key_cache(tmp_path_factory):
+    """Keys are compiled once for the run, and the user's own cache is left alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADER_CACHE_DIR", str(tmp_path_factory.mktemp("keys")))
+        patch.delenv("GRADER_DEBUG", raising=False)
+        yield Path(os.environ["GRADER_CACHE_DIR"])
+
+
+@pytest.fixture(scope="session")
+def grade():
+    """Run the installed command."""
+
+    def grade(*args, cwd=None, env=None, prefix=()):
+        return subprocess.run(
+            [*prefix, GRADE, *map(str, args)],
+            cwd=cwd,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+
+    return grade
+
+
+class Graded(dict):
+    """A JSON report, with its checks by id."""
+
+    def __init__(self, done):
+        assert done.returncode in (0, 1), done.stderr
+        assert "Traceback" not in done.stderr
+        super().__init__(json.loads(done.stdout, parse_constant=pytest.fail))
+        self.status = done.returncode
+        self.score = self["score"]
+        self.checks = {check["id"]: check for check in self["checks"]}
+        losses = [check for check in self["checks"] if check["status"] in ("failed", "error")]
+        self.lost = {check["id"]: check["message"] for check in losses}
+        self.faulty = {check["function"] for check in losses}
+        self.mistakes = {check["mistake"] for check in self["checks"]} - {None}
+
+
+@pytest.fixture
+def report(grade, tmp_path):
+    """Grade a file, or else source text, and read the JSON."""
+
+    def report(source, *args, name="submission.py", **options):
+        if not isinstance(source, Path):
+            (tmp_path / name).write_bytes(source.encode() if isinstance(source, str) else source)
+            source = tmp_path / name
+        return Graded(grade(source, "--json", *args, **options))
+
+    return report
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(offline=True)
+    yield context.new_page()
+    context.close()
