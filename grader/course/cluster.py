@@ -39,7 +39,8 @@ def connect(address: str, confine: bool, resources: ExitStack) -> Any:
         raise GradeError(
             "--scheduler needs Dask: install the `dask` extra of gradient-grader."
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for chatty in ("distributed", "distributed.client"):
+        logging.getLogger(chatty).setLevel(logging.CRITICAL)
     dask: Any = distributed
     try:
         client = resources.enter_context(dask.Client(address, timeout=_CONNECT_SECONDS))

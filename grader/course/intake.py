@@ -128,7 +128,8 @@ def _handin(owned: list[Owned]) -> Handin:
     newest: dict[str, int] = {}
     for claim, _ in owned:
         newest[claim.series] = max(claim.version, newest.get(claim.series, 0))
-    handin = Handin(owned[0][0].student)
+    # Of Moodle's folders for one student, the one for files is named first.
+    handin = Handin(min((claim.student for claim, _ in owned), key=lambda s: s.feedback_folder))
     for claim, entry in owned:
         counts = claim.version == newest[claim.series]
         handin.late |= counts and claim.late

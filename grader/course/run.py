@@ -42,7 +42,9 @@ def grade_class(
         raise GradeError("--column names a column of the gradebook, so it needs --gradebook.")
     book = read_gradebook(gradebook, column) if gradebook else None
     given = {path.name: read_limited(path, CODE_LIMIT, "a helper module") for path in helpers}
-    private = [str(path.resolve()) for path in (*sources, out) if path.is_dir() or path is out]
+    private = sorted(
+        {str(path.resolve()) for path in (out, *(s if s.is_dir() else s.parent for s in sources))}
+    )
     setup = Setup(key, plots, confine, given, private)
     try:
         with ExitStack() as resources:

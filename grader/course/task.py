@@ -8,7 +8,7 @@ from msgspec import Struct
 from grader.course.adjustments import Adjustment, adjust
 from grader.course.answer import Answer
 from grader.course.student import Standing
-from grader.errors import GradeError
+from grader.errors import NotAProgram
 from grader.key.record import AnswerKey
 from grader.report.record import CheckResult, PlotChoice, Report
 from grader.text import shorten
@@ -94,7 +94,7 @@ def _grade(setup: Setup, answer: Answer) -> Verdict:
         report = grade_submission(
             setup.key, submission, plots=setup.plots, confine=setup.confine, private=private
         )
-    except GradeError as error:
+    except NotAProgram as error:
         return Verdict("nothing gradable", str(error))
     if report.missing_packages:
         needed = ", ".join(report.missing_packages)
