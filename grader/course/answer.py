@@ -81,6 +81,10 @@ def find_answer(handin: Handin, rubric: Rubric, pick: str = "") -> Answer:
             else:
                 rivals = _rivals([file for file in files if code_name(file.name)], rubric)
             if len(rivals) == 1:
+                # Canvas's numbered names only suggest a resubmission, so say what was assumed.
+                passed_over = [file for file in handin.earlier if code_name(file.name)]
+                if passed_over and not pick and handin.student.system == "Canvas":
+                    remarks.append(f"A later upload was taken to replace {_listed(passed_over)}.")
                 return Answer(_with_helpers(rivals[0], files), remarks=remarks)
         except GradeError as error:
             return Answer(standing="file refused", reason=str(error))

@@ -8,12 +8,10 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from typing import Any
 
-from grader.course.task import Result, Setup, Task, failure, perform
+from grader.course.task import Result, Setup, Task, failure, next_if_room, perform
 from grader.errors import GradeError
-from grader.files import MIB
 from grader.key.cache import grader_digest
 
-_IN_FLIGHT = 32 * MIB
 _CONNECT_SECONDS = 10
 
 
@@ -74,13 +72,11 @@ def run_on_cluster(
         shared = client.submit(bytes, pickle.dumps(setup), pure=False)
         while True:
             room = jobs or 2 * sum(client.nthreads().values()) + 2
-            load = sum(task.size for task in running.values())
-            while len(running) < room and load < _IN_FLIGHT and (task := next(tasks, None)):
+            while task := next_if_room(tasks, running.values(), room):
                 arguments = version, setup.confine, shared, pickle.dumps(task)
                 future = client.submit(_perform, *arguments, pure=False)
                 running[future] = task
                 finished.add(future)
-                load += task.size
             if not running:
                 return
             for future in finished.next_batch():

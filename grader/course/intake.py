@@ -96,7 +96,7 @@ def _unwrap(entries: list[Entry], source: Path | None) -> tuple[list[Entry], Cla
         # A lone folder on disk is a class of one. In a zip it is how a folder gets zipped.
         if depth and len(top) > 1 and source and not source.is_dir():
             plain = entries
-        if len(top) != 1:
+        if sum(not _is_paperwork(entry) for entry in top.values()) != 1:
             break
         entries = [replace(entry, path=entry.path[1:]) for entry in entries if entry.path[1:]]
     return plain, {}

@@ -12,7 +12,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from grader.course.task import Result, Setup, Task, failure, perform
+from grader.course.task import Result, Setup, Task, failure, next_if_room, perform
 
 
 def allowed_cores(
@@ -74,38 +74,36 @@ def run_locally(
     setup: Setup, tasks: Iterator[Task], jobs: int | None
 ) -> Generator[tuple[Task, Result], None, None]:
     """Processes start as they are needed, and the task of one that dies is tried once more."""
+    most = min(jobs or allowed_cores(), 60 if sys.platform == "win32" else 1024)  # wait()'s limit
     busy: dict[Any, tuple[_Judge, Task, bool]] = {}
-    started: list[_Judge] = []
+    idle: list[_Judge] = []
 
-    def assign(task: Task, judge: _Judge | None = None, again: bool = False) -> None:
-        if judge is None:
-            started.append(judge := _Judge(setup))
+    def assign(task: Task, again: bool = False) -> None:
+        judge = idle.pop() if idle else _Judge(setup)
         busy[judge.pipe] = judge, task, again
         with suppress(OSError):  # its death shows when the reply is read
             judge.pipe.send(task)
 
-    jobs = min(jobs or allowed_cores(), 60 if sys.platform == "win32" else 1024)
+    def fill() -> None:
+        while task := next_if_room(tasks, [task for _, task, _ in busy.values()], most):
+            assign(task)
+
     try:
-        upcoming = next(tasks, None)
-        while upcoming or busy:
-            while upcoming and len(busy) < jobs:
-                assign(upcoming)
-                upcoming = next(tasks, None)
+        fill()
+        while busy:
             pipe: Any = wait(list(busy))[0]
             judge, task, again = busy.pop(pipe)
+            idle.append(judge)
             try:
                 result = pipe.recv()
             except (EOFError, OSError):
-                judge.stop()
-                if again:
-                    yield task, failure(setup, task, "Its process was killed twice.")
-                else:
+                idle.pop().stop()
+                if not again:
                     assign(task, again=True)
-                continue
-            if upcoming:  # first keep the core busy, then write and read files
-                assign(upcoming, judge)
-                upcoming = next(tasks, None)
+                    continue
+                result = failure(setup, task, "Its process was killed twice.")
+            fill()  # first keep the core busy, then write
             yield task, result
     finally:
-        for judge in started:
+        for judge in idle + [judge for judge, _, _ in busy.values()]:
             judge.stop()

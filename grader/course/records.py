@@ -14,7 +14,7 @@ from grader.course.answer import Answer
 from grader.course.student import Student, fold
 from grader.course.task import Result, Summary
 from grader.errors import GradeError
-from grader.files import write_whole
+from grader.files import replacing, write_whole
 
 RECORDS = ".records"
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -115,8 +115,9 @@ class Records:
         write_whole(page, result.page)
         write_whole(json, result.json)
         record.stamp = self._stamp(record)
-        kept = msgspec.msgpack.encode(_Kept(answer, result.verdict))
-        write_whole(own, b"\n".join([msgspec.json.encode(record), kept]))
+        with replacing(own) as file:
+            file.write(msgspec.json.encode(record) + b"\n")
+            file.write(msgspec.msgpack.encode(_Kept(answer, result.verdict)))
         self.by_key[record.student.key] = record
 
     def forget(self, key: str) -> None:

@@ -1,5 +1,6 @@
 """One student's share of a class run, which is the same on this machine and on a cluster."""
 
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import msgspec
@@ -9,9 +10,12 @@ from grader.course.adjustments import Adjustment, adjust
 from grader.course.answer import Answer
 from grader.course.student import Standing
 from grader.errors import NotAProgram
+from grader.files import MIB
 from grader.key.record import AnswerKey
 from grader.report.record import CheckResult, PlotChoice, Report
 from grader.text import shorten
+
+_UNDER_WAY_LIMIT = 40 * MIB
 
 
 class Setup(Struct, frozen=True):
@@ -67,6 +71,13 @@ class Result(Struct):
     verdict: bytes
     page: bytes
     json: bytes
+
+
+def next_if_room(tasks: Iterator[Task], under_way: Collection[Task], most: int) -> Task | None:
+    """The main process holds a task's files until it is done, so large ones take turns."""
+    if len(under_way) >= most or sum(task.size for task in under_way) >= _UNDER_WAY_LIMIT:
+        return None
+    return next(tasks, None)
 
 
 def perform(setup: Setup, task: Task) -> Result:

@@ -79,7 +79,7 @@ def test_namesakes_given_one_by_one_stay_apart(run, tmp_path, out):
 @pytest.mark.parametrize("name", ["{}_2025_10_hw", "hw_1_2_{}"])
 def test_numbers_in_a_name_are_not_taken_for_canvas_ids(run, tmp_path, out, name):
     students = [name.format(who) for who in ("ada", "bob")]
-    write(tmp_path, {"all.zip": zipped({f"class/{student}.py": "" for student in students})})
+    write(tmp_path, {"all.zip": zipped({f"class/{s}.py": "" for s in students} | {"README": ""})})
     run("all.zip")
     assert list(standings(out)) == students
 
@@ -96,7 +96,7 @@ def test_canvas(run, tmp_path, out):
         "__MACOSX/._leejo_101_9001_hw-1.py": b"\0",
     }
     write(tmp_path, {"submissions.zip": zipped(files)})
-    run("submissions.zip")
+    assert "taken to replace hw.py" in run("submissions.zip")
     assert standings(out) == {
         "leejo_101": FULL,
         "leejo_102": NEARLY,
