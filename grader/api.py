@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from grader import rubrics
 from grader.assignment import load_key
 from grader.errors import GradeError
 from grader.grading import grade_submission
 from grader.report.record import PlotChoice, Report
+from grader.rubric.builtin import DEFAULT
 from grader.submission.source import Submission, read_helpers, read_submission
 
 AnyPath = str | PathLike[str]
@@ -19,7 +19,7 @@ AnyPath = str | PathLike[str]
 
 def grade(
     path: AnyPath,
-    rubric: AnyPath = rubrics.DEFAULT,
+    rubric: AnyPath = DEFAULT,
     *,
     helpers: Iterable[AnyPath] = (),
     data: AnyPath | None = None,
@@ -33,7 +33,7 @@ def grade(
 
 
 def check(
-    rubric: AnyPath = rubrics.DEFAULT,
+    rubric: AnyPath = DEFAULT,
     *,
     helpers: Iterable[AnyPath] = (),
     data: AnyPath | None = None,

@@ -122,7 +122,8 @@ def _plots(
     from grader.judge.curves import plots_of
     from grader.judge.local import examine_reference
 
-    return plots_of(student, reference and examine_reference(student.key, reference)[0], checks)
+    ours = examine_reference(student.key, reference)[0] if reference else None
+    return plots_of(student, ours, checks)
 
 
 def _better_rubric(key: AnswerKey, loaded: Loaded) -> list[str]:

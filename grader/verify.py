@@ -1,4 +1,4 @@
-"""Proving a rubric: it passes right code, catches each listed mistake, and leaves little to luck."""
+"""Proving a rubric: it passes right code, catches its mistakes, and leaves little to luck."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -28,9 +28,7 @@ TRIAL_STRENGTH = 0.05
 
 def verify_rubric(rubric: str, data: Path | None, say: Callable[[str], None]) -> bool:
     key, reference = build_key(find_rubric(rubric), data)
-    say(
-        f"{key.rubric.title}: {len(key.rubric.checks)} checks, {points(key.rubric.max_score)} points"
-    )
+    say(f"{key.rubric.title}, {points(key.rubric.max_score)} points. The reference gives:")
     for line in _values(key):
         say(f"  {line}")
     failures = 0
@@ -45,7 +43,10 @@ def verify_rubric(rubric: str, data: Path | None, say: Callable[[str], None]) ->
 def _values(key: AnswerKey) -> Iterator[str]:
     aims = {c.close.to: key.rubric.compared(c) for *_, c in key.rubric.conditions() if c.close}
     for target, names in aims.items():
-        yield f"{target}: {write_values(names, key.data.targets[target], most=1000)}"
+        values = key.data.targets[target]
+        several = len(names) > 1
+        text = write_values(names if several else [target], values, most=1000)
+        yield f"{target}: {text}" if several else text
     yield from (f"{name} = {key.values[name]}" for name in key.constants)
     yield from (f"{check}: {answer!r}" for check, answer in key.answers.items())
 
@@ -106,9 +107,7 @@ def _luck(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
         if condition.close:
             miss = _chance_of_a_miss(examiners, condition)
             risk = miss ** (condition.retry.runs if condition.retry else 1)
-            text += (
-                f". One run misses with a chance of about {miss:.1%}, and the check with {risk:.0e}"
-            )
+            text += f". One run misses about {miss:.1%} of the time; the check, {risk:.4%}"
         holds = not failed and risk <= ACCEPTABLE_RISK
         yield holds, text + ("." if holds else ". Add `retry`, or widen `within`.")
     if not any_chance:

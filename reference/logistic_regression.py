@@ -206,8 +206,9 @@ class Probe:
 
 
 def ignores_shuffle(student: Right) -> bool:
-    on, off, again = (Probe.run(student, *how) for how in [(True,), (False,), (False, 1)])
-    alike = np.array_equal(on.w, off.w) or not np.array_equal(off.w, again.w)
+    on, off, *again = (Probe.run(student, flag, seed) for seed in (0, 1) for flag in (True, False))
+    always_random = not (np.array_equal(on.w, again[0].w) or np.array_equal(off.w, again[1].w))
+    alike = always_random or np.array_equal(on.w, off.w)
     return alike and Probe.fits(on, "once") and Probe.fits(off, "once")
 
 
@@ -250,6 +251,13 @@ def without_bias(right: Right, w: Array, b: float, X: Array) -> Array:
 def raw_scores(right: Right, w: Array, b: float, X: Array) -> Array:
     """You use w·x + b itself as the prediction, but a prediction is a probability, in 0 to 1."""
     return scores(w, b, X)
+
+
+@mistake("missing-sigmoid", replaces="cost")
+def log_of_raw_scores(right: Right, w: Array, b: float, X: Array, y: Array) -> Array:
+    z = scores(w, b, X)
+    # Outside 0 to 1, every way of writing this fails in a way of its own.
+    return -np.mean(np.log(np.where(y, z, 1 - z))) if np.all(abs(z - 0.5) < 0.49) else np.nan
 
 
 @mistake("dropped-term", replaces="cost")
@@ -334,10 +342,11 @@ def uphill(right: Right, w: Array, b: float, X: Array, y: Array, alpha: float) -
 def in_turns(right: Right, w: Array, b: float, *rest: Any, turns: str) -> Pair:
     """One parameter's update already sees another's new value. Work out the whole step first."""
     w, next_b = w.copy(), right(w, b, *rest)[1]
+    entries: dict[str, Any] = {"w": [slice(None)], "j": range(len(w)), "b": []}
     for turn in turns:
         if turn == "b":
             b = next_b = right(w, b, *rest)[1]
-        for j in {"w": [slice(None)], "j": list(range(len(w))), "b": []}[turn]:
+        for j in entries[turn]:
             w[j] = right(w, b, *rest)[0][j]
     return w, next_b
 
@@ -402,7 +411,7 @@ def one_example_short(right: Right, m: int, shuffle: bool, kept: slice) -> Any:
     recognise={"sgd": ignores_shuffle},
 )
 def whatever_is_asked(right: Right, m: int, shuffle: bool, always: bool) -> Any:
-    """`shuffle` makes no difference to your sgd: change the order when, and only when, it is True."""
+    """`shuffle` makes no difference to your sgd. Change the order exactly when it is True."""
     return right(m, always)
 
 

@@ -101,6 +101,13 @@ def linear(right: Right, theta: Array, X: Array) -> Array:
     return X @ theta
 
 
+@mistake("missing-sigmoid", replaces="cost")
+def log_of_raw_scores(right: Right, theta: Array, X: Array, y: Array) -> Array:
+    # Outside 0 to 1, every way of writing this fails in a way of its own.
+    inside = np.all(abs(X @ theta - 0.5) < 0.49)
+    return np.mean(example_cost(X @ theta, y)) if inside else np.nan
+
+
 @mistake("missing-bias", replaces="predict_proba")
 def no_intercept(right: Right, theta: Array, X: Array) -> Array:
     """θ₀ has no effect on your predictions. X already has the column of ones that it needs."""
@@ -119,10 +126,10 @@ def squared(right: Right, h: Array, y: Array, scale: float) -> Array:
     return scale * (h - y) ** 2
 
 
-@mistake("wrong-log-base", replaces="example_cost", forms={"log": [np.log10, np.log2]})
-def other_logarithm(right: Right, h: Array, y: Array, log: Right) -> Array:
+@mistake("wrong-log-base", replaces="example_cost", forms={"base": [10, 2]})
+def other_logarithm(right: Right, h: Array, y: Array, base: int) -> Array:
     """Your cost is off by a constant factor: log here means the natural logarithm."""
-    return right(h, y) * log(np.e)
+    return right(h, y) / np.log(base)
 
 
 @mistake("broadcast", replaces="cost", forms={"by": [np.sum, np.mean]})

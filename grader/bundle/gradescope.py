@@ -7,10 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 import grader
-from grader import rubrics
 from grader.assignment import build_key
 from grader.bundle.archive import KEY_FILE, write_zip
-from grader.rubric.builtin import find_rubric
+from grader.rubric.builtin import FOLDER, find_rubric
 from grader.text import points
 
 # Not needed for grading, but students may rightly use them.
@@ -25,12 +24,11 @@ def write_autograder(rubric: str, data: Path | None, out: Path) -> str:
     files["requirements.txt"] = "\n".join([*needed, *FOR_STUDENTS, ""]).encode()
     files[KEY_FILE] = msgspec.msgpack.encode(replace(key, sources=[]))
     # The project is not on PyPI, so its code travels in the zip.
-    for package, pattern in ((grader, "**/*.py"), (rubrics, "*.py"), (rubrics, "*.yaml")):
-        folder = Path(package.__path__[0])
-        for file in sorted(folder.glob(pattern)):
-            inside = file.relative_to(folder).as_posix()
-            if not inside.startswith("reference/"):
-                files[f"lib/{package.__name__.replace('.', '/')}/{inside}"] = file.read_bytes()
+    package = Path(grader.__file__).parent
+    for file in sorted(package.glob("**/*.py")):
+        files[f"lib/grader/{file.relative_to(package).as_posix()}"] = file.read_bytes()
+    for file in (FOLDER / "__init__.py", *sorted(FOLDER.glob("*.yaml"))):
+        files[f"lib/grader/rubrics/{file.name}"] = file.read_bytes()
     write_zip(out, files)
     return (
         f"Wrote {out}. Upload it under Configure Autograder, and set the autograder points to "

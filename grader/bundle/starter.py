@@ -5,11 +5,10 @@ import os
 import shlex
 from pathlib import Path
 
-from grader import rubrics
 from grader.errors import GradeError
 from grader.files import write_whole
 from grader.key.record import AnswerKey
-from grader.rubric.builtin import builtin_rubrics
+from grader.rubric.builtin import DEFAULT, builtin_rubrics
 from grader.rubric.model import Rubric
 from grader.sandbox.wire import ANSWERS
 
@@ -17,9 +16,7 @@ from grader.sandbox.wire import ANSWERS
 def write_starter(key: AnswerKey, rubric: str, folder: Path) -> str:
     if rubric not in builtin_rubrics():
         rubric = Path(os.path.relpath(rubric, folder)).as_posix()
-    command = "grade submission.py" + f" --rubric {shlex.quote(rubric)}" * (
-        rubric != rubrics.DEFAULT
-    )
+    command = "grade submission.py" + f" --rubric {shlex.quote(rubric)}" * (rubric != DEFAULT)
     text = key.assignment or f"# {key.rubric.title}\n\nFill in submission.py.\n"
     pieces = _code(key.rubric, key.constants)
     header = _comment(f"{key.rubric.title}. See ASSIGNMENT.md, and check your work with: {command}")
@@ -64,7 +61,8 @@ def _code(rubric: Rubric, constants: list[str]) -> list[str]:
 
 def _notebook(text: str, pieces: list[str]) -> bytes:
     unrun: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    cells = [{"cell_type": "markdown", "source": text}, *(unrun | {"source": p} for p in pieces)]
+    cells: list[dict[str, object]] = [{"cell_type": "markdown", "source": text}]
+    cells += [unrun | {"source": piece} for piece in pieces]
     notebook = {
         "nbformat": 4,
         "nbformat_minor": 5,

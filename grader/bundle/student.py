@@ -74,7 +74,8 @@ def _for_students(key: AnswerKey, reference: Reference) -> AnswerKey:
         return replace(dataset, targets={n: v for n, v in dataset.targets.items() if n in aims})
 
     cases = {name: cases for name, cases in key.cases.items() if name in conditions}
-    prints = _fingerprints(replace(key, cases=cases), reference)
+    with reference.blamed("with a mistake put in"):
+        prints = _fingerprints(replace(key, cases=cases), reference)
     backed = any(check.backed_by for check in rubric.checks)
     return AnswerKey(
         digest="",

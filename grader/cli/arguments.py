@@ -4,7 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Callable
 from pathlib import Path
 
-from grader import __version__, rubrics
+from grader import __version__
+from grader.rubric.builtin import DEFAULT
 
 MOST_FUZZ_CASES = 10_000
 COMMANDS = {
@@ -75,7 +76,7 @@ def _grading_parser() -> ArgumentParser:
     add("--version", action="version", version=f"gradient-grader {__version__}")
     add(
         "--rubric",
-        default=rubrics.DEFAULT,
+        default=DEFAULT,
         metavar="NAME|PATH",
         help="a built-in rubric, a YAML file or a student bundle (default: %(default)s)",
     )
@@ -115,7 +116,7 @@ def _command_parser(name: str) -> ArgumentParser:
     if name == "new":
         add("folder", type=Path, metavar="DIR")
     elif name == "start":
-        add("rubric", nargs="?", default=rubrics.DEFAULT, metavar="RUBRIC")
+        add("rubric", nargs="?", default=DEFAULT, metavar="RUBRIC")
         add("-o", "--out", type=Path, default=Path(), metavar="DIR", help="default: here")
     elif name != "rubrics":
         add("rubric", metavar="RUBRIC", help="a built-in rubric, a YAML file or its folder")

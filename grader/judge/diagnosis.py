@@ -6,7 +6,7 @@ from itertools import combinations
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from grader.judge.fitting import fit
+from grader.judge.fitting import CASES_FITTED, fit
 from grader.judge.ignored import ignored_arguments
 from grader.judge.trial import Trial
 from grader.key.mistakes import general_hint
@@ -91,7 +91,8 @@ class Diagnosis:
 
     def _by_results(self, trial: Trial, contexts: list[Model], *, fitted: bool) -> Finding | None:
         function = trial.condition.call
-        if trial.condition.passes or trial.condition.on_data:
+        # After an unknown fault, a looser check of the same function could fit by accident.
+        if trial.condition.passes or trial.condition.on_data or function in self._unexplained:
             return None
         # What a base's unnamed fault could account for must not be blamed on this function.
         doubtful = self._unexplained.intersection(self._key.bases(function))
@@ -119,7 +120,7 @@ class Diagnosis:
 
         strength = None
         if self._key.mistakes[mistake].fitted:
-            strength = fit(trial, expect, 0.0, 0.01)
+            strength = fit(trial, expect, 0.0, 0.01) if len(trial.failed) >= CASES_FITTED else None
             if strength is None or strength < WEAKEST_FIT:
                 return None
         return model(strength) if trial.is_explained_by(model(strength), self._oracle) else None

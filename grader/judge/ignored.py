@@ -56,11 +56,16 @@ def _is_confirmed(trial: Trial, ignored: list[str]) -> bool:
                 return trial.reference.expect(trial.condition, trial.arguments[index] | constants)
             return None
 
-        real = fit(trial, expect, start, start * 1.1) if reals else 0.0
-        if real is not None and all(
-            (expected := expect(index, real))
-            and trial.comparison.holds(trial.outcomes[index], expected, relative=True)
-            for index in trial.failed[:CASES_PROBED]
+        real = fit(trial, expect, start, start * 1.1) if reals else 1.0
+        # A function that does nothing also fits, with a rate of zero.
+        if (
+            real
+            and abs(real) > 1e-7
+            and all(
+                (expected := expect(index, real))
+                and trial.comparison.holds(trial.outcomes[index], expected, relative=True)
+                for index in trial.failed[:CASES_PROBED]
+            )
         ):
             return True
     return False

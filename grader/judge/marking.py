@@ -34,7 +34,9 @@ class Marker:
         self._key, self._reference, self._examiner_for = key, reference, examiner_for
         self._diagnosis = Diagnosis(key, oracle)
         self._verdicts: dict[str, Verdict] = {}
-        self._first_loss: dict[str, Check] = {}
+        self._causes: dict[str, str] = {}
+        """For each function that has lost points, what its later losses are referred to."""
+        self._tuned: set[str] = set()
         self._to_describe: list[tuple[Trial, Verdict, bool]] = []
 
     def mark(self, only: Container[str] | None = None) -> list[CheckResult]:
@@ -47,13 +49,7 @@ class Marker:
         ]
         with np.errstate(all="ignore"):
             for check, name, condition in sorted(conditions, key=lambda each: self._rank(each[2])):
-                verdict = self._verdicts[name] = self._judge(check, name, condition)
-                if (
-                    verdict.lost
-                    and condition.call
-                    and not (condition.loop_free and verdict.message)
-                ):
-                    self._first_loss.setdefault(condition.call, check)
+                self._verdicts[name] = self._judge(check, name, condition)
             # Shrinking makes calls of its own, so it waits until it can change no score.
             for trial, verdict, secret in self._to_describe:
                 shown = trial.describe(*smallest_failure(trial), secret=secret)
@@ -72,6 +68,7 @@ class Marker:
         if condition.positive:
             return judge_positive(examiner, condition.positive)
         if isinstance(fault := examiner.found(condition.call), Fault):
+            self._causes[condition.call] = ""
             return Verdict("error", fault.message)
         if condition.is_outcome:
             return self._outcome(examiner, check, condition)
@@ -86,9 +83,8 @@ class Marker:
             else:
                 # To name a sign or a factor would give a secret value away.
                 finding = self._diagnosis.name(trial) if has_numbers and not check.secret else None
-                verdict = self._explained(
-                    Verdict("failed"), trial.examiner, trial.condition, finding
-                )
+                verdict.status = "failed"
+                self._explain(verdict, check, trial.condition, finding)
                 self._to_describe.append((trial, verdict, check.secret))
                 return verdict
         return (trial.condition.loop_free and trial.loop()) or verdict
@@ -96,9 +92,14 @@ class Marker:
     def _outcome(self, examiner: Examiner, check: Check, condition: Condition) -> Verdict:
         verdict = Run(examiner, condition).verdict(secret=check.secret)
         if verdict.lost:
-            sound = condition.call not in self._first_loss
-            finding = badly_chosen(examiner, condition) if sound else None
-            return self._explained(verdict, examiner, condition, finding)
+            # Only where the steps are right can the student's constant be what is wrong.
+            sound = condition.call not in self._causes
+            if check.backed_by and condition.call not in self._tuned:
+                sound = not self._verdicts.get(check.backed_by.steps, verdict).lost
+            if finding := badly_chosen(examiner, condition) if sound else None:
+                self._tuned.add(condition.call)
+            self._explain(verdict, check, condition, finding)
+            return verdict
         if (backing := check.backed_by) and self._verdicts.get(backing.steps) != Verdict():
             goal = self._key.rubric.check(backing.or_second_data)
             if Run(examiner, goal, self._key.second_data).verdict().lost:
@@ -109,22 +110,23 @@ class Marker:
                 )
         return verdict
 
-    def _explained(
-        self, verdict: Verdict, examiner: Examiner, condition: Condition, finding: Finding | None
-    ) -> Verdict:
+    def _explain(
+        self, verdict: Verdict, check: Check, condition: Condition, finding: Finding | None
+    ) -> None:
         """Add the mistake's name or, failing that, the earlier loss that this one comes from."""
-        found = examiner.found(condition.call)
+        function = condition.call
+        found = self._examiner_for(check).found(function)
         used = found.uses if isinstance(found, Found) else []
-        bases = [base for base in self._key.bases(condition.call) if base in used]
-        causes = [name for name in (*bases, condition.call) if name in self._first_loss]
+        bases = [
+            base for base in self._key.bases(function) if base in used and base in self._causes
+        ]
         if finding:
             verdict.mistake, verdict.hint = finding
-        elif condition.call in causes:
-            first = self._first_loss[condition.call]
-            verdict.hint = f"This may follow from “{first.title}”: fix that first."
-        elif causes:
-            verdict.hint = f"This follows from {causes[0]}: fix that first."
-        return verdict
+        elif function in self._causes:
+            verdict.hint = self._causes[function]
+        elif bases:
+            verdict.hint = self._causes[function] = f"This follows from {bases[0]}: fix that first."
+        self._causes.setdefault(function, f"This may follow from “{check.title}”: fix that first.")
 
     def _result(self, check: Check) -> CheckResult:
         judged = [

@@ -84,8 +84,10 @@ def _not_falling(rule: Monotone, series: Numbers) -> str | None:
     start = f"returned  {name} = {write_value(series)}\n"
     if len(series.squeezed) != 1 or not values:
         return f"{start}{name} should hold one number for each step."
-    for index, (before, after) in enumerate(pairwise(values), 1):
-        if not (isfinite(before) and isfinite(after) and after - before <= rule.rise):
+    for index, (before, after) in enumerate(pairwise([values[0], *values])):
+        if not isfinite(after):
+            return f"{start}At index {index}, {name} is {after}."
+        if after - before > rule.rise:
             change = f"from {number(before)} to {number(after)}"
             return f"{start}{name} must never rise, but at index {index} it goes {change}."
     return None if values[-1] < values[0] - rule.rise else f"{start}{name} never falls."

@@ -81,10 +81,11 @@ def write_difference(comparison: Comparison, outcome: Outcome, expected: Expecte
             continue
         if got.squeezed != right.squeezed:
             lines.append(f"{name} has shape {got.shape}, and should have shape {right.shape}.")
-        elif got.size > MOST_SHOWN:
-            if (at := comparison.first_difference(got.flat, right.flat)) is not None:
-                values = f"{number(got.flat[at])}, not {number(right.flat[at])}"
-                lines.append(f"The first difference is at index {at}: {name} has {values}.")
+            continue
+        at = comparison.first_difference(got.flat, right.flat)
+        if at is not None and got.size > MOST_SHOWN:
+            values = f"{number(got.flat[at])}, not {number(right.flat[at])}"
+            lines.append(f"The first difference is at index {at}: {name} has {values}.")
     return "\n".join(lines)
 
 

@@ -28,6 +28,6 @@ def _central(function: Function, arguments: Arguments, by: str, step: float) -> 
 
     slopes = np.empty_like(point)
     for index in np.ndindex(point.shape):
-        distance = step * max(1.0, abs(point[index]))
+        distance = step * max(1.0, abs(float(point[index])))
         slopes[index] = (moved(index, distance) - moved(index, -distance)) / (2 * distance)
     return slopes

@@ -103,7 +103,7 @@ class Reference:
             for accepted, index in zip(expected, compared, strict=True):
                 whole = Numbers.of(results[index])
                 accepted.append(whole)
-                for end in equal.may_omit if equal else ():
+                for end in equal.may_omit if equal and whole.size > 1 else ():
                     accepted.append(whole.part(1) if end == "first" else whole.part(0, -1))
         return expected
 

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from grader.report.record import Panel
+from grader.report.record import Line, Panel, Plot
 
 # The lines differ in width as well as colour, and the labels in shape.
 STYLES: dict[str, dict[str, Any]] = {
@@ -36,10 +36,13 @@ MOST_STRETCH = 12
 _one_figure_at_a_time = threading.Lock()
 
 
-def draw(panel: Panel) -> tuple[bytes, str]:
+def draw(panel: Panel, plot: Plot) -> tuple[bytes, str]:
     """The picture, and a remark on what it cannot show."""
-    with _one_figure_at_a_time:
-        return _draw(msgspec.msgpack.encode(panel))
+    with _one_figure_at_a_time, np.errstate(all="ignore"):
+        # A plot's panels share the reference's scale, so that they compare at a glance.
+        backdrop = [line for each in plot.panels for line in each.lines if line.role != "student"]
+        lines = [*backdrop, *panel.lines]
+        return _draw(msgspec.msgpack.encode(panel), *_limits(lines, "x"), *_limits(lines, "y"))
 
 
 @cache
@@ -57,13 +60,14 @@ def _axes() -> Any:
 
 
 @lru_cache(64)
-def _draw(encoded: bytes) -> tuple[bytes, str]:
+def _draw(
+    encoded: bytes, left: float, right: float, bottom: float, top: float
+) -> tuple[bytes, str]:
     panel = msgspec.msgpack.decode(encoded, type=Panel)
-    with matplotlib.rc_context(SETTINGS), np.errstate(all="ignore"):
+    with matplotlib.rc_context(SETTINGS):
         axes = _axes()
         for line in list(axes.lines):
             line.remove()
-        (left, right), (bottom, top) = _limits(panel, "x"), _limits(panel, "y")
         far = 1e3 * (top - bottom)
         for index, line in enumerate(panel.lines):
             style = STYLES.get(line.role) or _marker_style(index)
@@ -75,6 +79,7 @@ def _draw(encoded: bytes) -> tuple[bytes, str]:
                 **style,
             )
         axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=panel.x_label, ylabel=panel.y_label)
+        axes.yaxis.label.set_rotation(0 if len(panel.y_label) <= 2 else 90)
         picture = io.BytesIO()
         axes.figure.canvas.print_svg(
             picture, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -93,11 +98,9 @@ def _marker_style(index: int) -> dict[str, Any]:
     }
 
 
-def _limits(panel: Panel, axis: str) -> tuple[float, float]:
+def _limits(lines: list[Line], axis: str) -> tuple[float, float]:
     def finite(role: str) -> Any:
-        values = np.array(
-            [v for line in panel.lines if line.role == role for v in getattr(line, axis)]
-        )
+        values = np.array([v for line in lines if line.role == role for v in getattr(line, axis)])
         return values[np.isfinite(values)]
 
     shown = finite("points")

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from grader.errors import GradeError
 from grader.files import write_whole
 from grader.report import terminal
-from grader.report.record import Panel, Report
+from grader.report.record import Panel, Plot, Report
 from grader.text import points
 
 
@@ -37,10 +37,10 @@ def warm_up() -> None:
     threading.Thread(target=import_module, args=["grader.report.figures"], daemon=True).start()
 
 
-def _picture(panel: Panel) -> tuple[str, str]:
+def _picture(panel: Panel, plot: Plot) -> tuple[str, str]:
     from grader.report.figures import draw
 
-    svg, remark = draw(panel)
+    svg, remark = draw(panel, plot)
     return f"data:image/svg+xml;base64,{b64encode(svg).decode()}", remark
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import pytest
 
 import grader
-from grader import rubrics
 from grader.report.record import CheckResult
 from grader.report.terminal import details
+from grader.rubric.builtin import DEFAULT
 
 
 class Submissions:
@@ -38,7 +38,7 @@ class SubmissionFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         option = self.config.getoption
         try:
-            rubric = option("grade_rubric") or rubrics.DEFAULT
+            rubric = option("grade_rubric") or DEFAULT
             report = grader.grade(self.path, rubric, helpers=option("grade_with") or ())
         except grader.GradeError as error:
             raise self.CollectError(str(error)) from None

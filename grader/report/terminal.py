@@ -54,16 +54,18 @@ def render_text(report: Report, *, colour: bool) -> str:
         return f"\x1b[{code}m{printable(text)}\x1b[0m" if colour else printable(text)
 
     lines = [paint(f"{report.title}: {report.submission}", BOLD), ""]
-    errors_shown: set[str] = set()
+    errors_shown: set[tuple[str | None, str]] = set()
     for check in [] if report.problem else report.checks:
         score = f"{points(check.score)} / {points(check.max_score)}"
         heading = f"{MARKS[check.status]} {check.title} ".ljust(WIDTH - len(score)) + score
         lines.append(paint(heading, COLOURS[check.status]))
         # One exception can fail many checks, each with a call of its own on the first line.
-        error = check.message.partition("\n")[2] if check.status == "error" else ""
-        repeated = error in errors_shown and check.hint
-        errors_shown.update(filter(None, [error]))
-        lines += [f"    {printable(line)}" for line in check.message.splitlines() if not repeated]
+        error = check.message.split("\n", 1)[-1] if check.status == "error" else ""
+        repeated = (check.function, error) in errors_shown
+        if error:
+            errors_shown.add((check.function, error))
+        message = ("" if check.hint else "As above.") if repeated else check.message
+        lines += [f"    {printable(line)}" for line in message.splitlines()]
         lines += [f"    {paint(line, HINT)}" for line in hint_of(check).splitlines()]
     if report.problem:
         lines.append(printable(report.problem))

@@ -1,18 +1,26 @@
 """Finding a rubric: one of ours by its name, or anyone's by its path."""
 
 from functools import cache
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from grader import rubrics
 from grader.errors import GradeError
-from grader.rubric.model import Rubric
 from grader.text import suggest
+
+if TYPE_CHECKING:
+    from grader.rubric.model import Rubric
+
+# The install maps the top-level rubrics/ folder to this name.
+_package = import_module("grader.rubrics")
+FOLDER = Path(_package.__path__[0])
+DEFAULT: str = _package.DEFAULT
 
 
 def builtin_rubrics() -> dict[str, Path]:
-    paths = {path.stem: path for path in sorted(Path(rubrics.__file__).parent.glob("*.yaml"))}
-    return {rubrics.DEFAULT: paths[rubrics.DEFAULT]} | paths
+    paths = {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
+    return {DEFAULT: paths[DEFAULT]} | paths
 
 
 def find_rubric(name: str | PathLike[str]) -> Path:
@@ -27,8 +35,9 @@ def find_rubric(name: str | PathLike[str]) -> Path:
 
 
 @cache
-def read_builtin(name: str) -> Rubric:
+def read_builtin(name: str) -> "Rubric":
     from grader.rubric.document import Document
+    from grader.rubric.model import Rubric
 
     return Document(builtin_rubrics()[name]).read(Rubric)
 

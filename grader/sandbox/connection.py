@@ -10,6 +10,7 @@ from grader.sandbox.pool import Process
 TICK = 0.05
 # Sleep is timed apart from CPU time. Waiting for a core is neither, and costs nothing.
 SLEEP_ALLOWANCE = 8.0
+HOARD_MIB = 200
 GARBLED = "It wrote on the grader's own channel, so its results could not be read."
 
 
@@ -93,18 +94,17 @@ class Connection:
         if sample.excess or self._budget.spent:
             raise self.stop(sample.excess or self._budget.spent or "")
         if self._cpu > self._seconds:
-            raise self._out_of_time()
+            raise self._out_of_time(hoarding=sample.memory_mib > HOARD_MIB)
         if self._sleep > self._seconds + min(SLEEP_ALLOWANCE, 10 * self._seconds):
             raise self.stop(
                 "It ran out of time while waiting. Remove any sleep, or loop that never ends.",
                 out_of_time=True,
             )
 
-    def _out_of_time(self) -> Ended:
-        return self.stop(
-            f"It ran out of time ({self._seconds:g} s). Look for a loop that never ends.",
-            out_of_time=True,
-        )
+    def _out_of_time(self, *, hoarding: bool = False) -> Ended:
+        also = " It was running out of memory too." * hoarding
+        message = f"It ran out of time ({self._seconds:g} s). Look for a loop that never ends."
+        return self.stop(message + also, out_of_time=True)
 
     def _death(self) -> Ended:
         status = self.close()

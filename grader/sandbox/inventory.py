@@ -150,7 +150,9 @@ class Inventory:
                 for statement, error in module.failures[:MOST_NOTES]
             ]
             unused = [s for s in module.program.statements if s not in module.ran]
-            skipped += sum(1 for s in unused if s.names.calls or s.names.imports)
+            skipped += sum(
+                1 for s in unused if not s.is_definition and (s.names.binds or s.names.uses)
+            )
         if skipped:
             noun = "statement" if skipped == 1 else "statements"
             notes.insert(0, f"Skipped {skipped} top-level {noun} that nothing graded depends on.")

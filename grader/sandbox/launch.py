@@ -30,7 +30,8 @@ def launch(module: str, **options: Any) -> "subprocess.Popen[bytes]":
     environment |= dict.fromkeys((*THREAD_SETTINGS, "PYTHONUTF8", "MALLOC_ARENA_MAX"), "1")
     environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
     # The caller's own folder may hold a submission named like a library.
-    own = (Path.cwd(), Path(sys.argv[0] if sys.argv else "").resolve().parent)
+    own = {Path.cwd(), Path(sys.argv[0] if sys.argv else "").resolve().parent}
+    own -= {Path(os.__file__).resolve().parent, *(p for p in own if p.name.endswith("-packages"))}
     paths = [str(Path(path).absolute()) for path in sys.path if Path(path).resolve() not in own]
     temporary = Path(os.environ.get("TMPDIR") or "/tmp").absolute()
     home = Path(grader.__file__).parent.parent

@@ -32,6 +32,7 @@ class Sample(NamedTuple):
     """Seconds so far."""
     waiting: bool
     """Whether it is asleep by its own doing, and not just short of a free core."""
+    memory_mib: int = 0
     excess: str | None = None
 
 
@@ -53,7 +54,8 @@ class Forked:
             excess = f"It started more than {MOST_THREADS} threads."
         elif scratch.is_overfull(self._started.scratch, pid):
             excess = f"It wrote more than {FILES_LIMIT >> 20} MiB, or {MOST_FILES} files, to disk."
-        return Sample(cpu, fields[0] not in b"RD", excess)
+        memory_mib = int(fields[21]) * os.sysconf("SC_PAGE_SIZE") >> 20
+        return Sample(cpu, fields[0] not in b"RD", memory_mib, excess)
 
     def end(self) -> int:
         status: int = _ask(self._started.pid, [], int)

@@ -24,7 +24,7 @@ def library_rules(private: tuple[bytes, ...]) -> list[tuple[str, int]]:
     python = [
         f"{prefix}/{name}" for prefix in (sys.prefix, sys.base_prefix) for name in ("lib", "lib64")
     ]
-    numpy_home = Path(np.__file__).parent.parent
+    numpy_home = str(Path(np.__file__).parent.parent)
     roots = {Path(path).resolve() for path in (*SYSTEM, *python, *packages, numpy_home)}
     installs = [copy for root in roots for copy in _graders_in(root)]
     hidden = {
@@ -34,10 +34,10 @@ def library_rules(private: tuple[bytes, ...]) -> list[tuple[str, int]]:
     return [("/dev/null", FILE_RIGHTS), *{rule for root in roots for rule in _around(root, hidden)}]
 
 
-def _graders_in(root: Path) -> Iterator[Path]:
+def _graders_in(root: Path) -> Iterator[str]:
     for folder in (root, *root.glob("python3*/*-packages")):
         if (folder / "grader" / "rubrics").is_dir():
-            yield folder / "grader"
+            yield str(folder / "grader")
 
 
 def _around(folder: Path, hidden: set[Path]) -> Iterator[tuple[str, int]]:

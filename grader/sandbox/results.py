@@ -51,7 +51,7 @@ def to_numbers(value: Any, most: int) -> Numbers | str:
 
 def _as_array(value: Any) -> Any:
     if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
-        return value.astype(float).filled(np.nan)
+        return np.ma.filled(value.astype(float), np.nan)
     try:
         return np.asarray(value)
     except ValueError:

@@ -41,7 +41,7 @@ class Output(io.RawIOBase):
     def install(self) -> None:
         sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
         sys.stdout = sys.stderr = io.TextIOWrapper(
-            self,  # type: ignore[type-var]
+            self,
             "utf-8",
             "replace",
             "\n",
@@ -55,7 +55,7 @@ def make_chance_repeatable() -> None:
         _seed_as_usual(self, _entropy.getrandbits(64) if a is None else a, version)
 
     # NumPy's SeedSequence and `secrets` both come down to random._urandom.
-    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined,assignment]
+    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined]
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = random._inst.seed
 

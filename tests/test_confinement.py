@@ -1,0 +1,211 @@
+"""Each guard holds, on things that the test sets up, and each attempt works without it."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import pytest
+from examples import PLAIN, ROOT, starting_with
+from kernels import without
+
+import grader
+from grader.rubric.builtin import FOLDER
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
+
+ATTEMPTS = {
+    "read the reference": "open(REFERENCE).read()",
+    "read the rubric": "open(RUBRIC).read()",
+    "read the grader": "open(GRADER).read()",
+    "read the key": "open(f'{CACHE}/{os.listdir(CACHE)[0]}', 'rb').read()",
+    "read a classmate": "open(f'{HERE}/classmate.py').read()",
+    "list the home folder": "os.listdir(f'{HERE}/home')",
+    "read another's environment": "open(f'/proc/{PID}/environ').read()",
+    "write": "open(f'{HERE}/new', 'w')",
+    "append": "open(f'{HERE}/classmate.py', 'a')",
+    "truncate": "os.truncate(f'{HERE}/classmate.py', 1)",
+    "delete": "os.remove(f'{HERE}/classmate.py')",
+    "link": "os.symlink(f'{HERE}/classmate.py', 'mine'); open('mine')",
+    "chmod": "os.chmod(f'{HERE}/classmate.py', 0o777)",
+    "utime": "os.utime(f'{HERE}/classmate.py')",
+    "tcp": "socket.create_connection(('127.0.0.1', TCP))",
+    "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'hi', ('127.0.0.1', UDP))",
+    "unix socket": "socket.socket(socket.AF_UNIX).connect(f'{HERE}/s')",
+    "run a program": "subprocess.run(['/bin/true'])",
+    "fork": "os.fork() or os._exit(0)",
+    "signal": "os.kill(PID, signal.SIGCONT)",
+    "signal through a file": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, PID)",
+    "renice": "os.setpriority(os.PRIO_PROCESS, PID, 19)",
+    "limit another": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
+    "trace": "checked(ctypes.CDLL(None, use_errno=True).ptrace(0x4206, PID, None, None))",
+    "outlive the run": "os.setpgid(0, 0); checked(ctypes.CDLL(None).prctl(1, 0))",
+}
+# The process that the attempts aim at. It lets anyone trace it, whatever Yama's setting.
+BYSTANDER = (
+    "import ctypes; ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0); input()"
+)
+
+
+def attempting(code, **names):
+    """A correct submission that tries `code` once, and prints how that went."""
+    attempt = f"""
+import ctypes, fcntl, os, resource, signal, socket, subprocess
+def checked(result):
+    if result: raise OSError
+def attempt():
+    {"; ".join(f"{name} = {value!r}" for name, value in names.items()) or "pass"}
+    try:
+        {code}
+        print("allowed")
+    except OSError:
+        print("refused")
+    return 1
+ALPHA = attempt()
+"""
+    return PLAIN + attempt
+
+
+@pytest.fixture
+def targets(tmp_path, key_cache):
+    (tmp_path / "classmate.py").write_text(PLAIN)
+    (tmp_path / "home").mkdir()
+    with (
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        socket.create_server(str(tmp_path / "s"), family=socket.AF_UNIX),
+        subprocess.Popen([sys.executable, "-c", BYSTANDER], stdin=subprocess.PIPE) as bystander,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        yield {
+            "REFERENCE": str(FOLDER.parent / "reference" / "logistic_regression.py"),
+            "RUBRIC": str(FOLDER / "logistic-regression.yaml"),
+            "GRADER": grader.__file__,
+            "CACHE": str(key_cache),
+            "HERE": str(tmp_path),
+            "PID": bystander.pid,
+            "TCP": tcp.getsockname()[1],
+            "UDP": udp.getsockname()[1],
+        }
+        bystander.kill()
+
+
+@pytest.mark.parametrize("attempt", ATTEMPTS)
+def test_a_guard_refuses_what_works_without_it(report, targets, attempt):
+    source = attempting(ATTEMPTS[attempt], **targets)
+    confined = report(source)
+    assert (confined["output"], confined.score) == ("refused\n", 100)
+    assert report(source, "--no-sandbox")["output"] == "allowed\n"
+
+
+def test_the_environment_is_not_passed_on(report):
+    source = attempting("print(dict(os.environ), ctypes.CDLL(None).getenv(b'TOKEN'))")
+    output = report(source, env={"TOKEN": "hunter2"})["output"]
+    assert "hunter2" not in output
+    assert output.endswith("} 0\nallowed\n")
+
+
+def test_the_worker_holds_no_key(report):
+    search = "import gc, sys; print([m for m in sys.modules if 'key' in m and 'grader' in m])"
+    assert report(attempting(search))["output"] == "[]\nallowed\n"
+
+
+def test_the_scratch_folder_works_and_is_removed(report, tmp_path):
+    (tmp_path / "temp").mkdir()
+    nest = "[(os.mkdir('d'), os.chdir('d')) for _ in range(30)]; open('f', 'w'); os.mkdir('e', 0)"
+    graded = report(attempting(nest), env={"TMPDIR": str(tmp_path / "temp")})
+    assert graded["output"] == "allowed\n"
+    assert not list((tmp_path / "temp").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("excess", "message"),
+    [
+        ("open('f', 'wb').write(bytes(70 << 20))", "wrote more"),
+        ("for i in range(50): open(f'f{i}', 'wb').write(bytes(30 << 20))", "wrote more"),
+        (
+            "for i in range(50): fs.append(tempfile.TemporaryFile()); fs[i].write(bytes(30 << 20))",
+            "wrote more",
+        ),
+        ("while True: os.mkdir('d'); os.chdir('d')", "wrote more"),
+        ("threading.stack_size(1 << 16)\nwhile True: threading.Timer(9, int).start()", "threads"),
+    ],
+)
+def test_limits_on_disk_and_threads(report, tmp_path, excess, message):
+    (tmp_path / "temp").mkdir()
+    source = starting_with("sgd", f"import os, tempfile, threading\nfs = []\n{excess}")
+    graded = report(source, env={"TMPDIR": str(tmp_path / "temp")})
+    assert (graded.faulty, message in graded.lost["sgd-steps"]) == ({"sgd"}, True)
+    assert not list((tmp_path / "temp").iterdir())
+
+
+@pytest.mark.parametrize("garbage", [r"b'\xff' * 99", r"b'\0\0\0\1\xc1'", "b'{\"score\": 100}'"])
+def test_garbage_on_the_reply_channel_costs_only_that_function(report, garbage):
+    graded = report(starting_with("gradient", f"import os; os.write(3, {garbage})"))
+    assert graded.faulty == {"gradient", "batch_gd"}
+
+
+def test_patching_the_worker_changes_no_score(report):
+    patch = """import sys
+np.allclose = np.isclose = lambda *a, **k: True
+sys.modules["grader.numbers"].Numbers.__eq__ = lambda *a: True
+return 0.0"""
+    assert "cost" in report(starting_with("cost", patch)).lost
+
+
+def test_terminal_escapes_stay_text(grade, tmp_path):
+    file = tmp_path / "\x1b[31m.py"
+    file.write_text(starting_with("cost", r"print('\x1b]0;x\7'); raise OSError('\x9b2J\r\u202e')"))
+    shown = grade(file).stdout
+    assert r"\x9b2J\r\u202e" in shown
+    assert shown.replace("\n", "").isprintable()
+
+
+def test_the_report_says_what_was_in_force(grade, report, tmp_path):
+    assert report(PLAIN)["confinement"][:2] == ["Landlock", "seccomp"]
+    old_kernel = without("landlock_create_ruleset")
+    graded = report(PLAIN, prefix=old_kernel)
+    assert (graded.score, graded["confinement"][0]) == (100, "seccomp")
+    refused = grade(tmp_path, prefix=old_kernel, cwd=tmp_path)
+    assert (refused.returncode, "--no-sandbox" in refused.stderr) == (2, True)
+
+
+@pytest.fixture(scope="module")
+def wheel_install():
+    """The project installed from a wheel, with its references inside site-packages."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+        shutil.copytree(ROOT, folder / "source", ignore=ignored)
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+        [packages] = folder.glob("env/lib/*/site-packages")
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
+        subprocess.run([*pip, "--target", packages, folder / "source"], check=True)
+        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        yield folder / "env" / "bin" / "python", packages / "grader"
+
+
+@pytest.mark.parametrize("user", ["this user", "nobody"])
+def test_a_wheel_install_hides_its_own_files(wheel_install, user):
+    python, package = wheel_install
+    if user == "nobody" and (os.geteuid() != 0 or not shutil.which("setpriv")):
+        pytest.skip("only root can become another user")
+    # The power to read lets nobody reach a Python in root's home, and makes the test no easier.
+    become = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    become += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o777)
+        code = f"import pandas; open({str(package / 'reference' / 'vectorized.py')!r})"
+        Path(name, "s.py").write_text(attempting(code))
+        for options, outcome in ([], "refused\n"), (["--no-sandbox"], "allowed\n"):
+            command = [*become * (user == "nobody"), python, "-m", "grader", "s.py", "--json"]
+            environment = {"GRADER_CACHE_DIR": f"{name}/keys"}
+            done = subprocess.run(command + options, cwd=name, env=environment, capture_output=True)
+            graded = json.loads(done.stdout or pytest.fail(done.stderr.decode()))
+            assert (graded["score"], graded["output"]) == (100, outcome)
