@@ -1,5 +1,6 @@
 """Getting the answer key for a rubric: from a bundle, from the cache, or newly compiled."""
 
+import threading
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,8 @@ from grader.rubric.builtin import find_rubric
 
 if TYPE_CHECKING:
     from grader.key.reference import Reference
+
+_one_compilation_at_a_time = threading.Lock()
 
 
 def load_key(
@@ -26,10 +29,10 @@ def load_key(
         if data:
             raise GradeError("A student bundle has its data built in, so --data cannot replace it.")
         return read_bundle(path)
-    if key := cache.load(path, data):
-        return key
-    key, _ = build_key(path, data, say=say)
-    cache.store(path, data, key)
+    with _one_compilation_at_a_time:
+        if not (key := cache.load(path, data)):
+            key, _ = build_key(path, data, say=say)
+            cache.store(path, data, key)
     return key
 
 

@@ -14,7 +14,7 @@ class Numbers(Struct, frozen=True, array_like=True):
     data: bytes
 
     def __post_init__(self) -> None:
-        if prod(self.shape) * 8 != len(self.data):
+        if prod(self.shape) * 8 != len(self.data) or prod(filter(None, self.shape)) > 2**31:
             raise ValueError("the shape does not fit the data")
 
     @property

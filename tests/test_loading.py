@@ -39,6 +39,8 @@ DEPENDENCIES = {
     "imports on one line": ("import numpy as np", "import no_such_package, numpy as np"),
     "under main": ("import numpy as np", "if __name__ == '__main__':\n import numpy as np"),
     "annotations": ("def cost(w,", "import no_such_package as p\ndef cost(w: p.Array,"),
+    "a default from the script": ("def cost(w, b, X, y)", "Y = open('no')\ndef cost(w, b, X, y=Y)"),
+    "an endless class": ("ALPHA = 1.0", "ALPHA = 1\nclass ALPHA:\n    while True: pass"),
     "a set-up call": ("ALPHA = 1.0", "def set_up():\n    global ALPHA\n    ALPHA = 1\nset_up()"),
     "a computed rate": ("ALPHA = 1.0", "RATES = []\nRATES.append(1)\nALPHA = RATES[-1]"),
     "the data files": ("ALPHA = 1.0", "ALPHA = len(np.loadtxt('y.dat')) / 2000"),

@@ -121,6 +121,13 @@ def test_an_unknown_mistake_gets_a_failing_call_and_no_name(report, slip):
     assert "\nexpected  " in next(iter(graded.lost.values()))
 
 
+def test_a_diagnosis_that_hangs_the_code_costs_no_points(report):
+    source = starting_with(
+        "batch_gd", "while alpha == 0: pass", edit(PLAIN, *UNKNOWN["a falling rate"])
+    )
+    assert "batch-optimum" not in report(source).lost
+
+
 def test_separate_mistakes_are_each_named(report):
     source = edit(
         PLAIN, GRADIENT, "return X.T @ error, error.sum()", "(num_iters)", "(num_iters - 1)"

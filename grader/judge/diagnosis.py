@@ -138,7 +138,7 @@ class Diagnosis:
 
         def student(run: int = 0, /, **arguments: Any) -> SimpleNamespace:
             packed = {name: pack(value) for name, value in arguments.items()}
-            [outcome] = trial.examiner.call(function, [packed], run=run)
+            [outcome] = trial.examiner.call(function, [packed], run=run, probe=True)
             assert isinstance(outcome, Returned)
             results = zip(returns, outcome.results, strict=False)
             return SimpleNamespace(**{n: r.array() for n, r in results if isinstance(r, Numbers)})

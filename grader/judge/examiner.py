@@ -1,6 +1,7 @@
 """Putting calls to a submission, each distinct call once."""
 
 from dataclasses import dataclass
+from math import isfinite
 from typing import Protocol
 
 from grader.judge.wording import write_call
@@ -48,7 +49,7 @@ class Examiner:
         self._made: dict[object, list[Outcome]] = {}
 
     def _is_usable(self, name: str, value: float) -> bool:
-        return value > 0 or not self.key.values[name] > 0  # type: ignore[operator]
+        return isfinite(value) and (value > 0 or not self.key.values[name] > 0)  # type: ignore[operator]
 
     def found(self, function: str) -> Found | Fault:
         found = self.loaded.functions.get(function) or Fault(f"There is no function {function}.")
@@ -65,6 +66,7 @@ class Examiner:
         run: int = 0,
         count_steps: bool = False,
         raise_on_overflow: bool = False,
+        probe: bool = False,
     ) -> list[Outcome]:
         """Calls with another `run` get other random numbers."""
         limits = self.key.rubric.limits
@@ -72,7 +74,7 @@ class Examiner:
         if on_data:
             size = sum(array.size for array in self.key.data.arrays.values())
             seconds, most = limits.data_call_seconds, MOST_NUMBERS_ON_DATA + 20 * size
-        options = (seconds, most, self.seed + run, count_steps, raise_on_overflow)
+        options = (seconds, most, self.seed + run, count_steps, raise_on_overflow, probe)
         identity = (function, options, *(tuple(each.values()) for each in arguments))
         if identity not in self._made:
             outcomes = self._made[identity] = self.runner.call(Calls(function, arguments, *options))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 from grader.judge.fitting import fit
@@ -21,15 +22,15 @@ def ignored_arguments(trial: Trial) -> list[str]:
         return []
     probed = trial.failed[:CASES_PROBED]
     given = [trial.arguments[index] for index in probed]
-    call = trial.examiner.call
-    usual = call(trial.condition.call, given)
+    call = partial(trial.examiner.call, trial.condition.call, probe=True)
+    usual = call(given)
     if not all(map(trial.comparison.numbers, usual)) or (len(usual) > 1 and usual[0] == usual[-1]):
         return []
     ignored = []
     for name, value in given[0].items():
         if type(value) in (int, float):
             moved = [each | {name: _moved(each[name])} for each in given]
-            if call(trial.condition.call, moved) == usual:
+            if call(moved) == usual:
                 ignored.append(name)
     # A student bundle has no reference to confirm them with.
     return ignored if ignored and (not trial.reference or _is_confirmed(trial, ignored)) else []

@@ -50,7 +50,7 @@ class Marker:
         with np.errstate(all="ignore"):
             for check, name, condition in sorted(conditions, key=lambda each: self._rank(each[2])):
                 self._verdicts[name] = self._judge(check, name, condition)
-            # Shrinking makes calls of its own, so it waits until it can change no score.
+            # Shrinking takes from the submission's time, so it waits until all is scored.
             for trial, verdict, secret in self._to_describe:
                 shown = trial.describe(*smallest_failure(trial), secret=secret)
                 verdict.status = shown.status
@@ -161,7 +161,7 @@ def advice_for(examiner: Examiner, results: list[CheckResult]) -> list[str]:
     for advice in examiner.key.rubric.advice:
         if advice.call in sound:
             arguments = {name: pack(value) for name, value in advice.settings.items()}
-            [outcome] = examiner.call(advice.call, [arguments], raise_on_overflow=True)
+            [outcome] = examiner.call(advice.call, [arguments], raise_on_overflow=True, probe=True)
             values = outcome.results if isinstance(outcome, Returned) else [""]
             if not all(isinstance(x, Numbers) and isfinite(sum(x.flat)) for x in values):
                 said.append(advice.say)

@@ -32,7 +32,7 @@ def smallest_failure(trial: Trial) -> tuple[Case, Outcome]:
         if expected is None:
             continue
         smaller = Case(arguments, expected, case.group)
-        [result] = trial.examiner.call(condition.call, [arguments])
+        [result] = trial.examiner.call(condition.call, [arguments], probe=True)
         if isinstance(result, Fault) and result.final:
             break
         if type(result) is type(outcome) and not trial.passes(smaller, arguments, result):

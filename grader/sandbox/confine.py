@@ -43,6 +43,7 @@ class Confinement:
     def apply(self, isolation: Isolation, guards: list[str], scratch: str) -> None:
         os.setpgid(0, 0)
         os.chdir(scratch)
+        os.environ.update(HOME=scratch, TMPDIR=scratch, MPLCONFIGDIR=scratch)
         in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
         _limit(resource.RLIMIT_AS, in_use + (isolation.memory_mib << 20))
         _limit(resource.RLIMIT_FSIZE, FILES_LIMIT)

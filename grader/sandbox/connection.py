@@ -87,7 +87,8 @@ class Connection:
         # One tick at most, however long it was: the judge may have been busy or suspended.
         sleep = max(0.0, TICK - cpu) * sample.waiting
         self._sampled_at, self._cpu_so_far = time.monotonic(), sample.cpu
-        self._cpu += cpu
+        # After Ctrl-Z, the work of many calls shows up at once, and is not this call's alone.
+        self._cpu += min(cpu, 10 * TICK)
         self._sleep += sleep
         self._budget.cpu += cpu
         self._budget.sleep += sleep

@@ -13,7 +13,7 @@ import grader
 THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 # What Python and NumPy need in order to start. Nothing else of the environment is passed on.
 INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-INHERITED_ON_WINDOWS = ("SYSTEMROOT", "WINDIR", "PATH", "USERPROFILE", "TEMP")
+INHERITED_ON_LAPTOPS = ("SYSTEMROOT", "WINDIR", "PATH", "HOME", "USERPROFILE", "TEMP")
 BOOTSTRAP = (
     "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
     "from grader.sandbox.{} import main; sys.path.pop(); main()"
@@ -25,7 +25,7 @@ def can_fork() -> bool:
 
 
 def launch(module: str, **options: Any) -> "subprocess.Popen[bytes]":
-    inherited = INHERITED + INHERITED_ON_WINDOWS * (sys.platform == "win32")
+    inherited = INHERITED + INHERITED_ON_LAPTOPS * (not can_fork())
     environment = {name: os.environ[name] for name in inherited if name in os.environ}
     environment |= dict.fromkeys((*THREAD_SETTINGS, "PYTHONUTF8", "MALLOC_ARENA_MAX"), "1")
     environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}

@@ -82,7 +82,7 @@ class Session:
 
     def call(self, request: wire.Calls) -> list[wire.Outcome]:
         """An outcome for each call. After a final fault, that fault stands for all the rest."""
-        name = request.function
+        name, before = request.function, (dict(self._finished), set(self._hanging))
         found = self.loaded.functions.get(name, wire.Fault(GARBLED))
         if name not in self._finished and isinstance(found, wire.Found) and not self._connection:
             spent = self._budget.spent
@@ -92,7 +92,10 @@ class Session:
             self._finished[name] = replace(found, final=True)
         elif name not in self._finished:
             self._collect(request, found, outcomes)
-        return outcomes + [self._finished[name] for _ in request.arguments[len(outcomes) :]]
+        outcomes += [self._finished[name] for _ in request.arguments[len(outcomes) :]]
+        if request.probe:
+            self._finished, self._hanging = before
+        return outcomes
 
     def _collect(
         self, request: wire.Calls, found: wire.Found, outcomes: list[wire.Outcome]

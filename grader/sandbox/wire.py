@@ -48,6 +48,8 @@ class Calls(Message, frozen=True):
     seed: int = 0
     count_steps: bool = False
     raise_on_overflow: bool = False
+    probe: bool = False
+    """Whether it serves only a diagnosis, so that no fault in it may cost points."""
 
 
 class Running(Message, frozen=True):

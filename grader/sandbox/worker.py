@@ -1,6 +1,5 @@
 """The process that runs one submission. It is sent calls and returns numbers, and no more."""
 
-import os
 import sys
 from collections.abc import Callable, Container
 from pathlib import Path
@@ -68,8 +67,6 @@ class Worker:
 
         for name, content in request.files.items():
             Path(name).write_bytes(content)
-        scratch = str(Path.cwd())
-        os.environ.update(HOME=scratch, TMPDIR=scratch, MPLCONFIGDIR=scratch)
         sys.argv = [request.submission.name]
         self._output.room = request.output_limit
         self._output.install()

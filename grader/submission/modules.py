@@ -10,7 +10,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from grader.submission.cells import read_cells
-from grader.submission.names import ANY_NAME, head
+from grader.submission.names import ANY_NAME, Names, head
 from grader.submission.program import Program, Statement
 from grader.submission.source import Submission
 
@@ -45,11 +45,11 @@ class StudentModule:
     def _execute(self, statement: Statement, *, patient: bool) -> None:
         before = dict(self.globals)
         try:
+            self.project.guard(statement.place, patient)
+            self._spare_defaults(statement.node)
             # Annotations stay unevaluated, so that `X: pd.DataFrame` does not need pandas.
             flags = __future__.annotations.compiler_flag
             code = compile(ast.Module([statement.node], []), statement.label, "exec", flags)
-            if not statement.is_definition or statement.names.calls:
-                self.project.guard(statement.place, patient)
             exec(code, self.globals)
         except BaseException as error:
             self.failures.append((statement, error))
@@ -65,6 +65,14 @@ class StudentModule:
                 self.globals[name] = before.get(name)
             else:
                 self.bound_by[name] = statement
+
+    def _spare_defaults(self, node: ast.stmt) -> None:
+        """Keep `def cost(w, b, X=X)` although the script's X could not be loaded."""
+        if isinstance(node, ast.FunctionDef):
+            lost = {name for failed, _ in self.failures for name in failed.names.binds}
+            for index, default in enumerate(node.args.defaults if lost else []):
+                if lost.intersection(map(head, Names([default]).uses)).difference(self.globals):
+                    node.args.defaults[index] = ast.copy_location(ast.Constant(None), default)
 
     def supply(self, name: str) -> Any:
         """A helper's `__getattr__`: it runs only as much of the helper as is asked for."""
