@@ -54,7 +54,8 @@ def build_key(
     examiner, marker = examine_reference(key, reference)
     if lost := [result for result in marker.mark() if result.lost]:
         advice = "Fix the reference or the rubric."
-        if key.data.arrays and any(key.rubric.check(result.id).on_data for result in lost):
+        unscaled = not any(getattr(source, "standardize", 0) for source in key.rubric.data.values())
+        if unscaled and any(key.rubric.check(result.id).on_data for result in lost):
             advice += " Features on a large scale may need `standardize: true` in its `data`."
         raise GradeError(
             f"{path} cannot grade anyone: its own reference fails "

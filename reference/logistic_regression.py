@@ -364,6 +364,11 @@ def first_gradient(right: Right, w: Array, b: float, X: Array, y: Array, alpha: 
     return w - alpha * dw, b - alpha * db
 
 
+@mistake("stale-gradient", replaces="sgd")
+def first_example(right: Right, X: Array, y: Array, alpha: float, epochs: int, _: bool) -> Any:
+    return step(*start(X), X[:1], y[:1], alpha * epochs * len(y))
+
+
 @mistake("nonzero-start", replaces="start", forms={"at": [(1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]})
 def from_ones(right: Right, X: Array, at: tuple[float, float]) -> Pair:
     """Your training does not start where the assignment says: at w = 0 and b = 0."""

@@ -52,7 +52,16 @@ cases:
   # Small enough that float32 stays inside the tolerance.
   products: {inputs: {A: {shape: [d, d], between: [-1, 1]}}}
   # Beyond |z| = 5 an epsilon in the logarithm shows, and in a sum it shows N times over.
-  examples: {inputs: &weights {w: {shape: [d], between: [-1, 1]}}, where: moderate, limits: {largest_z: 5}}
+  examples:
+    count: 94
+    inputs: &weights {w: {shape: [d], between: [-1, 1]}}
+    where: moderate
+    limits: {largest_z: 5}
+  confident:  # where too much clipping shows
+    count: 6
+    inputs:
+      w: {shape: [d], one_of: [-4.75, 4.75]}
+      X: {shape: [N, d], between: [-0.01, 0.01], first_column: 1}
   sums: {inputs: *weights, where: moderate, limits: {largest_z: 3}}
   large-lambdas: {count: 20, inputs: {lam: {between: [2, 50]}}}
 
@@ -83,25 +92,25 @@ checks:
     title: The error, case by case, is right
     points: 7
     call: in_sample_error_by_cases
-    cases: [examples]
+    cases: [examples, confident]
     equal: {within: 2e-3}
   - id: in_sample_error
     title: The error as one formula is right
     points: 8
     call: in_sample_error
-    cases: [examples]
+    cases: [examples, confident]
     equal: {within: 2e-3}
   - id: in_sample_gradient
     title: The error's gradient agrees with finite differences
     points: 10
     call: in_sample_gradient
-    cases: [examples]
+    cases: [examples, confident]
     gradient_of: {function: in_sample_error, by: [w], within: 1e-5}
   - id: example_weights
     title: The examples' weights are right
     points: 7
     call: example_weights
-    cases: [examples]
+    cases: [examples, confident]
     equal: {within: 1e-5}
   - id: regularized_error
     title: The regularized error is right

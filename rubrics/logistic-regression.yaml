@@ -57,7 +57,10 @@ cases:
   numbers: {count: 30}
   vectors: {count: 35, inputs: {z: {shape: [m], between: [-5, 5]}}}
   matrices: {count: 35, inputs: {z: {shape: [m, n], between: [-5, 5]}}}
-  ordinary: {count: 84, where: moderate, limits: {largest_z: 5}}
+  ordinary: {count: 78, where: moderate, limits: {largest_z: 5}}
+  confident:  # where too much clipping shows
+    count: 6
+    inputs: {w: {shape: [n], between: [-0.025, 0.025]}, b: {one_of: [-4.75, 4.75]}}
   large-weights:  # where even a faint penalty shows
     count: 10
     inputs: {w: {shape: [n], between: [-40, 40]}, X: {shape: [m, n], between: [-0.025, 0.025]}}
@@ -79,7 +82,7 @@ checks:
     title: The cost is right
     points: 10
     call: cost
-    cases: &fuzzed [ordinary, large-weights, scores-like-probabilities]
+    cases: &fuzzed [ordinary, confident, large-weights, scores-like-probabilities]
     equal: {within: 2e-3}
   - id: gradient
     title: The gradient agrees with finite differences

@@ -41,7 +41,12 @@ inputs:
 # Beyond |z| = 5 an epsilon in the logarithm shows, and a smaller fall can trigger an early stop.
 cases:
   numbers: {inputs: {h: {between: [0.01, 0.99]}, y: {one_of: [0, 1]}}}
-  ordinary: {count: 84, where: moderate, limits: {largest_z: 5}}
+  ordinary: {count: 78, where: moderate, limits: {largest_z: 5}}
+  confident:  # where too much clipping shows
+    count: 6
+    inputs:
+      theta: {shape: [n], one_of: [-4.75, 4.75]}
+      X: {shape: [m, n], between: [-0.01, 0.01], first_column: 1}
   large-weights:  # where even a faint penalty shows
     count: 10
     inputs:
@@ -61,7 +66,7 @@ checks:
     title: The probabilities are right
     points: 10
     call: predict_proba
-    cases: &fuzzed [ordinary, large-weights, scores-like-probabilities]
+    cases: &fuzzed [ordinary, confident, large-weights, scores-like-probabilities]
     equal: {within: 1e-5}
   - id: example_cost
     title: The cost of one example is right
@@ -108,6 +113,7 @@ checks:
       - call: gradient_descent
         cases: [steps]
         equal: {results: [J_history], within: 2e-3, may_omit: [last, first]}
+        unless_lost: descent-steps
   - id: vectorized
     title: No Python loop runs over the examples
     points: 10

@@ -162,6 +162,17 @@ def test_the_cache_follows_every_source(grade, report, assignment, tmp_path):
     assert "Compiling" in grade(tmp_path / "s.py", "--rubric", assignment).stderr
 
 
+def test_labels_in_a_file_of_their_own_are_a_vector(grade, tmp_path):
+    (tmp_path / "y.txt").write_text("1\n0\n1\n")
+    (tmp_path / "reference.py").write_text("def f(y): return y.ndim")
+    (tmp_path / "rubric.yaml").write_text(
+        "{format: 1, title: T, reference: reference.py, data: {y: y.txt},"
+        " functions: {f: {takes: [y], returns: [d]}},"
+        " checks: [{id: f, title: F, points: 1, call: f, close: {to: f, within: 0}}]}"
+    )
+    assert "f = 1.0" in grade("verify", tmp_path).stdout
+
+
 def test_other_data_has_other_expected_values(report, tmp_path):
     X, y = (np.loadtxt(ROOT / "rubrics" / "data" / name) for name in ("x.dat", "y.dat"))
     rows = [f"{-a:.4f};{b:.4f};{c:.0f}".replace(".", ",") for a, b, c in np.c_[X, y]]

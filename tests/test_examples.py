@@ -1,5 +1,7 @@
 """Correct code gets full marks in any style, on every run, and wrong code never does."""
 
+import re
+
 import numpy as np
 import pytest
 from examples import EXAMPLES, LOGISTIC, PLAIN, PLAIN_FILE, ROOT, edit, example, starting_with
@@ -159,6 +161,21 @@ def test_a_secret_value_is_not_given_away(report):
 def test_a_loop_over_examples_is_found_however_it_is_written(report, function, loop):
     source = starting_with(function, loop, example("plain", "vectorized"))
     assert set(report(source, "--rubric", "vectorized").lost) == {"vectorized"}
+
+
+def test_a_made_up_history_does_not_count_as_falling(report):
+    made_up = "return theta, np.linspace(0.69, 0.38245, num_iters)"
+    source = edit(example("plain", "vectorized"), "return theta, J_history", made_up)
+    assert set(report(source, "--rubric", "vectorized").lost) == {"descent-decreasing"}
+
+
+@pytest.mark.parametrize("rubric", ["vectorized", "gradients"])
+def test_float32_is_right_in_every_assignment(report, rubric):
+    source = example("plain", rubric)
+    for name in re.findall(r"def (\w+)\(\w", source):
+        narrowed = "[np.float32(a) if hasattr(a, 'ndim') else a for a in args]"
+        source += f"\n{name} = lambda *args, f={name}: f(*{narrowed})"
+    assert report(source, "--rubric", rubric).lost == {}
 
 
 def test_a_stub_is_not_vectorized(report):

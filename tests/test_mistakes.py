@@ -95,8 +95,7 @@ def test_a_mistake_in_another_assignment(report, row, style):
     name = ["plain", "loops" if rubric == "gradients" else "columns"][style]
     graded = report(edit(example(name, rubric), *edits[style]), "--rubric", rubric)
     assert {c["id"]: c["mistake"] for c in graded["checks"] if c["mistake"]} == {check: mistake}
-    if rubric == "gradients":
-        assert set(graded.lost) == {check}
+    assert set(graded.lost) - {"vectorized"} == {check} or mistake == "sigmoid-sign"
 
 
 UNKNOWN = {
@@ -110,6 +109,8 @@ UNKNOWN = {
     "shuffle inverted": ("if shuffle", "if not shuffle"),
     "another decay": ("0.999 * estimate + 0.001", "0.99 * estimate + 0.01"),
     "an offset": (LOG_LOSS, LOG_LOSS + " + 0.01"),
+    "heavy clipping": ("h = sigmoid(X @ w + b)", "h = np.clip(sigmoid(X @ w + b), 0.01, 0.99)"),
+    "a large epsilon": ("np.log(h) + (1 - y) * np.log(1 - h))", "np.log(h + 1e-4) + (1 - y) * np.log(1 - h + 1e-4))"),
     "zeros": (GRADIENT, "return w * 0, 0"),
 }  # fmt: skip
 

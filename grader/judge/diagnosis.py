@@ -55,12 +55,15 @@ class Diagnosis:
         ):
             return None
         contexts = list(dict.fromkeys([contexts[0], contexts[-1]]))
-        finding = (
-            self._by_results(trial, contexts, fitted=False)
-            or self._by_ignored_argument(trial)
-            or self._by_results(trial, contexts, fitted=True)
-            or self._by_probe(trial)
-        )
+        finding = None
+        # After an unknown fault, a looser check of the same function could fit by accident.
+        if not (trial.condition.passes or trial.condition.on_data or function in self._unexplained):
+            finding = (
+                self._by_results(trial, contexts, fitted=False)
+                or self._by_ignored_argument(trial)
+                or self._by_results(trial, contexts, fitted=True)
+            )
+        finding = finding or self._by_probe(trial)
         if not finding:
             self._unexplained.add(function)
         if not finding or (function, finding.id) in self._named:
@@ -91,9 +94,6 @@ class Diagnosis:
 
     def _by_results(self, trial: Trial, contexts: list[Model], *, fitted: bool) -> Finding | None:
         function = trial.condition.call
-        # After an unknown fault, a looser check of the same function could fit by accident.
-        if trial.condition.passes or trial.condition.on_data or function in self._unexplained:
-            return None
         # What a base's unnamed fault could account for must not be blamed on this function.
         doubtful = self._unexplained.intersection(self._key.bases(function))
         candidates = self._candidates(function, fitted=fitted)

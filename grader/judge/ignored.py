@@ -18,8 +18,6 @@ LONGEST_RUN = 20_000
 
 def ignored_arguments(trial: Trial) -> list[str]:
     """The arguments that make no difference, if constants in their place explain the results."""
-    if trial.condition.on_data or trial.condition.passes:
-        return []
     probed = trial.failed[:CASES_PROBED]
     given = [trial.arguments[index] for index in probed]
     call = partial(trial.examiner.call, trial.condition.call, probe=True)
@@ -46,27 +44,25 @@ def _is_confirmed(trial: Trial, ignored: list[str]) -> bool:
     reals = [name for name in ignored if name not in counts]
     if len(counts) > 1 or len(reals) > 1:
         return False
-    for count, start in product(
-        _likely_counts(trial) if counts else [0], (0.01, 1.0)[: 1 + len(reals)]
-    ):
+    constants = [x for x in trial.examiner.constants.values() if isinstance(x, float)]
+    starts = [*constants, 0.01, 1.0] if reals else [1.0]
+    for count, start in product(_likely_counts(trial) if counts else [0], starts):
 
         def expect(index: int, real: float, count: int = count) -> Expected | None:
-            constants: Arguments = dict.fromkeys(counts, count) | dict.fromkeys(reals, real)
+            fixed: Arguments = dict.fromkeys(counts, count) | dict.fromkeys(reals, real)
             with suppress(Exception):
                 assert trial.reference
-                return trial.reference.expect(trial.condition, trial.arguments[index] | constants)
+                return trial.reference.expect(trial.condition, trial.arguments[index] | fixed)
             return None
 
         real = fit(trial, expect, start, start * 1.1) if reals else 1.0
         # A function that does nothing also fits, with a rate of zero.
-        if (
-            real
-            and abs(real) > 1e-7
-            and all(
-                (expected := expect(index, real))
-                and trial.comparison.holds(trial.outcomes[index], expected, relative=True)
-                for index in trial.failed[:CASES_PROBED]
-            )
+        if real is None or abs(real) < 1e-7:
+            continue
+        if all(
+            (expected := expect(index, real))
+            and trial.comparison.holds(trial.outcomes[index], expected, relative=True)
+            for index in trial.failed[:CASES_PROBED]
         ):
             return True
     return False

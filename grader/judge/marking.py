@@ -70,6 +70,8 @@ class Marker:
         if isinstance(fault := examiner.found(condition.call), Fault):
             self._causes[condition.call] = ""
             return Verdict("error", fault.message)
+        if self._verdicts.get(condition.unless_lost or "", Verdict()).lost:
+            return Verdict()
         if condition.is_outcome:
             return self._outcome(examiner, check, condition)
         return self._exact(Trial(examiner, self._reference, name, condition), check)

@@ -96,6 +96,10 @@ def _add_data(key: AnswerKey, reference: Reference, base: Path, other: Path | No
         for name, spec in rubric.inputs.items()
     }
     arrays, files = read_data(rubric.data, expectations, base, other)
+    for name in arrays.keys() - expectations:
+        # Labels left as an (m, 1) matrix would broadcast silently.
+        if arrays[name].shape[1:] == (1,):
+            arrays[name] = arrays[name].ravel()
     key.files = {file.name: file.read_bytes() for file in files}
     key.data = _dataset(reference, arrays)
     if rubric.second_data:

@@ -128,6 +128,7 @@ class Condition(Call, frozen=True, kw_only=True):
 
     cases: list[str] = []
     retry: Retry | None = None
+    unless_lost: str | None = None
     equal: Equal | None = None
     gradient_of: GradientOf | None = None
     close: Close | None = None

@@ -89,6 +89,8 @@ class Validator:
     def _check(self, place: str, check: Check) -> None:
         if self.rubric.check(check.id) is not check:
             self.fail(f"{place}.id", f"the id `{check.id}` is repeated.")
+        if check.unless_lost:
+            self.fail(f"{place}.unless_lost", "only a condition under `also` can be waived.")
         self._condition(place, check)
         for index, condition in enumerate(check.also):
             if not condition.call:
@@ -132,6 +134,8 @@ class Validator:
                 self._call(place, condition, group.inputs)
                 self._shapes(place, condition, group)
         self._rule(f"{place}.{kinds[0]}", condition)
+        if other := condition.unless_lost:
+            self._known(f"{place}.unless_lost", [other], [c.id for c in rubric.checks], "check")
         if retry := condition.retry:
             if not condition.close:
                 self.fail(f"{place}.retry", "only a `close` check can be tried again.")

@@ -18,7 +18,7 @@ ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 sendfile
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64
     getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
-    ftruncate fsync fdatasync umask flock
+    ftruncate fsync fdatasync umask
     mmap munmap mremap mprotect madvise brk mbind get_mempolicy membarrier
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigtimedwait sigaltstack restart_syscall
     pause alarm setitimer getitimer nanosleep clock_nanosleep

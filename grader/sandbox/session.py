@@ -61,12 +61,12 @@ class Session:
             except Ended as ended:
                 self.close()
                 fatal = self._load.fatal
-                if place is None:
+                if place is None and not self._budget.spent:
                     raise NotAProgram(
                         f"{self._load.submission.name} cannot be read. {ended}"
                     ) from None
-                if place in fatal or len(fatal) == MOST_FATAL_STATEMENTS or self._budget.spent:
-                    return self._nothing_loaded(f"Loading the file failed at {place}. {ended}")
+                if not place or place in fatal or len(fatal) == MOST_FATAL_STATEMENTS:
+                    return self._nothing_loaded(f"The file could not be loaded. {ended}")
                 fatal[place] = str(ended)
 
     def _nothing_loaded(self, message: str) -> wire.Loaded:
