@@ -152,7 +152,6 @@ def autograder(course):
         yield run
 
 
-@pytest.mark.xdist_group("gradescope")
 class TestGradescope:
     def test_the_results_follow_the_contract(self, autograder, course):
         source = edit((course / "reference.py").read_text(), "** 2) / 2", "** 2)")

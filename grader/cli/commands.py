@@ -12,10 +12,6 @@ def _say(text: str) -> None:
 
 
 def one_file(arguments: Namespace) -> int:
-    from grader.sandbox import launch
-
-    if launch.can_fork():
-        launch.warm_parent()  # It loads NumPy while this process loads the judge and the key.
     from grader.assignment import load_key
     from grader.grading import grade_submission
     from grader.report.record import Report

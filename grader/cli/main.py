@@ -1,9 +1,11 @@
 """The `grade` command's entry point: streams, errors and the exit status."""
 
+import gc
 import os
 import sys
 
 from grader.errors import GradeError
+from grader.sandbox.launch import WarmParent, can_fork
 
 COULD_NOT_GRADE, INTERRUPTED = 2, 130
 
@@ -30,7 +32,7 @@ def main(argv: list[str]) -> int:
         if os.environ.get("GRADER_DEBUG"):
             raise
         message = f"A fault in the grader itself: {error!r}. GRADER_DEBUG=1 shows where."
-    print(f"grade: {printable(message)}", file=sys.stderr)
+    print(f"grade: {printable(message)}", file=sys.stderr, flush=True)
     return COULD_NOT_GRADE
 
 
@@ -39,4 +41,16 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # The judge's arrays are tiny, so BLAS threads would only cost their start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(main(sys.argv[1:]))
+    argv = sys.argv[1:]
+    one_file = sum(word.lower().endswith((".py", ".ipynb")) for word in argv) == 1 + argv.count(
+        "--with"
+    )
+    if one_file and can_fork():
+        WarmParent.get()  # It loads NumPy while this process loads the judge and the key.
+    # Importing makes many objects and no garbage, so collect seldom.
+    gc.set_threshold(50_000)
+    status = main(argv)
+    if one_file:
+        # All is written and flushed, and taking NumPy apart would add a tenth to the run.
+        os._exit(status)
+    sys.exit(status)

@@ -57,7 +57,7 @@ def _is_confirmed(trial: Trial, ignored: list[str]) -> bool:
 
         real = fit(trial, expect, start, start * 1.1) if reals else 1.0
         # A function that does nothing also fits, with a rate of zero.
-        if real is None or abs(real) < 1e-7:
+        if real is None or abs(real) < 5e-5:
             continue
         if all(
             (expected := expect(index, real))

@@ -1,14 +1,13 @@
-"""Starting Python for a worker. This imports little, so that it can be the command's first act."""
+"""Starting Python for a worker.
 
+This is the command's first act, and the worker's start-up is what a student waits for. So it does
+without pathlib, socket and subprocess, which take longer to import than Python takes to start.
+"""
+
+# ruff: noqa: PTH100, PTH109
+import _socket
 import os
-import socket
-import subprocess
 import sys
-from functools import cache
-from pathlib import Path
-from typing import Any
-
-import grader
 
 THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 # What Python and NumPy need in order to start. Nothing else of the environment is passed on.
@@ -24,29 +23,54 @@ def can_fork() -> bool:
     return sys.platform == "linux" and os.environ.get("GRADER_WORKER") != "spawn"
 
 
-def launch(module: str, **options: Any) -> "subprocess.Popen[bytes]":
+def environment() -> dict[str, str]:
     inherited = INHERITED + INHERITED_ON_LAPTOPS * (not can_fork())
-    environment = {name: os.environ[name] for name in inherited if name in os.environ}
-    environment |= dict.fromkeys((*THREAD_SETTINGS, "PYTHONUTF8", "MALLOC_ARENA_MAX"), "1")
-    environment |= {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
+    return {
+        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **dict.fromkeys((*THREAD_SETTINGS, "PYTHONUTF8", "MALLOC_ARENA_MAX"), "1"),
+        **{"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"},
+    }
+
+
+def command(module: str) -> list[str]:
+    folder_of, real = os.path.dirname, os.path.realpath
     # The caller's own folder may hold a submission named like a library.
-    own = {Path.cwd(), Path(sys.argv[0] if sys.argv else "").resolve().parent}
-    own -= {Path(os.__file__).resolve().parent, *(p for p in own if p.name.endswith("-packages"))}
-    paths = [str(Path(path).absolute()) for path in sys.path if Path(path).resolve() not in own]
-    temporary = Path(os.environ.get("TMPDIR") or "/tmp").absolute()
-    home = Path(grader.__file__).parent.parent
-    command = [sys.executable, "-c", BOOTSTRAP.format(module), str(temporary), *paths, str(home)]
-    return subprocess.Popen(command, env=environment, start_new_session=True, **options)
+    own = {os.getcwd(), folder_of(real(sys.argv[0] if sys.argv else ""))}
+    own -= {real(folder_of(os.__file__)), *(path for path in own if path.endswith("-packages"))}
+    paths = [os.path.abspath(path) for path in sys.path if real(path) not in own]
+    temporary = os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
+    home = folder_of(folder_of(folder_of(__file__)))
+    return [sys.executable, "-c", BOOTSTRAP.format(module), temporary, *paths, home]
 
 
-@cache
-def warm_parent() -> "tuple[subprocess.Popen[bytes], socket.socket]":
-    """This process's warm parent and the line to it. It ends when that line closes."""
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    with theirs:
-        streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        return launch("parent", cwd="/", **streams), ours
+class WarmParent:
+    """This process's line to its warm parent, which ends when the line closes."""
+
+    _current: "WarmParent | None" = None
+
+    def __init__(self) -> None:
+        self.control, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+        self.complaints, errors = os.pipe()
+        streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
+        streams += [(os.POSIX_SPAWN_DUP2, errors, descriptor) for descriptor in (1, 2)]
+        self.pid = os.posix_spawn(
+            sys.executable, command("parent"), environment(), file_actions=streams
+        )
+        theirs.close()
+        os.close(errors)
+
+    @classmethod
+    def get(cls) -> "WarmParent":
+        cls._current = cls._current or cls()
+        return cls._current
+
+    @classmethod
+    def forget(cls) -> None:
+        if cls._current:
+            cls._current.control.close()
+            os.close(cls._current.complaints)
+        cls._current = None
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=warm_parent.cache_clear)
+    os.register_at_fork(after_in_child=WarmParent.forget)

@@ -70,6 +70,8 @@ class Parent:
             os._exit(1)
 
     def _end(self, pid: int) -> int:
+        if pid not in self._folders:
+            return -signal.SIGKILL  # An earlier warm parent's, which took it along.
         os.kill(pid, signal.SIGKILL)
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
@@ -79,6 +81,11 @@ class Parent:
 
 
 def main() -> None:
+    # In a session of its own it has no terminal, is spared Ctrl-C, and can clear up afterwards.
+    os.setsid()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.chdir("/")
+    os.closerange(3, 1 << 16)
     parent = Parent(sys.argv[1])
     make_chance_repeatable()
     # A collection in a worker would touch, and so copy, every page that it shares with us.

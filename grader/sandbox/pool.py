@@ -2,8 +2,8 @@
 
 import os
 import socket
-import subprocess
 import threading
+from array import array
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from grader.sandbox.isolation import (
     Isolation,
     Started,
 )
-from grader.sandbox.launch import can_fork, launch, warm_parent
+from grader.sandbox.launch import WarmParent, can_fork, command, environment
 
 _one_request_at_a_time = threading.Lock()
 
@@ -58,8 +58,8 @@ class Forked:
         return Sample(cpu, fields[0] not in b"RD", memory_mib, excess)
 
     def end(self) -> int:
-        status: int = _ask(self._started.pid, [], int)
-        self.channel.close()
+        with self.channel:
+            status: int = _ask(self._started.pid, [], int)
         return status
 
 
@@ -67,12 +67,20 @@ class Spawned:
     """Threads carry its pipes to a socket, because Windows cannot wait on a pipe for a time."""
 
     def __init__(self) -> None:
+        import subprocess
         import tempfile
 
         self.guards = [TIME_LIMITS]
         self._folder = tempfile.mkdtemp(prefix="grader-")
         pipe = subprocess.PIPE
-        self._process = launch("spawned", cwd=self._folder, stdin=pipe, stdout=pipe)
+        self._process = subprocess.Popen(
+            command("spawned"),
+            env=environment(),
+            cwd=self._folder,
+            stdin=pipe,
+            stdout=pipe,
+            start_new_session=True,
+        )
         self.channel, self._far_end = socket.socketpair()
         for carry in (self._carry_requests, self._carry_replies):
             threading.Thread(target=carry, daemon=True).start()
@@ -112,20 +120,22 @@ def start_worker(isolation: Isolation) -> Process:
 
 def _ask(order: Isolation | int, channels: list[int], reply_type: Any) -> Any:
     with _one_request_at_a_time:
-        if warm_parent()[0].poll() is not None and channels:
-            warm_parent.cache_clear()
-        parent, control = warm_parent()
+        # A notebook can outlive its warm parent, which is then started again.
+        if channels and os.waitpid(WarmParent.get().pid, os.WNOHANG)[0]:
+            WarmParent.forget()
+        parent = WarmParent.get()
+        rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", channels))] * bool(channels)
         try:
-            socket.send_fds(control, [msgspec.msgpack.encode(order)], channels)
-            return msgspec.msgpack.decode(control.recv(1 << 16), type=reply_type)
-        except BaseException as error:
-            # After an interrupted request, the next reply would be this one's.
-            warm_parent.cache_clear()
-            control.close()
-            if not isinstance(error, (OSError, msgspec.DecodeError)):
-                raise
-            reason = parent.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+            parent.control.sendmsg([msgspec.msgpack.encode(order)], rights)
+            return msgspec.msgpack.decode(parent.control.recv(1 << 16), type=reply_type)
+        except (OSError, msgspec.DecodeError):
+            said = os.read(parent.complaints, 1 << 16).decode(errors="replace")
+            reason = said.strip().rpartition("\n")[2]
             raise GradeError(f"The process that starts workers has ended. {reason}") from None
+        except BaseException:
+            # After an interrupted request, the next reply would be this one's.
+            WarmParent.forget()
+            raise
 
 
 def require_confinement() -> None:

@@ -30,8 +30,8 @@ def library_rules(private: tuple[bytes, ...]) -> list[tuple[str, int]]:
     hidden = {
         Path(path).resolve() for path in (*map(os.fsdecode, private), *grader.__path__, *installs)
     }
-    # A private folder that holds a library folder, as a course folder may, needs no rule.
-    return [("/dev/null", FILE_RIGHTS), *{rule for root in roots for rule in _around(root, hidden)}]
+    rules = {rule for root in roots for rule in _around(str(root), set(map(str, hidden)))}
+    return [("/dev/null", FILE_RIGHTS), *rules]
 
 
 def _graders_in(root: Path) -> Iterator[str]:
@@ -40,16 +40,16 @@ def _graders_in(root: Path) -> Iterator[str]:
             yield str(folder / "grader")
 
 
-def _around(folder: Path, hidden: set[Path]) -> Iterator[tuple[str, int]]:
+def _around(folder: str, hidden: set[str]) -> Iterator[tuple[str, int]]:
     """Landlock can only allow, so a folder with something hidden is allowed entry by entry."""
     if folder in hidden:
         return
-    inside = {path for path in hidden if folder in path.parents}
+    inside = {path for path in hidden if path.startswith(f"{folder}/")}
     if not inside:
-        yield str(folder), READ
+        yield folder, READ
         return
     # Imports need to list the folder, so the names in it stay visible.
-    yield str(folder), READ_DIR
-    for entry in folder.iterdir():
+    yield folder, READ_DIR
+    for entry in os.scandir(folder):
         if not entry.is_symlink():
-            yield from _around(entry, inside)
+            yield from _around(entry.path, inside)
