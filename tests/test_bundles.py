@@ -117,6 +117,7 @@ def test_what_a_bundle_cannot_do_gets_a_message(grade, course, tmp_path):
         (tmp_path / "cut.zip", [], "damaged"),
         (course / "gradescope.zip", [], "not a student bundle"),
         (course / "student.zip", ["--fuzz", 5], "needs the reference"),
+        (course / "student.zip", [course / "reference.py", "-o", tmp_path], "by its rubric"),
     ]:
         done = grade(PLAIN_FILE, "--rubric", bundle, *options)
         assert (done.returncode, message in done.stderr) == (2, True)

@@ -192,8 +192,9 @@ def wheel_install():
 
 
 @pytest.mark.parametrize("user", ["this user", "nobody"])
-def test_a_wheel_install_hides_its_own_files(wheel_install, user):
-    python, package = wheel_install
+@pytest.mark.parametrize("install", ["wheel", "this install"])
+def test_the_reference_is_hidden_in_any_install(wheel_install, install, user):
+    python, package = wheel_install if install == "wheel" else (sys.executable, FOLDER.parent)
     if user == "nobody" and (os.geteuid() != 0 or not shutil.which("setpriv")):
         pytest.skip("only root can become another user")
     # The power to read lets nobody reach a Python in root's home, and makes the test no easier.

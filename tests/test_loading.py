@@ -186,6 +186,11 @@ def test_the_ban_follows_calls_into_helpers(report, tmp_path):
     assert "forbids" in graded.lost["sgd-steps"]
 
 
+def test_the_ban_sees_through_a_wrapper(report):
+    source = starting_with("sgd", "optimize.minimize") + "sgd = (lambda f: f)(sgd)"
+    assert "forbids" in report(f"from scipy import optimize\n{source}").lost["sgd-steps"]
+
+
 def test_a_library_may_use_what_a_student_may_not(report):
     source = edit(
         PLAIN, SIGMOID, "from scipy import stats\nsigmoid = lambda z: stats.logistic.cdf(z)\n"

@@ -43,8 +43,6 @@ def parse(argv: list[str]) -> Namespace:
     for name in ONE_FILE_ONLY if is_class else CLASS_ONLY:
         if getattr(arguments, name):
             parser.error(f"--{name} is for {'one file' if is_class else 'a class'} only")
-    if arguments.column and not arguments.gradebook:
-        parser.error("--column needs --gradebook")
     arguments.command = "whole_class" if is_class else "one_file"
     return arguments
 

@@ -15,11 +15,11 @@ from grader.course.roster import Roster
 from grader.course.student import fold
 from grader.course.task import Setup
 from grader.errors import GradeError
-from grader.files import read_limited, write_whole
+from grader.files import write_whole
 from grader.key.record import AnswerKey
 from grader.report.record import PlotChoice
 from grader.rubric.model import Rubric
-from grader.submission.source import CODE_LIMIT
+from grader.submission.source import read_helpers
 from grader.text import printable, shorten
 
 _LISTED = 10
@@ -40,12 +40,13 @@ def grade_class(
 ) -> None:
     if column and not gradebook:
         raise GradeError("--column names a column of the gradebook, so it needs --gradebook.")
+    if key.pending:
+        raise GradeError("This bundle leaves some points unchecked. Grade a class by its rubric.")
     book = read_gradebook(gradebook, column) if gradebook else None
-    given = {path.name: read_limited(path, CODE_LIMIT, "a helper module") for path in helpers}
     private = sorted(
         {str(path.resolve()) for path in (out, *(s if s.is_dir() else s.parent for s in sources))}
     )
-    setup = Setup(key, plots, confine, given, private)
+    setup = Setup(key, plots, confine, read_helpers(helpers), private)
     try:
         with ExitStack() as resources:
             _check_output_folder(out, [*sources, *filter(None, [gradebook])])

@@ -20,7 +20,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "reference": {"color": "#b9bec6", "linewidth": 4.5, "solid_capstyle": "butt"},
     "student": {"color": "#0b57b0", "linewidth": 1.1},
 }
-MARKERS = "+o^svD<>x*"
+MARKERS = dict(zip("+o^svD<>x*", "+○△□▽◇◁▷×☆", strict=True))
 MARKER_COLOURS = ("#b3541e", "#3d7a4a", "#7a4a9c")
 SETTINGS: Any = {
     "svg.fonttype": "none",
@@ -71,6 +71,8 @@ def _draw(
         far = 1e3 * (top - bottom)
         for index, line in enumerate(panel.lines):
             style = STYLES.get(line.role) or _marker_style(index)
+            if not np.isfinite(line.y).all():
+                style = style | {"marker": "."}  # A value between two gaps has no line to it.
             axes.plot(
                 line.x,
                 np.clip(line.y, bottom - far, top + far),
@@ -90,7 +92,7 @@ def _draw(
 def _marker_style(index: int) -> dict[str, Any]:
     return {
         "linestyle": "none",
-        "marker": MARKERS[index % len(MARKERS)],
+        "marker": list(MARKERS)[index % len(MARKERS)],
         "color": MARKER_COLOURS[index % len(MARKER_COLOURS)],
         "markersize": 3.5,
         "markerfacecolor": "none",
@@ -115,7 +117,9 @@ def _limits(lines: list[Line], axis: str) -> tuple[float, float]:
 def _remark(panel: Panel, bottom: float, top: float) -> str:
     own = np.array([y for line in panel.lines if line.role == "student" for y in line.y])
     if any(line.role == "points" for line in panel.lines):
-        return "" if np.isfinite(own).all() else "Your parameters define no line."
+        classes = [line.label for line in panel.lines if line.role == "points"]
+        legend = ", ".join(map(" ".join, zip(MARKERS.values(), classes, strict=False)))
+        return legend + "." + " Your parameters define no line." * (not np.isfinite(own).all())
     if not np.isfinite(own).all():
         return "Your curve has gaps where it is NaN or infinite."
     return "Your curve leaves the chart." if ((own < bottom) | (own > top)).any() else ""

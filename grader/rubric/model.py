@@ -200,7 +200,7 @@ class Rubric(Section, frozen=True):
     format: Literal[1]
     title: str
     reference: str
-    checks: Annotated[list[Check], Meta(min_length=1)]
+    checks: Annotated[list[Check], Meta(min_length=1, max_length=1000)]
     name: str = ""
     assignment: str | None = None
     data: dict[str, str | Source] = {}

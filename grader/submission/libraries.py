@@ -54,9 +54,14 @@ def _from_global(module: StudentModule, path: str) -> Iterator[tuple[StudentModu
     statement = module.bound_by.get(name)
     if statement and name not in statement.names.imports:
         inner = None if statement.is_definition else statement.definition_of(name)
-        names = Names([inner]) if inner else statement.names
-        yield from ((module, used) for used in names.uses)
-        yield from ((None, imported) for imported in names.inner_imports)
+        scopes = [Names([inner]) if inner else statement.names]
+        if not statement.is_definition and name in scopes[0].uses:
+            # As in `sgd = timed(sgd)`, the definition is still what runs.
+            binders = module.program.binders.get(name, [])
+            scopes += [earlier.names for earlier in binders if earlier.is_definition][-1:]
+        for names in scopes:
+            yield from ((module, used) for used in names.uses)
+            yield from ((None, imported) for imported in names.inner_imports)
     elif imported := module.program.imported_as(path):
         yield None, imported[-1]
     elif isinstance(origin := getattr(module.globals.get(name), "__module__", None), str):
