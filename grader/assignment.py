@@ -62,5 +62,4 @@ def build_key(
             f"{', '.join(result.id for result in lost)}.\n{lost[0].message}\n{advice}"
         )
     key.curves = reference_curves(examiner)
-    key.digest = cache.digest_of(key, data)
     return key, reference

@@ -104,7 +104,7 @@ def _load_request(key: AnswerKey, submission: Submission) -> Load:
         functions=[
             Wanted([n, *f.aliases], f.takes, f.returns) for n, f in rubric.functions.items()
         ],
-        constants=key.constants,
+        constants=list(key.constants),
         forbid=rubric.forbid,
         allow=rubric.allow,
         output_limit=limits.output_kib << 10,

@@ -47,7 +47,7 @@ def _values(key: AnswerKey) -> Iterator[str]:
         several = len(names) > 1
         text = write_values(names if several else [target], values, most=1000)
         yield f"{target}: {text}" if several else text
-    yield from (f"{name} = {key.values[name]}" for name in key.constants)
+    yield from (f"{name} = {value}" for name, value in key.constants.items())
     yield from (f"{check}: {answer!r}" for check, answer in key.answers.items())
 
 

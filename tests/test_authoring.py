@@ -141,6 +141,18 @@ def test_verify_finds_a_check_that_fails_by_luck(grade, assignment):
     assert grade("verify", assignment).returncode == 0
 
 
+def test_a_students_constant_keeps_its_fraction_or_counts_steps(report, assignment):
+    change(
+        assignment / "rubric.yaml", "alpha: 0.5, num_iters: 100", "alpha: RATE, num_iters: STEPS"
+    )
+    change(assignment / "reference.py", "ANSWERS =", "RATE, STEPS = 1, 100\nANSWERS =")
+    source = (assignment / "reference.py").read_text()
+    assert report(edit(source, "1, 100", "0.5, 50.0"), "--rubric", assignment).score == 100
+    assert report(edit(source, "1, 100", "9, 100"), "--rubric", assignment).mistakes == {
+        "rate-too-large"
+    }
+
+
 def test_a_rubric_can_change_the_limits(report, assignment):
     change(
         assignment / "rubric.yaml",

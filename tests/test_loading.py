@@ -114,6 +114,7 @@ FAULTS = {
     "while True: pass": "loop that never ends",
     "10 ** 10 ** 10": "ran out of time",
     "import time; time.sleep(1000)": "sleep",
+    "import time; time.sleep(4)": "sleep",
     "sgd(X, y, alpha, epochs, shuffle)": "keeps calling itself",
     "import ctypes; ctypes.string_at(0)": "SIGSEGV",
     "import os; os._exit(0)": "ended Python",

@@ -18,7 +18,7 @@ def write_starter(key: AnswerKey, rubric: str, folder: Path) -> str:
         rubric = Path(os.path.relpath(rubric, folder)).as_posix()
     command = "grade submission.py" + f" --rubric {shlex.quote(rubric)}" * (rubric != DEFAULT)
     text = key.assignment or f"# {key.rubric.title}\n\nFill in submission.py.\n"
-    pieces = _code(key.rubric, key.constants)
+    pieces = _code(key.rubric, list(key.constants))
     header = _comment(f"{key.rubric.title}. See ASSIGNMENT.md, and check your work with: {command}")
     files = {
         "ASSIGNMENT.md": text.encode(),

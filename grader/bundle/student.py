@@ -85,7 +85,7 @@ def _for_students(key: AnswerKey, reference: Reference) -> AnswerKey:
         data=open_part(key.data),
         second_data=open_part(key.second_data) if backed else Dataset(),
         values={name: value for name, value in key.values.items() if name in named},
-        constants=[name for name in key.constants if name in named],
+        constants={name: value for name, value in key.constants.items() if name in named},
         answers={check: answer for check, answer in key.answers.items() if check not in pending},
         cases=cases,
         reach=key.reach,

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader import __version__
+from grader.errors import GradeError
 from grader.rubric.builtin import DEFAULT
+from grader.text import nearest
 
 MOST_FUZZ_CASES = 10_000
 COMMANDS = {
@@ -30,15 +32,10 @@ def parse(argv: list[str]) -> Namespace:
     arguments = parser.parse_intermixed_args(argv)
     first, *others = arguments.paths
     if not (others or first.exists()):
-        from grader.errors import GradeError
-        from grader.text import nearest
-
-        match = nearest(
-            first.name, [*COMMANDS, *(p.name for p in first.parent.glob("*"))], cutoff=0.75
-        )
-        raise GradeError(
-            f"There is no such file or folder: {first}.{f' Did you mean {match}?' if match else ''}"
-        )
+        neighbours = [path.name for path in first.parent.glob("*")]
+        match = nearest(first.name, [*COMMANDS, *neighbours], cutoff=0.75)
+        offer = f" Did you mean {match}?" if match else ""
+        raise GradeError(f"There is no such file or folder: {first}.{offer}")
     is_class = bool(others) or first.is_dir() or first.suffix.lower() == ".zip"
     for name in ONE_FILE_ONLY if is_class else CLASS_ONLY:
         if getattr(arguments, name):

@@ -22,8 +22,13 @@ def one_file(arguments: Namespace) -> int:
 
     def graded() -> Report:
         submission = read_submission(path, arguments.helpers)
+        key = load_key(arguments.rubric, arguments.data, _say)
+        if arguments.html:
+            from grader.report import page
+
+            page.warm_up()
         report = grade_submission(
-            load_key(arguments.rubric, arguments.data, _say),
+            key,
             submission,
             plots="all" if arguments.html else "none",
             confine=not arguments.no_sandbox,
@@ -31,9 +36,7 @@ def one_file(arguments: Namespace) -> int:
             fuzz=arguments.fuzz,
         )
         if arguments.html:
-            from grader.report.page import write_page
-
-            write_page(report, arguments.html, sparing=[path, *arguments.helpers])
+            page.write_page(report, arguments.html, sparing=[path, *arguments.helpers])
         return report
 
     def text(report: Report) -> str:
@@ -41,10 +44,6 @@ def one_file(arguments: Namespace) -> int:
             return report.to_json()
         return render_text(report, colour=wants_colour(sys.stdout))
 
-    if arguments.html:
-        from grader.report.page import warm_up
-
-        warm_up()
     if arguments.watch:
         from grader.watch import watch
 

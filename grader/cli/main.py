@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 from grader.errors import GradeError
 from grader.sandbox.launch import WarmParent, can_fork
@@ -46,7 +47,8 @@ def run() -> None:
         "--with"
     )
     if one_file and can_fork():
-        WarmParent.get()  # It loads NumPy while this process loads the judge and the key.
+        with suppress(OSError):  # Grading tries again, and reports it.
+            WarmParent.get()  # It loads NumPy while this process loads the judge and the key.
     # Importing makes many objects and no garbage, so collect seldom.
     gc.set_threshold(50_000)
     status = main(argv)

@@ -45,7 +45,9 @@ def judge_answer(examiner: Examiner, check: Check) -> Verdict:
 
 def judge_positive(examiner: Examiner, name: str) -> Verdict:
     value = examiner.loaded.constants.get(name, Fault(f"{name} is not defined."))
-    fallback = f"Until it is a positive number, the other checks use {examiner.key.values[name]}."
+    fallback = (
+        f"Until it is a positive number, the other checks use {examiner.key.constants[name]}."
+    )
     if isinstance(value, Fault):
         return Verdict("error", f"{value.message} {fallback}")
     return Verdict() if value > 0 else Verdict("failed", f"{name} is {value:g}. {fallback}")

@@ -30,8 +30,7 @@ class Comparison(NamedTuple):
     @classmethod
     def of(cls, rubric: Rubric, condition: Condition) -> "Comparison":
         names, returns = rubric.compared(condition), rubric.functions[condition.call].returns
-        rule = condition.equal or condition.gradient_of or condition.close
-        rule = rule or condition.loop_free  # type: ignore[assignment]
+        rule = condition.equal or condition.gradient_of or condition.close or condition.loop_free
         fading = condition.equal.fading if condition.equal else None
         return cls(
             names, [returns.index(name) for name in names], rule.within if rule else 0, fading

@@ -88,8 +88,8 @@ def plots_of(student: Examiner, reference: Examiner | None, checks: Container[st
         panels = []
         for panel, behind in zip(plot.panels, key.curves[plot.title], strict=True):
             title, remarks = panel.title, []
-            for name in (n for n in panel.settings.values() if n in key.constants):
-                ours, theirs = key.values[str(name)], student.constants.get(str(name))
+            for name in (n for n in key.constants if n in panel.settings.values()):
+                ours, theirs = key.constants[name], student.constants.get(name)
                 title = title.replace(f"{{{name}}}", f"{theirs or ours:g}")
                 if theirs not in (None, ours) and reference:
                     reference.constants = student.constants

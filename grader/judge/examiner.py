@@ -6,7 +6,7 @@ from typing import Protocol
 
 from grader.judge.wording import write_call
 from grader.key.record import AnswerKey
-from grader.numbers import Arguments, Value
+from grader.numbers import Arguments
 from grader.report.record import Status
 from grader.rubric.model import Condition
 from grader.sandbox.wire import Calls, Fault, Found, Loaded, Outcome
@@ -41,15 +41,14 @@ class Examiner:
         self.key, self.runner, self.seed = key, runner, seed
         self.loaded = runner.loaded
         self.missing_packages: set[str] = set()
-        self.constants: dict[str, Value] = {
-            name: type(key.values[name])(value)  # type: ignore[call-arg,arg-type]
-            for name, value in self.loaded.constants.items()
-            if name in key.constants and isinstance(value, float) and self._is_usable(name, value)
-        }
+        self.constants: dict[str, float] = {}
+        for name, ours in key.constants.items():
+            theirs = self.loaded.constants.get(name)
+            if isinstance(theirs, float) and isfinite(theirs) and (theirs > 0 or ours <= 0):
+                # It may be a count, which `range` takes only as an int.
+                whole = isinstance(ours, int) and theirs.is_integer()
+                self.constants[name] = int(theirs) if whole else theirs
         self._made: dict[object, list[Outcome]] = {}
-
-    def _is_usable(self, name: str, value: float) -> bool:
-        return isfinite(value) and (value > 0 or not self.key.values[name] > 0)  # type: ignore[operator]
 
     def found(self, function: str) -> Found | Fault:
         found = self.loaded.functions.get(function) or Fault(f"There is no function {function}.")

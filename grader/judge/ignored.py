@@ -44,8 +44,7 @@ def _is_confirmed(trial: Trial, ignored: list[str]) -> bool:
     reals = [name for name in ignored if name not in counts]
     if len(counts) > 1 or len(reals) > 1:
         return False
-    constants = [x for x in trial.examiner.constants.values() if isinstance(x, float)]
-    starts = [*constants, 0.01, 1.0] if reals else [1.0]
+    starts = [*trial.examiner.constants.values(), 0.01, 1.0] if reals else [1.0]
     for count, start in product(_likely_counts(trial) if counts else [0], starts):
 
         def expect(index: int, real: float, count: int = count) -> Expected | None:

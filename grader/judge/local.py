@@ -22,7 +22,7 @@ class ReferenceRunner:
                 name: Found(name, [(taken, taken) for taken in function.takes], key.bases(name))
                 for name, function in key.rubric.functions.items()
             },
-            constants={name: float(reference.globals[name]) for name in key.constants},
+            constants={name: float(value) for name, value in key.constants.items()},
             answers={**answers},
         )
 

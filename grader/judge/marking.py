@@ -48,7 +48,7 @@ class Marker:
             if check.id not in key.pending and (only is None or name in only)
         ]
         with np.errstate(all="ignore"):
-            for check, name, condition in sorted(conditions, key=lambda each: self._rank(each[2])):
+            for check, name, condition in sorted(conditions, key=self._rank):
                 self._verdicts[name] = self._judge(check, name, condition)
             # Shrinking takes from the submission's time, so it waits until all is scored.
             for trial, verdict, secret in self._to_describe:
@@ -57,9 +57,12 @@ class Marker:
                 verdict.message = f"{shown.message}\n{verdict.message}".strip()
         return [self._result(check) for check in key.rubric.checks]
 
-    def _rank(self, condition: Condition) -> tuple[bool, int, bool, bool]:
+    def _rank(self, entry: tuple[Check, str, Condition]) -> tuple[bool, int, bool, bool, bool]:
+        """A mistake is named where it first shows, which should be somewhere the student sees."""
+        check, _, condition = entry
         depth = len(self._key.bases(condition.call)) if condition.call else 0
-        return condition.is_outcome, depth, bool(condition.loop_free), condition.on_data
+        rests_on_others = bool(condition.loop_free or condition.unless_lost)
+        return condition.is_outcome, depth, rests_on_others, condition.on_data, check.hidden
 
     def _judge(self, check: Check, name: str, condition: Condition) -> Verdict:
         examiner = self._examiner_for(check)

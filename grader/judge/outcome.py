@@ -22,7 +22,7 @@ class Run:
         examiner: Examiner,
         condition: Condition,
         data: Dataset | None = None,
-        constants: Arguments | None = None,
+        constants: dict[str, float] | None = None,
     ) -> None:
         self._examiner, self._condition = examiner, condition
         self._data = data or examiner.key.data
@@ -110,12 +110,12 @@ def badly_chosen(examiner: Examiner, condition: Condition) -> Finding | None:
     for name in condition.settings.values():
         if not isinstance(name, str) or name not in examiner.constants:
             continue
-        theirs, ours = examiner.constants[name], key.values[name]
+        theirs, ours = examiner.constants[name], key.constants[name]
         if (
             theirs != ours
             and not Run(examiner, condition, None, examiner.constants | {name: ours}).verdict().lost
         ):
-            size = "small" if theirs < ours else "large"  # type: ignore[operator]
+            size = "small" if theirs < ours else "large"
             hint = getattr(key.rubric.constants.get(name, Constant()), f"too_{size}")
             id = f"{name.lower().replace('_', '-')}-too-{size}"
             return Finding(id, hint or f"Your code is right, but {name} is too {size}.")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from grader.errors import GradeError
 from grader.files import MIB, read_limited
+from grader.key.cache import digest_of
 from grader.key.cases import CaseMaker
 from grader.key.record import AnswerKey, Dataset
 from grader.key.reference import Reference
@@ -58,6 +59,8 @@ def compile_key(
     for entry, source in ({} if data else rubric.data).items():
         beside(f"data.{entry}", source if isinstance(source, str) else source.file)
     sources += _add_data(key, reference, path.parent, data)
+    key.sources = [bytes(source.resolve()) for source in sources]
+    key.digest = digest_of(key, data)
     _add_values(key, reference)
 
     say(f"Compiling the answer key for {rubric.name}. This is done once.")
@@ -69,7 +72,6 @@ def compile_key(
         for _, name, condition in rubric.conditions()
         if condition.call and not condition.is_outcome
     }
-    key.sources = [bytes(source.resolve()) for source in sources]
     return key, reference
 
 
@@ -139,8 +141,7 @@ def _add_values(key: AnswerKey, reference: Reference) -> None:
             with reference.blamed(f"in `{name}`"):
                 key.values[name] = pack(reference.helper(name)(unpack(key.data.arrays)))
         else:
-            key.values[name] = pack(value)
-            key.constants = list(dict.fromkeys([*key.constants, name]))
+            key.constants[name] = value if type(value) is int else float(value)
     for check in rubric.checks:
         if check.answer:
             answer = reference.globals[ANSWERS][check.answer_key]

@@ -55,9 +55,9 @@ class AnswerKey(Struct, kw_only=True):
     data: Dataset = Dataset()
     second_data: Dataset = Dataset()
     values: dict[str, Value] = {}
-    """The reference's value for each name that a `with` uses."""
-    constants: list[str] = []
-    """Those of the names whose value a student chooses."""
+    """Arguments that a function of the reference computes from the data, by its name."""
+    constants: dict[str, int | float] = {}
+    """The reference's value of each number that a student chooses."""
     answers: dict[str, Answer] = {}
     cases: dict[str, list[Case]] = {}
     reach: dict[str, list[str]] = {}
@@ -81,7 +81,7 @@ class AnswerKey(Struct, kw_only=True):
     ) -> Arguments:
         """The arguments of a call on the data set."""
         given: Arguments = {**(data or self.data).arrays}
+        named = {**self.values, **self.constants, **constants}
         for name, setting in call.settings.items():
-            named = isinstance(setting, str)
-            given[name] = {**self.values, **constants}[str(setting)] if named else pack(setting)
+            given[name] = named[setting] if isinstance(setting, str) else pack(setting)
         return {name: given[name] for name in self.rubric.functions[call.call].takes}

@@ -10,6 +10,8 @@ from grader.sandbox.pool import Process
 TICK = 0.05
 # Sleep is timed apart from CPU time. Waiting for a core is neither, and costs nothing.
 SLEEP_ALLOWANCE = 8.0
+# Sleep beyond this in each call adds up, or a hundred naps would use the other functions' time.
+NAP = 0.5
 HOARD_MIB = 200
 GARBLED = "It wrote on the grader's own channel, so its results could not be read."
 
@@ -44,17 +46,17 @@ class Connection:
         self._incoming = bytearray()
         self._outgoing = memoryview(b"")
         self._sampled_at = time.monotonic()
-        self._cpu_so_far = 0.0
+        self._cpu_so_far = self._sleep = 0.0
         self._status: int | None = None
         self.allow(0)
 
     def allow(self, seconds: float) -> None:
         """Start the clock for one call or statement."""
         self._seconds = seconds
-        self._cpu = self._sleep = 0.0
+        self._cpu, self._sleep = 0.0, max(0.0, self._sleep - NAP)
 
     def send(self, request: wire.Request) -> None:
-        self._outgoing = memoryview(wire.frame(request))
+        self._outgoing, self._sleep = memoryview(wire.frame(request)), 0.0
 
     def receive(self, limit: int) -> wire.Reply:
         while True:

@@ -5,6 +5,7 @@ import os
 import random
 import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ class Output(io.RawIOBase):
 
     def __init__(self, limit: int) -> None:
         self.room = limit
-        self.unsent = bytearray()
+        self._unsent = bytearray()
+        self._text = io.TextIOWrapper(self, "utf-8", "replace", "\n")
 
     def writable(self) -> bool:
         return True
@@ -34,19 +36,21 @@ class Output(io.RawIOBase):
     def write(self, data: Any) -> int:
         if self.room > 0:
             kept = bytes(data[: self.room])
-            self.unsent += kept
+            self._unsent += kept
             self.room -= len(kept)
         return len(data)
 
+    def take(self) -> bytes:
+        """What has been printed since the last time."""
+        with suppress(ValueError):  # The submission may have detached it.
+            self._text.flush()
+        printed = bytes(self._unsent)
+        self._unsent.clear()
+        return printed
+
     def install(self) -> None:
         sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")
-        sys.stdout = sys.stderr = io.TextIOWrapper(
-            self,
-            "utf-8",
-            "replace",
-            "\n",
-            write_through=True,
-        )
+        sys.stdout = sys.stderr = self._text
         warnings.simplefilter("ignore")
 
 

@@ -52,9 +52,8 @@ class Worker:
                 self._call(request)
 
     def _send(self, reply: wire.Reply) -> None:
-        if self._output.unsent:
-            self._replies.write(wire.frame(wire.Printed(bytes(self._output.unsent))))
-            self._output.unsent.clear()
+        if printed := self._output.take():
+            self._replies.write(wire.frame(wire.Printed(printed)))
         self._replies.write(wire.frame(reply))
         self._replies.flush()
 
