@@ -3,12 +3,10 @@ import os
 import shutil
 import signal
 import subprocess
-import sysconfig
 from pathlib import Path
 
 import pytest
-
-GRADE = shutil.which("grade", path=sysconfig.get_path("scripts"))
+from examples import GRADE
 
 # A shell's background jobs ignore Ctrl-C, and so would the commands that we send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)

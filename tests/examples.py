@@ -1,7 +1,10 @@
-"""The example submissions, and edited copies of them."""
+"""The installed command, the example submissions, and edited copies of them."""
 
+import shutil
+import sysconfig
 from pathlib import Path
 
+GRADE = shutil.which("grade", path=sysconfig.get_path("scripts"))
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "submissions_example"
 LOGISTIC = EXAMPLES / "logistic-regression"

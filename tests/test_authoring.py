@@ -153,6 +153,22 @@ def test_a_students_constant_keeps_its_fraction_or_counts_steps(report, assignme
     }
 
 
+def test_a_mistake_whose_result_grows_at_every_step_is_cut_short(grade, assignment):
+    grows = "return np.ones((60, *w.shape)), 0.0"
+    listed = (
+        f'@mistake("grows", replaces="gradient")\ndef grows(right, w, *rest):\n "Hint."\n {grows}'
+    )
+    change(
+        assignment / "reference.py",
+        "cost(w, b, X, y))",
+        "-float(_))",
+        "# A mistake r",
+        f"{listed}\n#",
+    )
+    done = grade("verify", assignment)
+    assert "grows: caught and named by gradient" in done.stdout
+
+
 def test_a_rubric_can_change_the_limits(report, assignment):
     change(
         assignment / "rubric.yaml",

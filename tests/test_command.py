@@ -5,8 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import GRADE
-from examples import EXAMPLES, LOGISTIC, PLAIN, PLAIN_FILE
+from examples import EXAMPLES, GRADE, LOGISTIC, PLAIN, PLAIN_FILE
 
 import grader
 

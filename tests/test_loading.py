@@ -40,7 +40,7 @@ DEPENDENCIES = {
     "under main": ("import numpy as np", "if __name__ == '__main__':\n import numpy as np"),
     "annotations": ("def cost(w,", "import no_such_package as p\ndef cost(w: p.Array,"),
     "a default from the script": ("def cost(w, b, X, y)", "Y = open('no')\ndef cost(w, b, X, y=Y)"),
-    "an endless class": ("ALPHA = 1.0", "ALPHA = 1\nclass ALPHA:\n    while True: pass"),
+    "an endless class": (SIGMOID, "class sigmoid:\n    while True: pass\n" + SIGMOID),
     "a set-up call": ("ALPHA = 1.0", "def set_up():\n    global ALPHA\n    ALPHA = 1\nset_up()"),
     "a computed rate": ("ALPHA = 1.0", "RATES = []\nRATES.append(1)\nALPHA = RATES[-1]"),
     "the data files": ("ALPHA = 1.0", "ALPHA = len(np.loadtxt('y.dat')) / 2000"),

@@ -33,7 +33,7 @@ MISTAKES = [
     ("missing-sigmoid", "gradient", ("sigmoid(X @ w + b) - y", "X @ w + b - y"), ("h = sigmoid(", "h = (")),
     ("missing-sigmoid", "cost", ("h = sigmoid(X @ w + b)", "h = X @ w + b"), ("p = sigmoid(", "p = (")),
     ("extra-sigmoid-derivative", "gradient", (GRADIENT, "error *= (error + y) * (1 - error - y)\n    " + GRADIENT), ("h - label", "(h - label) * h * (1 - h)")),
-    ("broadcast", "cost", ("h = sigmoid(X @ w + b)", "h = sigmoid(X @ w.reshape(-1, 1) + b)"), ("        total += " + LOOP_LOSS, "        total += sum(" + LOOP_LOSS + " for label in y)")),
+    ("broadcast", "cost", ("h = sigmoid(X @ w + b)", "h = sigmoid(X @ w.reshape(-1, 1) + b)"), ("        total += " + LOOP_LOSS, "        total -= y.sum() * math.log(p) + (1 - y).sum() * math.log(1 - p)")),
     ("broadcast", "gradient", ("sigmoid(X @ w + b) - y", "sigmoid(X @ w + b) - y[:, None]", GRADIENT, "return (X.T @ error).mean(axis=1) / len(y), error.mean()"), ("h - label", "(h - y).sum()")),
     ("accumulator-start", "gradient", ("X.T @ error / len(y)", "w + X.T @ error / len(y)"), ("[0] * len(w), 0", "list(w), 0")),
     ("weight-decay", "gradient", ("X.T @ error / len(y)", "X.T @ error / len(y) + 1e-4 * w"), ("[d / m for d in dw]", "[(d + 0.37 * a) / m for d, a in zip(dw, w)]")),

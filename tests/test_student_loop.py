@@ -6,8 +6,7 @@ import sys
 
 import nbformat
 import pytest
-from conftest import GRADE
-from examples import LOGISTIC, PLAIN, PLAIN_FILE, edit
+from examples import GRADE, LOGISTIC, PLAIN, PLAIN_FILE, edit
 from nbclient import NotebookClient
 
 import grader

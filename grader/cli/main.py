@@ -43,9 +43,9 @@ def run() -> None:
     # The judge's arrays are tiny, so BLAS threads would only cost their start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     argv = sys.argv[1:]
-    one_file = sum(word.lower().endswith((".py", ".ipynb")) for word in argv) == 1 + argv.count(
-        "--with"
-    )
+    # A guess, made before parsing so that the warm parent starts sooner. Either answer is safe.
+    programs = sum(word.lower().endswith((".py", ".ipynb")) for word in argv)
+    one_file = programs - argv.count("--with") == 1
     if one_file and can_fork():
         with suppress(OSError):  # Grading tries again, and reports it.
             WarmParent.get()  # It loads NumPy while this process loads the judge and the key.

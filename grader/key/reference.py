@@ -16,6 +16,8 @@ from grader.key.record import Expected
 from grader.numbers import Arguments, Numbers, unpack
 from grader.rubric.model import Cases, Condition, Rubric
 
+MOST_AXES, MOST_SIZE = 5, 10_000_000
+
 
 class Slip(NamedTuple):
     mistake: int
@@ -76,7 +78,9 @@ class Reference:
             known, override, form, _ = self.mistakes[index]
             wrong = namespace[override] if isinstance(override, str) else override
             fitted = {"strength": strength} if known.fitted else {}
-            namespace[known.replaces] = partial(wrong, namespace[known.replaces], **form, **fitted)
+            namespace[known.replaces] = partial(
+                _bounded, wrong, namespace[known.replaces], **form, **fitted
+            )
         return namespace
 
     def _parameters_of(self, name: str) -> list[str]:
@@ -140,6 +144,15 @@ class Reference:
                 if other not in found and inspect.isfunction(self.globals.get(other))
             ]
         return found
+
+
+def _bounded(wrong: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A result of the wrong shape, fed back into a loop, can grow by an axis at every step."""
+    value = wrong(*args, **kwargs)
+    for result in value if isinstance(value, tuple) else (value,):
+        if isinstance(result, np.ndarray) and (result.ndim > MOST_AXES or result.size > MOST_SIZE):
+            raise OverflowError("the mistake makes an array grow without bound")
+    return value
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

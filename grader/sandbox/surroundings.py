@@ -22,7 +22,7 @@ class Output(io.RawIOBase):
     def __init__(self, limit: int) -> None:
         self.room = limit
         self._unsent = bytearray()
-        self._text = io.TextIOWrapper(self, "utf-8", "replace", "\n")
+        self._text = io.TextIOWrapper(self, "utf-8", "replace", "\n")  # type: ignore[type-var]
 
     def writable(self) -> bool:
         return True
