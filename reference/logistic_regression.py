@@ -226,7 +226,7 @@ def starts_elsewhere(train: Right, count: str, **more: bool) -> Callable[[Right]
         still = student(X=Probe.X * 0, y=Probe.y, alpha=0.0, **{count: 1}, **more)
         given = {"X": Probe.X, "y": Probe.y, "alpha": 1.0, count: 30 if more else 150, **more}
         end, (w, b, *_) = student(**given), train(**given)
-        same = np.allclose(np.append(end.w, end.b), np.append(w, b), atol=0.02)
+        same = np.allclose(np.append(end.w, end.b), np.append(w, b), atol=0.1)
         return bool(same and np.append(still.w, still.b).any())
 
     return probe
@@ -247,10 +247,10 @@ def without_bias(right: Right, w: Array, b: float, X: Array) -> Array:
     return right(w, 0.0, X)
 
 
-@mistake("missing-sigmoid", replaces="predict")
-def raw_scores(right: Right, w: Array, b: float, X: Array) -> Array:
+@mistake("missing-sigmoid", replaces="sigmoid")
+def raw_scores(right: Right, z: Array) -> Array:
     """You use w·x + b itself as the prediction, but a prediction is a probability, in 0 to 1."""
-    return scores(w, b, X)
+    return z
 
 
 @mistake("missing-sigmoid", replaces="cost")

@@ -153,6 +153,7 @@ def test_a_secret_value_is_not_given_away(report):
     [
         "[0 for _ in y]",
         "np.vectorize(lambda label: label)(y)",
+        "np.vectorize(abs)(y)",
         "np.apply_along_axis(np.sum, 1, X)",
         "for start in range(0, len(y), 16): pass",
     ],

@@ -41,6 +41,8 @@ DEPENDENCIES = {
     "annotations": ("def cost(w,", "import no_such_package as p\ndef cost(w: p.Array,"),
     "a default from the script": ("def cost(w, b, X, y)", "Y = open('no')\ndef cost(w, b, X, y=Y)"),
     "an endless class": (SIGMOID, "class sigmoid:\n    while True: pass\n" + SIGMOID),
+    "an alias": ("ALPHA = 1.0", "RATES = {}\nR = RATES\nR['mine'] = 1\nALPHA = RATES['mine']"),
+    "a filled argument": ("ALPHA = 1.0", "R = []\ndef f(a): a.append(1)\nf(R)\nALPHA = R[0]"),
     "a set-up call": ("ALPHA = 1.0", "def set_up():\n    global ALPHA\n    ALPHA = 1\nset_up()"),
     "a computed rate": ("ALPHA = 1.0", "RATES = []\nRATES.append(1)\nALPHA = RATES[-1]"),
     "the data files": ("ALPHA = 1.0", "ALPHA = len(np.loadtxt('y.dat')) / 2000"),

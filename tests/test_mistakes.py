@@ -31,6 +31,7 @@ MISTAKES = [
     ("missing-bias", "cost", ("h = sigmoid(X @ w + b)", "h = sigmoid(X @ w)"), ("(b + sum", "(sum")),
     ("missing-bias", "gradient", ("sigmoid(X @ w + b) - y", "sigmoid(X @ w) - y"), ("row)) + b)", "row)))")),
     ("missing-sigmoid", "gradient", ("sigmoid(X @ w + b) - y", "X @ w + b - y"), ("h = sigmoid(", "h = (")),
+    ("missing-sigmoid", "sigmoid", ("1 / (1 + np.exp(-z))", "z"), ("1 / (1 + math.exp(-z))", "z")),
     ("missing-sigmoid", "cost", ("h = sigmoid(X @ w + b)", "h = X @ w + b"), ("p = sigmoid(", "p = (")),
     ("extra-sigmoid-derivative", "gradient", (GRADIENT, "error *= (error + y) * (1 - error - y)\n    " + GRADIENT), ("h - label", "(h - label) * h * (1 - h)")),
     ("broadcast", "cost", ("h = sigmoid(X @ w + b)", "h = sigmoid(X @ w.reshape(-1, 1) + b)"), ("        total += " + LOOP_LOSS, "        total -= y.sum() * math.log(p) + (1 - y).sum() * math.log(1 - p)")),
@@ -40,6 +41,8 @@ MISTAKES = [
     ("weight-decay", "cost", (LOG_LOSS, LOG_LOSS + " + 1e-4 / 2 * w @ w"), ("total / len(X)", "(total + 0.3 * sum(a * a for a in w)) / len(X)")),
     ("weight-decay", "batch_gd", ("w - alpha * dw", "w - alpha * (dw + 0.01 * w)"), ("w[j] -= alpha * dw[j]", "w[j] -= alpha * (dw[j] + w[j] * 0.2 / len(X))")),
     ("swapped-results", "gradient", (GRADIENT, "return error.mean(), X.T @ error / len(y)", "dw, db = grad", "db, dw = grad"), (LOOP_GRADIENT, "return db / m, [d / m for d in dw]", "dw, db = grad", "db, dw = grad", "slopes, slope =", "slope, slopes =")),
+    ("swapped-results", "sgd", ("b, b_history, J_estimates\n", "b, J_estimates, b_history\n"), ("return weights, bias, biases", "return biases, weights, bias")),
+    ("ignored-argument", "sgd", ("range(epochs)", "range(1)"), ("range(epochs)", "[0]")),
     ("ascent", "batch_gd", (STEP, STEP.replace("-", "+")), ("w[j] -=", "w[j] +=", " b -= ", " b += ")),
     ("ascent", "sgd", ("(h - y[i])", "(y[i] - h)"), ("a - alpha", "a + alpha", "bias -=", "bias +=")),
     ("not-simultaneous", "batch_gd", (STEP, "        b -= alpha * db\n        w = w - alpha * gradient(w, b, X, y)[0]\n"), ("alpha * dw[j]", "alpha * gradient(w, b, X, y)[0][j]")),
@@ -127,6 +130,56 @@ def test_a_diagnosis_that_hangs_the_code_costs_no_points(report):
         "batch_gd", "while alpha == 0: pass", edit(PLAIN, *UNKNOWN["a falling rate"])
     )
     assert "batch-optimum" not in report(source).lost
+
+
+def stopping_early(test):
+    return edit(
+        PLAIN,
+        "J_history.append(cost(w, b, X, y))",
+        f"J_history.append(cost(w, b, X, y))\n        if len(J_history) > 1 and {test} < 1e-5: break",
+    )
+
+
+@pytest.mark.parametrize(
+    "test", ["abs(J_history[-2] - J_history[-1])", "J_history[-2] - J_history[-1]"]
+)
+@pytest.mark.parametrize(
+    ("mistake", "changes"),
+    [
+        ("dropped-term", (LOG_LOSS, "return -np.mean(y * np.log(h))")),
+        ("flipped-sign", ("-np.mean(y", "np.mean(y")),
+    ],
+)
+def test_a_wrong_cost_that_stops_a_right_loop_is_charged_once(report, test, mistake, changes):
+    graded = report(edit(stopping_early(test), *changes))
+    assert (graded.mistakes, set(graded.lost) - OUTCOMES) == ({mistake}, {"cost"})
+
+
+@pytest.mark.parametrize(
+    ("mistake", "changes"),
+    [
+        ("ignored-argument", ("range(num_iters)", "range(1000)")),
+        (
+            "nonzero-start",
+            ("np.zeros(X.shape[1]), 0.0, []", "np.random.rand(X.shape[1]), np.random.rand(), []"),
+        ),
+    ],
+)
+def test_an_early_stop_hides_no_mistake(report, mistake, changes):
+    assert report(
+        edit(stopping_early("abs(J_history[-2] - J_history[-1])"), *changes)
+    ).mistakes == {mistake}
+
+
+def test_an_inherited_mistake_does_not_cover_for_a_fault_of_ones_own(report):
+    source = edit(
+        PLAIN,
+        GRADIENT,
+        "return X.T @ error, error.sum()",
+        "np.zeros(X.shape[1]), 0.0, []",
+        "np.zeros(2), 0.0, []",
+    )
+    assert "batch-steps" in report(source).lost
 
 
 def test_separate_mistakes_are_each_named(report):

@@ -49,5 +49,5 @@ def judge_positive(examiner: Examiner, name: str) -> Verdict:
         f"Until it is a positive number, the other checks use {examiner.key.constants[name]}."
     )
     if isinstance(value, Fault):
-        return Verdict("error", f"{value.message} {fallback}")
+        return Verdict("error", f"{value.message}\n{fallback}")
     return Verdict() if value > 0 else Verdict("failed", f"{name} is {value:g}. {fallback}")

@@ -47,6 +47,10 @@ class Comparison(NamedTuple):
         picked = [result for result in self.pick(outcome) if isinstance(result, Numbers)]
         return picked if len(picked) == len(self.positions) else None
 
+    def finite(self, outcome: Outcome) -> bool:
+        results = self.numbers(outcome)
+        return results is not None and all(isfinite(sum(result.flat)) for result in results)
+
     def holds(self, outcome: Outcome, expected: Expected, *, relative: bool = False) -> bool:
         """`relative` is for matching a mistake, whose results can be far larger than right ones."""
         results = self.numbers(outcome)

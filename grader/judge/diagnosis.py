@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from grader.judge.fitting import CASES_FITTED, fit
 from grader.judge.ignored import ignored_arguments
+from grader.judge.matching import Leeway, explains, is_right_in_another_order
 from grader.judge.trial import Trial
 from grader.key.mistakes import general_hint
 from grader.key.oracle import Oracle
@@ -35,11 +36,11 @@ class Diagnosis:
         self._named: set[tuple[str, str]] = set()
         self._probes_run: set[object] = set()
 
-    def inherited(self, trial: Trial) -> list[str]:
+    def inherited(self, trial: Trial, leeway: Leeway) -> list[str]:
         """The functions whose named mistakes are all that is wrong here, if that is so."""
         function = trial.condition.call
         for model in self._given_bases(function):
-            if model.all_slips and trial.is_explained_by(model, self._oracle):
+            if model.all_slips and explains(model, trial, self._oracle, leeway):
                 self._models.setdefault(function, model)
                 return list(dict.fromkeys(_culprits(model)))
         return []
@@ -51,7 +52,7 @@ class Diagnosis:
         contexts = [model._replace(slips=own) for model in self._given_bases(function)]
         if own and (
             trial.condition.on_data
-            or any(trial.is_explained_by(model, self._oracle) for model in contexts)
+            or any(explains(model, trial, self._oracle, Leeway.KNOWN_MISTAKE) for model in contexts)
         ):
             return None
         contexts = list(dict.fromkeys([contexts[0], contexts[-1]]))
@@ -63,7 +64,7 @@ class Diagnosis:
                 or self._by_ignored_argument(trial)
                 or self._by_results(trial, contexts, fitted=True)
             )
-        finding = finding or self._by_probe(trial)
+        finding = finding or self._by_order(trial) or self._by_probe(trial)
         if not finding:
             self._unexplained.add(function)
         if not finding or (function, finding.id) in self._named:
@@ -123,11 +124,20 @@ class Diagnosis:
             strength = fit(trial, expect, 0.0, 0.01) if len(trial.failed) >= CASES_FITTED else None
             if strength is None or strength < WEAKEST_FIT:
                 return None
-        return model(strength) if trial.is_explained_by(model(strength), self._oracle) else None
+        fits = explains(model(strength), trial, self._oracle, Leeway.NEW_MISTAKE)
+        return model(strength) if fits else None
+
+    def _by_order(self, trial: Trial) -> Finding | None:
+        id = "swapped-results"
+        swapped = not trial.condition.passes and is_right_in_another_order(trial)
+        return Finding(id, general_hint(id, self._key.rubric)) if swapped else None
 
     def _by_ignored_argument(self, trial: Trial) -> Finding | None:
-        id = "ignored-argument"
-        if (trial.condition.call, id) in self._named or not (ignored := ignored_arguments(trial)):
+        id, function = "ignored-argument", trial.condition.call
+        faulty = {*self._models, *self._unexplained}.intersection(self._key.bases(function))
+        if (function, id) in self._named:
+            return None
+        if not (ignored := ignored_arguments(trial, may_stop_early=bool(faulty))):
             return None
         hint = general_hint(id, self._key.rubric)
         return Finding(id, hint.replace("one of the arguments", " or ".join(ignored)))

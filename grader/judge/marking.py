@@ -8,6 +8,7 @@ import numpy as np
 from grader.judge.answers import judge_answer, judge_positive
 from grader.judge.diagnosis import Diagnosis, Finding
 from grader.judge.examiner import Examiner, Verdict
+from grader.judge.matching import Leeway
 from grader.judge.outcome import Run, badly_chosen
 from grader.judge.shrink import smallest_failure
 from grader.judge.trial import Trial
@@ -61,8 +62,8 @@ class Marker:
         """A mistake is named where it first shows, which should be somewhere the student sees."""
         check, _, condition = entry
         depth = len(self._key.bases(condition.call)) if condition.call else 0
-        rests_on_others = bool(condition.loop_free or condition.unless_lost)
-        return condition.is_outcome, depth, rests_on_others, condition.on_data, check.hidden
+        rests_on_others = bool(condition.loop_free or condition.unless_lost or condition.passes)
+        return condition.is_outcome, depth, condition.on_data, rests_on_others, check.hidden
 
     def _judge(self, check: Check, name: str, condition: Condition) -> Verdict:
         examiner = self._examiner_for(check)
@@ -82,17 +83,28 @@ class Marker:
     def _exact(self, trial: Trial, check: Check) -> Verdict:
         verdict = Verdict()
         if trial.failed:
-            has_numbers = any(map(trial.comparison.numbers, trial.outcomes))
-            if has_numbers and (culprits := self._diagnosis.inherited(trial)):
-                verdict.message = f"Right, given the mistake in {' and '.join(culprits)}."
-            else:
-                # To name a sign or a factor would give a secret value away.
-                finding = self._diagnosis.name(trial) if has_numbers and not check.secret else None
+            culprits, finding = self._diagnose(trial, check)
+            if not culprits:
                 verdict.status = "failed"
                 self._explain(verdict, check, trial.condition, finding)
                 self._to_describe.append((trial, verdict, check.secret))
                 return verdict
+            verdict.message = f"Right, given the mistake in {' and '.join(culprits)}."
         return (trial.condition.loop_free and trial.loop()) or verdict
+
+    def _diagnose(self, trial: Trial, check: Check) -> tuple[list[str], Finding | None]:
+        """The other functions that are to blame, or else this one's own mistake."""
+        diagnosis = self._diagnosis
+        if not any(map(trial.comparison.numbers, trial.outcomes)):
+            return [], None
+        if culprits := diagnosis.inherited(trial, Leeway.KNOWN_MISTAKE):
+            return culprits, None
+        # To name a sign or a factor would give a secret value away.
+        if not check.secret and (finding := diagnosis.name(trial)):
+            return [], finding
+        return [] if trial.condition.on_data else diagnosis.inherited(
+            trial, Leeway.EARLY_STOP
+        ), None
 
     def _outcome(self, examiner: Examiner, check: Check, condition: Condition) -> Verdict:
         verdict = Run(examiner, condition).verdict(secret=check.secret)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from grader.errors import NotAProgram
+from grader.errors import GradeError, NotAProgram
 from grader.sandbox import wire
 from grader.sandbox.connection import GARBLED, Budget, Connection, Ended
 from grader.sandbox.isolation import Isolation
@@ -62,9 +62,10 @@ class Session:
                 self.close()
                 fatal = self._load.fatal
                 if place is None and not self._budget.spent:
-                    raise NotAProgram(
-                        f"{self._load.submission.name} cannot be read. {ended}"
-                    ) from None
+                    # None of the file has run, so only a slow parse is the file's own fault.
+                    blame = NotAProgram if ended.out_of_time else GradeError
+                    name = self._load.submission.name
+                    raise blame(f"The worker failed while reading {name}. {ended}") from None
                 if not place or place in fatal or len(fatal) == MOST_FATAL_STATEMENTS:
                     return self._nothing_loaded(f"The file could not be loaded. {ended}")
                 fatal[place] = str(ended)

@@ -23,6 +23,9 @@ class StepCounter:
         sys.settrace(self._previous)
 
     def _trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        if frame.f_code.co_name == "_vectorize_call":
+            # np.vectorize calls its function once an entry, even one that takes no Python steps.
+            self.steps += max(getattr(each, "size", 1) for each in frame.f_locals.get("args", [0]))
         if frame.f_code.co_filename in self._files or frame.f_code.co_name in LOOPS_IN_DISGUISE:
             self.steps += 1
             return self._trace

@@ -19,6 +19,7 @@ class Names:
         self.uses: set[str] = set()
         self.calls: set[str] = set()
         self.changes_when_called: set[str] = set()
+        self.changes_its_arguments = False
         self.imports: dict[str, str] = {}
         """The dotted path behind each name that is bound by an import."""
         self.inner_imports: set[str] = set()
@@ -40,7 +41,7 @@ class Names:
             return node.left, node.right
         if isinstance(node, (ast.Attribute, ast.Subscript)):
             if type(node.ctx) is ast.Store:
-                self.changes.add(_root(node))
+                self.changes.add(root(node))
             if path := _dotted(node):
                 self.uses.add(path)
                 return ()
@@ -48,9 +49,9 @@ class Names:
             self._call(node)
         elif isinstance(node, ast.Expr):
             if isinstance(node.value, ast.Call) and isinstance(node.value.func, ast.Attribute):
-                self.changes.add(f"{_dotted(node.value.func) or _root(node.value)}.()")
+                self.changes.add(f"{_dotted(node.value.func) or root(node.value)}.()")
         elif isinstance(node, ast.AugAssign):
-            self.uses.add(_root(node.target))
+            self.uses.add(root(node.target))
         elif isinstance(node, ast.AnnAssign):
             return (node.target, node.value) if node.value else ()
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)):
@@ -72,7 +73,7 @@ class Names:
         return ast.iter_child_nodes(node)
 
     def _call(self, node: ast.Call) -> None:
-        self.calls.add(_root(node.func))
+        self.calls.add(root(node.func))
         first = node.args[0] if node.args else None
         if isinstance(first, ast.Constant) and isinstance(first.value, str):
             if _dotted(node.func).rpartition(".")[2] in IMPORT_FUNCTIONS:
@@ -87,6 +88,9 @@ class Names:
         local = (inner.binds | {p.arg for p in parameters if p}) - inner._declared_global
         self._absorb(inner, hidden=local)
         self.changes_when_called |= inner.binds & inner._declared_global
+        self.changes_its_arguments |= any(
+            p and p.arg in map(head, inner.changes) for p in parameters
+        )
         defaults: list[ast.AST] = [*args.defaults, *filter(None, args.kw_defaults)]
         if isinstance(node, ast.Lambda):
             return defaults
@@ -96,7 +100,7 @@ class Names:
     def _decorators(
         self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
     ) -> list[ast.expr]:
-        self.calls.update(map(_root, node.decorator_list))
+        self.calls.update(map(root, node.decorator_list))
         return node.decorator_list
 
     def _absorb(self, inner: "Names", hidden: set[str]) -> None:
@@ -138,7 +142,7 @@ def _dotted(node: ast.expr) -> str:
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
 
 
-def _root(node: ast.expr) -> str:
+def root(node: ast.expr) -> str:
     while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""

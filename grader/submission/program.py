@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from grader.submission.cells import Cell
-from grader.submission.names import ANY_NAME, DYNAMIC_ACCESS, Names, head, resolve
+from grader.submission.names import ANY_NAME, DYNAMIC_ACCESS, Names, head, resolve, root
 from grader.submission.parse import Broken, parse
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -52,6 +52,7 @@ class Program:
         self._changers: dict[str, list[Statement]] = defaultdict(list)
         self._always: list[Statement] = []
         self._index_changes()
+        self._index_shared_objects()
 
     def _add(self, label: str, node: ast.stmt, *, guarded: bool = False) -> None:
         match node:
@@ -80,6 +81,23 @@ class Program:
                 names.calls & {"exec", "globals"} and not statement.guarded
             ):
                 self._always.append(statement)
+
+    def _index_shared_objects(self) -> None:
+        """An object also changes through another name, or in a function that it is handed to."""
+        for statement in self.statements[::-1]:
+            match statement.node:
+                case ast.Assign(
+                    targets, ast.Name() | ast.Subscript() | ast.Dict() | ast.List() as value
+                ):
+                    names = {n.id for n in targets if isinstance(n, ast.Name)}
+                    names |= {root(value)} - {""} if names else set()
+                    shared = [s for name in names for s in self._changers.get(name, [])]
+                    for name in names:
+                        self._changers[name] = list(dict.fromkeys(shared))
+                case ast.Expr(ast.Call(ast.Name(called), arguments)) if not statement.guarded:
+                    if any(s.names.changes_its_arguments for s in self.binders.get(called, [])):
+                        for argument in arguments:
+                            self._changers[root(argument)].append(statement)
 
     def imported_as(self, path: str) -> list[str]:
         """What a dotted path stands for, if its first name was bound by an import."""

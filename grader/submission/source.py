@@ -27,7 +27,7 @@ def size_limit(name: str) -> int:
 
 
 def _read(file: Path) -> bytes:
-    what = "a notebook" if is_notebook(file.name) else "a submission"
+    what = "a notebook" if is_notebook(file.name) else "Python source"
     return read_limited(file, size_limit(file.name), what)
 
 
