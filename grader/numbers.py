@@ -19,7 +19,7 @@ class Numbers(Struct, frozen=True, array_like=True):
 
     @property
     def flat(self) -> Sequence[float]:
-        return cast("Sequence[float]", memoryview(self.data).cast("d"))
+        return memoryview(self.data).cast("d")
 
     @property
     def size(self) -> int:

@@ -11,7 +11,7 @@ from grader.errors import GradeError
 from grader.report.record import Report
 from grader.text import points
 
-QUIET_MILLISECONDS = 4
+QUIET_MILLISECONDS = 2
 
 
 def watch(

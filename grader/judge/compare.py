@@ -53,15 +53,14 @@ class Comparison(NamedTuple):
 
     def holds(self, outcome: Outcome, expected: Expected, *, relative: bool = False) -> bool:
         """`relative` is for matching a mistake, whose results can be far larger than right ones."""
-        results = self.numbers(outcome)
-        return results is not None and all(
-            any(self.agree(got, wanted, relative) for wanted in accepted)
-            for got, accepted in zip(results, expected, strict=True)
-        )
+        if (results := self.numbers(outcome)) is None:
+            return False
+        for got, accepted in zip(results, expected, strict=True):
+            if got not in accepted and not any(self.agree(got, x, relative) for x in accepted):
+                return False
+        return True
 
     def agree(self, got: Numbers, wanted: Numbers, relative: bool = False) -> bool:
-        if got == wanted:
-            return True
         largest = gap(got, wanted)
         if self.fading is None and largest <= self.within:
             return True

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -52,12 +52,21 @@ def _file(rubric: Path, data: Path | None) -> Path:
 
 def load(rubric: Path, data: Path | None) -> AnswerKey | None:
     with suppress(OSError, msgspec.DecodeError):
-        content = memoryview(_file(rubric, data).read_bytes())
-        if sha256(content[CHECKSUM_SIZE:]).digest() == content[:CHECKSUM_SIZE]:
-            key = msgspec.msgpack.decode(content[CHECKSUM_SIZE:], type=AnswerKey)
-            if key.digest == digest_of(key, data):
-                return key
+        file = _file(rubric, data)
+        status = file.stat()
+        key = _read(file, status.st_ino, status.st_mtime_ns)
+        if key and key.digest == digest_of(key, data):
+            return key
     return None
+
+
+@lru_cache(4)
+def _read(file: Path, *version: int) -> AnswerKey | None:
+    """Kept in memory for `--watch` and the API, which ask again and again."""
+    content = memoryview(file.read_bytes())
+    if sha256(content[CHECKSUM_SIZE:]).digest() != content[:CHECKSUM_SIZE]:
+        return None
+    return msgspec.msgpack.decode(content[CHECKSUM_SIZE:], type=AnswerKey)
 
 
 def store(rubric: Path, data: Path | None, key: AnswerKey) -> None:

@@ -55,7 +55,7 @@ class Inventory:
         return loaded
 
     def fault(self, message: str, package: str | None = None, *, final: bool = False) -> Fault:
-        if package and self._ban.covers(package):
+        if package and self._ban.bars_importing(package):
             return self._banned(package)
         return Fault(sendable(message, 8000), package and sendable(package, 200), final)
 

@@ -28,6 +28,8 @@ def split_results(value: Any, returns: list[str], most: int) -> list[Numbers | s
 def to_numbers(value: Any, most: int) -> Numbers | str:
     if value is None:
         return "None"
+    if type(value) in (np.ndarray, np.float64) and value.dtype.char == "d" and value.size <= most:
+        return Numbers(value.shape, value.tobytes())
     too_many = f"more than {most:,} numbers"
     try:
         if isinstance(value, Iterator):

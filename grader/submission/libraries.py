@@ -24,9 +24,12 @@ class Ban:
             return None
         return next((package for package in self._forbid if _inside(path, package)), None)
 
+    def bars_importing(self, name: str) -> bool:
+        """A package must be imported on the way to a part of it that is allowed."""
+        return bool(self.covers(name)) and not any(_inside(part, name) for part in self._allow)
+
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        on_the_way = any(_inside(allowed, name) for allowed in self._allow)
-        if self.covers(name) and not on_the_way and self._project.is_importing():
+        if self.bars_importing(name) and self._project.is_importing():
             raise ForbiddenImport(f"{name} is not allowed in a graded function")
 
 
