@@ -65,7 +65,8 @@ class Diagnosis:
                 or self._by_results(trial, contexts, fitted=True)
             )
         finding = finding or self._by_order(trial) or self._by_probe(trial)
-        if not finding:
+        # A mistake found by probing leaves no model to explain later checks with, either.
+        if not finding or function not in self._models:
             self._unexplained.add(function)
         if not finding or (function, finding.id) in self._named:
             return None
@@ -121,7 +122,11 @@ class Diagnosis:
 
         strength = None
         if self._key.mistakes[mistake].fitted:
-            strength = fit(trial, expect, 0.0, 0.01) if len(trial.failed) >= CASES_FITTED else None
+            strength = (
+                fit(trial, expect, 0.0, 0.01)
+                if len(trial.usable_failures) >= CASES_FITTED
+                else None
+            )
             if strength is None or strength < WEAKEST_FIT:
                 return None
         fits = explains(model(strength), trial, self._oracle, Leeway.NEW_MISTAKE)

@@ -13,7 +13,8 @@ from grader.key.oracle import Oracle
 from grader.key.record import Expected
 from grader.key.reference import Model
 
-# How many of the failed cases a mistake must reproduce, and how soon it must reproduce one.
+# How many of the failed cases a mistake must reproduce, and how soon a known one must reproduce
+# the first. A new one gets a single excuse: simple cases come first, and there are many to try.
 FEWEST_WITNESSES, MOST_EXCUSES_AT_FIRST = 2, 3
 MOST_RESULTS_PERMUTED = 5
 
@@ -32,7 +33,14 @@ def explains(model: Model, trial: Trial, oracle: Oracle, leeway: Leeway) -> bool
         pairs = zip(trial.arguments, trial.outcomes, strict=True)
         return not any(trial.objection(given, outcome, model) for given, outcome in pairs)
     failed, witnesses, excuses = set(trial.failed), 0, 0
-    for index in [*trial.failed, *(i for i in range(len(trial.cases)) if i not in failed)]:
+    needed = min(FEWEST_WITNESSES, len(failed))
+    if len(trial.usable_failures) < needed:
+        return False
+    for place, index in enumerate(
+        dict.fromkeys([*trial.usable_failures, *range(len(trial.cases))])
+    ):
+        if place == len(trial.usable_failures) and witnesses < needed:
+            return False
         outcome = trial.outcomes[index]
         if leeway and trial.comparison.numbers(outcome) and not trial.comparison.finite(outcome):
             continue
@@ -46,9 +54,9 @@ def explains(model: Model, trial: Trial, oracle: Oracle, leeway: Leeway) -> bool
             witnesses += 1
         else:
             excuses += 1
-            if not witnesses and excuses > MOST_EXCUSES_AT_FIRST:
+            if not witnesses and excuses > (MOST_EXCUSES_AT_FIRST if leeway else 1):
                 return False
-    return witnesses >= max(min(FEWEST_WITNESSES, len(failed)), 0 if leeway else excuses + 1)
+    return witnesses >= max(needed, 0 if leeway else excuses + 1)
 
 
 def _shows(trial: Trial, index: int, expected: Expected) -> bool:

@@ -1,5 +1,7 @@
 """One exact condition, tried on all of its cases."""
 
+from functools import cached_property
+
 from grader.judge.compare import Comparison
 from grader.judge.examiner import Examiner, Verdict, failure
 from grader.judge.wording import write_difference, write_outcome
@@ -30,6 +32,11 @@ class Trial:
             )
             if not self.passes(case, given, outcome)
         ]
+
+    @cached_property
+    def usable_failures(self) -> list[int]:
+        """The failed cases that have finite results, which a mistake could reproduce."""
+        return [index for index in self.failed if self.comparison.finite(self.outcomes[index])]
 
     def passes(self, case: Case, arguments: Arguments, outcome: Outcome) -> bool:
         if self.condition.passes:
