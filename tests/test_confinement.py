@@ -210,3 +210,16 @@ def test_the_reference_is_hidden_in_any_install(wheel_install, install, user):
             done = subprocess.run(command + options, cwd=name, env=environment, capture_output=True)
             graded = json.loads(done.stdout or pytest.fail(done.stderr.decode()))
             assert (graded["score"], graded["output"]) == (100, outcome)
+
+
+def test_a_package_installed_between_two_gradings_is_found(wheel_install, tmp_path):
+    python, package = wheel_install
+    (tmp_path / "s.py").write_text(starting_with("sgd", "import newcomer"))
+    script = f"""
+import grader
+print(grader.grade("s.py").missing_packages)
+open({str(package.parent / "newcomer.py")!r}, "w").close()
+print(grader.grade("s.py").score)
+"""
+    done = subprocess.run([python, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "['newcomer']\n100.0\n", done.stderr

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,17 @@ SYSTEM = (
 )
 
 
-@cache
 def library_rules(private: tuple[bytes, ...]) -> list[tuple[str, int]]:
     # Not all of sys.path: an editable install or PYTHONPATH puts whole projects there.
-    packages = [path for path in sys.path if path.endswith("-packages")]
+    packages = tuple(filter(os.path.isdir, (p for p in sys.path if p.endswith("-packages"))))
+    return _rules(private, packages, *map(os.path.getmtime, packages))
+
+
+@lru_cache(8)
+def _rules(
+    private: tuple[bytes, ...], packages: tuple[str, ...], *changed: float
+) -> list[tuple[str, int]]:
+    """Worked out afresh once a folder has changed: a notebook may have installed a package."""
     python = [
         f"{prefix}/{name}" for prefix in (sys.prefix, sys.base_prefix) for name in ("lib", "lib64")
     ]
