@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from grader.errors import GradeError
+from grader.judge.advice import advice_for
 from grader.judge.examiner import Examiner
-from grader.judge.marking import Marker, advice_for
+from grader.judge.marking import Marker
 from grader.key.cache import cache_folder
 from grader.key.cases import with_fresh_cases
 from grader.key.oracle import LiveOracle, Oracle, RecordedOracle
@@ -18,7 +19,7 @@ from grader.rubric.model import Check
 from grader.sandbox.connection import Budget
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.session import Session
-from grader.sandbox.wire import Fault, Load, Loaded, Wanted
+from grader.sandbox.wire import Load, Wanted
 from grader.submission.source import Submission
 from grader.text import printable
 
@@ -78,7 +79,7 @@ def grade_submission(
             checks=results,
             problem=problem and printable(problem),
             missing_packages=sorted(map(printable, missing)),
-            advice=[*_better_rubric(key, session.loaded), *advice_for(shown, results)],
+            advice=advice_for(shown, results),
             notes=list(map(printable, session.loaded.notes)),
             output=printable(output),
             confinement=session.guards,
@@ -124,14 +125,3 @@ def _plots(
 
     ours = examine_reference(student.key, reference)[0] if reference else None
     return plots_of(student, ours, checks)
-
-
-def _better_rubric(key: AnswerKey, loaded: Loaded) -> list[str]:
-    defined, functions = set(loaded.defined), key.rubric.functions
-    own = sum(not isinstance(found, Fault) or n in defined for n, found in loaded.functions.items())
-    if own == len(functions) or len(defined) <= own:
-        return []
-    from grader.rubric.builtin import best_fit
-
-    better = best_fit(defined, to_beat=own)
-    return [f"This file fits the rubric {better} better: pass --rubric {better}."] if better else []

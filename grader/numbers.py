@@ -1,7 +1,7 @@
 """Plain numbers: the only form in which values are stored, sent and compared."""
 
 from collections.abc import Mapping, Sequence
-from math import prod
+from math import isfinite, prod
 from typing import Annotated, Any, cast
 
 from msgspec import Meta, Struct
@@ -14,7 +14,9 @@ class Numbers(Struct, frozen=True, array_like=True):
     data: bytes
 
     def __post_init__(self) -> None:
-        if prod(self.shape) * 8 != len(self.data) or prod(filter(None, self.shape)) > 2**31:
+        size = prod(self.shape)
+        # NumPy refuses even an empty array if its other lengths are too large.
+        if size * 8 != len(self.data) or (size or prod(filter(None, self.shape))) > 2**31:
             raise ValueError("the shape does not fit the data")
 
     @property
@@ -24,6 +26,10 @@ class Numbers(Struct, frozen=True, array_like=True):
     @property
     def size(self) -> int:
         return len(self.data) // 8
+
+    @property
+    def finite(self) -> bool:
+        return isfinite(sum(self.flat))
 
     @property
     def squeezed(self) -> tuple[int, ...]:

@@ -17,8 +17,7 @@ from grader.course.student import Standing, Student, fold
 from grader.errors import GradeError
 from grader.files import MIB
 from grader.rubric.model import Rubric
-from grader.sandbox.wire import ANSWERS
-from grader.submission.source import CODE_LIMIT, Submission, is_notebook, size_limit
+from grader.submission.source import ANSWERS, CODE_LIMIT, Submission, is_notebook, size_limit
 from grader.text import shorten
 
 # One student's hand-in must not hold up the class.

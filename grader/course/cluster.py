@@ -16,7 +16,7 @@ _CONNECT_SECONDS = 10
 
 
 def _check_worker(version: str, confine: bool) -> None:
-    from grader.sandbox.pool import require_confinement
+    from grader.sandbox.available import require_confinement
 
     if grader_digest() != version:
         raise GradeError("It has another version of gradient-grader than this machine.")

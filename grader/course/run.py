@@ -57,7 +57,7 @@ def grade_class(
 
                 client = connect(scheduler, confine, resources)
             elif confine:
-                from grader.sandbox.pool import require_confinement
+                from grader.sandbox.available import require_confinement
 
                 require_confinement()
             resources.enter_context(occupied(out))

@@ -21,6 +21,10 @@ def gap(got: Numbers, wanted: Numbers) -> float:
     return max(differences, default=0.0) if isfinite(sum(differences)) else inf
 
 
+def closest(got: Numbers, accepted: list[Numbers]) -> Numbers:
+    return min(accepted, key=lambda wanted: (gap(got, wanted), abs(got.size - wanted.size)))
+
+
 class Comparison(NamedTuple):
     names: list[str]
     positions: list[int]
@@ -49,7 +53,7 @@ class Comparison(NamedTuple):
 
     def finite(self, outcome: Outcome) -> bool:
         results = self.numbers(outcome)
-        return results is not None and all(isfinite(sum(result.flat)) for result in results)
+        return results is not None and all(result.finite for result in results)
 
     def holds(self, outcome: Outcome, expected: Expected, *, relative: bool = False) -> bool:
         """`relative` is for matching a mistake, whose results can be far larger than right ones."""

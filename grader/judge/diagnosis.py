@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 from grader.judge.fitting import CASES_FITTED, fit
 from grader.judge.ignored import ignored_arguments
-from grader.judge.matching import Leeway, explains, is_right_in_another_order
+from grader.judge.matching import (
+    KNOWN_MISTAKE,
+    NEW_MISTAKE,
+    Leeway,
+    explains,
+    is_right_in_another_order,
+)
 from grader.judge.trial import Trial
 from grader.key.mistakes import general_hint
 from grader.key.oracle import Oracle
@@ -52,7 +58,7 @@ class Diagnosis:
         contexts = [model._replace(slips=own) for model in self._given_bases(function)]
         if own and (
             trial.condition.on_data
-            or any(explains(model, trial, self._oracle, Leeway.KNOWN_MISTAKE) for model in contexts)
+            or any(explains(model, trial, self._oracle, KNOWN_MISTAKE) for model in contexts)
         ):
             return None
         contexts = list(dict.fromkeys([contexts[0], contexts[-1]]))
@@ -129,7 +135,7 @@ class Diagnosis:
             )
             if strength is None or strength < WEAKEST_FIT:
                 return None
-        fits = explains(model(strength), trial, self._oracle, Leeway.NEW_MISTAKE)
+        fits = explains(model(strength), trial, self._oracle, NEW_MISTAKE)
         return model(strength) if fits else None
 
     def _by_order(self, trial: Trial) -> Finding | None:

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from math import isfinite
 
-from grader.judge.compare import gap
+from grader.judge.compare import closest, gap
 from grader.judge.trial import Trial
 from grader.key.record import Expected
-from grader.numbers import Numbers
 
 MOST_STEPS, CASES_FITTED = 8, 3
 # A step that leaves more than this share of the misfit is not on its way to an exact fit.
@@ -21,7 +20,7 @@ def fit(
 
     def error(index: int) -> float:
         pairs = zip(results[index], trial.cases[index].expected, strict=True)
-        return max(gap(got, _nearest(got, accepted)) for got, accepted in pairs)
+        return max(gap(got, closest(got, accepted)) for got, accepted in pairs)
 
     # The cases that are furthest off pin the number down best.
     chosen = sorted(results, key=error)[-CASES_FITTED:]
@@ -30,7 +29,7 @@ def fit(
         differences: list[float] = []
         for index in chosen:
             for got, accepted in zip(results[index], expect(index, value) or [], strict=False):
-                wanted = _nearest(got, accepted)
+                wanted = closest(got, accepted)
                 if not isfinite(gap(got, wanted)):
                     return None
                 differences += [a - b for a, b in zip(wanted.flat, got.flat, strict=True)]
@@ -51,10 +50,6 @@ def fit(
         if not isfinite(second):
             return None
     return second
-
-
-def _nearest(got: Numbers, accepted: list[Numbers]) -> Numbers:
-    return min(accepted, key=lambda wanted: gap(got, wanted))
 
 
 def _dot(left: list[float], right: list[float]) -> float:

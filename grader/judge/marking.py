@@ -1,24 +1,22 @@
 """Marking a submission check by check, root causes first."""
 
 from collections.abc import Callable, Container
-from math import isfinite
 
 import numpy as np
 
 from grader.judge.answers import judge_answer, judge_positive
 from grader.judge.diagnosis import Diagnosis, Finding
 from grader.judge.examiner import Examiner, Verdict
-from grader.judge.matching import Leeway
+from grader.judge.matching import EARLY_STOP, KNOWN_MISTAKE
 from grader.judge.outcome import Run, badly_chosen
 from grader.judge.shrink import smallest_failure
 from grader.judge.trial import Trial
 from grader.key.oracle import Oracle
 from grader.key.record import AnswerKey
 from grader.key.reference import Reference
-from grader.numbers import Numbers, pack
 from grader.report.record import CheckResult
 from grader.rubric.model import Check, Condition
-from grader.sandbox.wire import Fault, Found, Returned
+from grader.sandbox.wire import Fault, Found
 from grader.text import printable
 
 LATER = "This is checked later, by your instructor."
@@ -38,6 +36,7 @@ class Marker:
         self._causes: dict[str, str] = {}
         """For each function that has lost points, what its later losses are referred to."""
         self._tuned: set[str] = set()
+        """The functions for which a badly chosen constant has been named."""
         self._to_describe: list[tuple[Trial, Verdict, bool]] = []
 
     def mark(self, only: Container[str] | None = None) -> list[CheckResult]:
@@ -97,14 +96,14 @@ class Marker:
         diagnosis = self._diagnosis
         if not any(map(trial.comparison.numbers, trial.outcomes)):
             return [], None
-        if culprits := diagnosis.inherited(trial, Leeway.KNOWN_MISTAKE):
+        if culprits := diagnosis.inherited(trial, KNOWN_MISTAKE):
             return culprits, None
         # To name a sign or a factor would give a secret value away.
         if not check.secret and (finding := diagnosis.name(trial)):
             return [], finding
-        return [] if trial.condition.on_data else diagnosis.inherited(
-            trial, Leeway.EARLY_STOP
-        ), None
+        if trial.condition.on_data:
+            return [], None
+        return diagnosis.inherited(trial, EARLY_STOP), None
 
     def _outcome(self, examiner: Examiner, check: Check, condition: Condition) -> Verdict:
         verdict = Run(examiner, condition).verdict(secret=check.secret)
@@ -168,18 +167,3 @@ class Marker:
             hint=verdict.hint or (check.hint if verdict.status == "failed" else None),
             hidden=check.hidden,
         )
-
-
-def advice_for(examiner: Examiner, results: list[CheckResult]) -> list[str]:
-    """What the rubric has to say to a function that is right, yet overflows at extremes."""
-    shown = [result for result in results if not result.hidden and result.status != "skipped"]
-    sound = {r.function for r in shown} - {r.function for r in shown if r.lost or r.message}
-    said = []
-    for advice in examiner.key.rubric.advice:
-        if advice.call in sound:
-            arguments = {name: pack(value) for name, value in advice.settings.items()}
-            [outcome] = examiner.call(advice.call, [arguments], raise_on_overflow=True, probe=True)
-            values = outcome.results if isinstance(outcome, Returned) else [""]
-            if not all(isinstance(x, Numbers) and isfinite(sum(x.flat)) for x in values):
-                said.append(advice.say)
-    return list(dict.fromkeys(said))

@@ -5,58 +5,62 @@ an early stop triggers. Such a case is excused: it counts neither for the mistak
 """
 
 from contextlib import suppress
-from enum import IntEnum
 from itertools import permutations
+from typing import NamedTuple
 
 from grader.judge.trial import Trial
 from grader.key.oracle import Oracle
 from grader.key.record import Expected
 from grader.key.reference import Model
 
-# How many of the failed cases a mistake must reproduce, and how soon a known one must reproduce
-# the first. A new one gets a single excuse: simple cases come first, and there are many to try.
-FEWEST_WITNESSES, MOST_EXCUSES_AT_FIRST = 2, 3
+FEWEST_WITNESSES = 2
 MOST_RESULTS_PERMUTED = 5
 
 
-class Leeway(IntEnum):
-    NEW_MISTAKE = 0
-    """To earn a name, it must reproduce more cases than are excused."""
-    KNOWN_MISTAKE = 1
-    """It is already named, so a NaN may be its doing too."""
-    EARLY_STOP = 2
-    """A wrong cost may also have ended a correct loop early."""
+class Leeway(NamedTuple):
+    """How much may go unexplained."""
+
+    named: bool
+    """Whether the mistake has its name already, so that a NaN may be its doing too. To earn a
+    name, it must reproduce more cases than are excused."""
+    excuses_at_first: int
+    """The cases that may be excused before it has reproduced one."""
+    early_stop: bool = False
+    """Whether a wrong cost may also have ended a correct loop early."""
+
+
+# A new mistake gets a single excuse: simple cases come first, and there are many mistakes to try.
+NEW_MISTAKE = Leeway(named=False, excuses_at_first=1)
+KNOWN_MISTAKE = Leeway(named=True, excuses_at_first=3)
+EARLY_STOP = KNOWN_MISTAKE._replace(early_stop=True)
 
 
 def explains(model: Model, trial: Trial, oracle: Oracle, leeway: Leeway) -> bool:
     if trial.condition.passes:
         pairs = zip(trial.arguments, trial.outcomes, strict=True)
         return not any(trial.objection(given, outcome, model) for given, outcome in pairs)
-    failed, witnesses, excuses = set(trial.failed), 0, 0
-    needed = min(FEWEST_WITNESSES, len(failed))
-    if len(trial.usable_failures) < needed:
+    usable, witnesses, excuses = trial.usable_failures, 0, 0
+    needed = min(FEWEST_WITNESSES, len(trial.failed))
+    if len(usable) < needed:
         return False
-    for place, index in enumerate(
-        dict.fromkeys([*trial.usable_failures, *range(len(trial.cases))])
-    ):
-        if place == len(trial.usable_failures) and witnesses < needed:
+    for place, index in enumerate(dict.fromkeys([*usable, *range(len(trial.cases))])):
+        if place == len(usable) and witnesses < needed:
             return False
-        outcome = trial.outcomes[index]
-        if leeway and trial.comparison.numbers(outcome) and not trial.comparison.finite(outcome):
+        if leeway.named and index in trial.not_finite:
             continue
         if (expected := oracle.expect(trial.name, index, model)) is None:
             continue
-        if trial.comparison.holds(outcome, expected, relative=True):
-            witnesses += index in failed and _shows(trial, index, expected)
+        if trial.comparison.holds(trial.outcomes[index], expected, relative=True):
+            witnesses += place < len(usable) and _shows(trial, index, expected)
         elif oracle.in_range(trial.name, index, model):
             return False
-        elif leeway is Leeway.EARLY_STOP and _stopped_early(trial, index, model):
+        elif leeway.early_stop and _stopped_early(trial, index, model):
             witnesses += 1
         else:
             excuses += 1
-            if not witnesses and excuses > (MOST_EXCUSES_AT_FIRST if leeway else 1):
+            if not witnesses and excuses > leeway.excuses_at_first:
                 return False
-    return witnesses >= max(needed, 0 if leeway else excuses + 1)
+    return witnesses >= needed and (leeway.named or witnesses > excuses)
 
 
 def _shows(trial: Trial, index: int, expected: Expected) -> bool:

@@ -38,6 +38,12 @@ class Trial:
         """The failed cases that have finite results, which a mistake could reproduce."""
         return [index for index in self.failed if self.comparison.finite(self.outcomes[index])]
 
+    @cached_property
+    def not_finite(self) -> set[int]:
+        """The cases whose results are numbers, but with a NaN or an infinity among them."""
+        unusable = set(self.failed).difference(self.usable_failures)
+        return {index for index in unusable if self.comparison.numbers(self.outcomes[index])}
+
     def passes(self, case: Case, arguments: Arguments, outcome: Outcome) -> bool:
         if self.condition.passes:
             return self.objection(arguments, outcome) is None

@@ -1,9 +1,8 @@
 """Calls and results, written out for a student."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from grader.judge.compare import NOT_RETURNED, Comparison, gap
+from grader.judge.compare import NOT_RETURNED, Comparison, closest
 from grader.key.record import Expected
 from grader.numbers import Arguments, Numbers, Value
 from grader.sandbox.wire import Fault, Found, Outcome
@@ -55,7 +54,7 @@ def write_value(value: Numbers | str, most: int = MOST_SHOWN) -> str:
     return f"[{first}, …, {last}] ({value.size:,} values)"
 
 
-def write_values(names: list[str], values: Iterable[Any], most: int = MOST_SHOWN) -> str:
+def write_values(names: list[str], values: Iterable[Numbers | str], most: int = MOST_SHOWN) -> str:
     return ", ".join(
         f"no {name}" if value == NOT_RETURNED else f"{name} = {write_value(value, most)}"
         for name, value in zip(names, values, strict=True)
@@ -74,7 +73,10 @@ def write_difference(comparison: Comparison, outcome: Outcome, expected: Expecte
     if isinstance(outcome, Fault):
         return lines[0]
     picked = comparison.pick(outcome)
-    wanted = [_nearest(got, accepted) for got, accepted in zip(picked, expected, strict=True)]
+    wanted = [
+        accepted[-1] if isinstance(got, str) else closest(got, accepted)
+        for got, accepted in zip(picked, expected, strict=True)
+    ]
     lines.append(f"expected  {write_values(comparison.names, wanted)}")
     for name, got, right in zip(comparison.names, picked, wanted, strict=True):
         if isinstance(got, str):
@@ -87,9 +89,3 @@ def write_difference(comparison: Comparison, outcome: Outcome, expected: Expecte
             values = f"{number(got.flat[at])}, not {number(right.flat[at])}"
             lines.append(f"The first difference is at index {at}: {name} has {values}.")
     return "\n".join(lines)
-
-
-def _nearest(got: Numbers | str, accepted: list[Numbers]) -> Numbers:
-    if isinstance(got, str):
-        return accepted[-1]
-    return min(accepted, key=lambda wanted: (gap(got, wanted), abs(got.size - wanted.size)))

@@ -1,7 +1,5 @@
 """The cases of each check, with what the reference expects on them."""
 
-from math import isfinite
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -24,8 +22,7 @@ def expected_for(reference: Reference, condition: Condition, given: Arguments) -
         slopes = [differences.gradient(function, given, by, rule.within) for by in rule.by]
         return None if None in slopes else [[slope] for slope in slopes if slope]
     expected = reference.expect(condition, given)
-    finite = all(all(map(isfinite, value.flat)) for values in expected for value in values)
-    return expected if finite else None
+    return expected if all(value.finite for accepted in expected for value in accepted) else None
 
 
 class CaseMaker:

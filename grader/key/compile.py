@@ -6,7 +6,6 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from grader.errors import GradeError
@@ -20,7 +19,7 @@ from grader.rubric.data import Expectation, read_data
 from grader.rubric.document import Document
 from grader.rubric.model import Call, Rubric
 from grader.rubric.validate import Validator
-from grader.sandbox.wire import ANSWERS
+from grader.submission.source import ANSWERS
 from grader.text import suggest
 
 SOURCE_LIMIT = 2 * MIB
@@ -122,7 +121,7 @@ def _dataset(reference: Reference, arrays: dict[str, Any]) -> Dataset:
         if condition.close:
             found = dataset.targets[condition.close.to]
             compared = reference.rubric.compared(condition)
-            if len(found) != len(compared) or not all(np.isfinite(x.flat).all() for x in found):
+            if len(found) != len(compared) or not all(part.finite for part in found):
                 raise GradeError(
                     f"For the check `{name}`, the reference's `{condition.close.to}` must return "
                     f"finite values for {', '.join(compared)}. On this data it does not."

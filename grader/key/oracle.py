@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from functools import cache
-from math import isfinite
 
 import msgspec
 
@@ -30,7 +29,7 @@ class LiveOracle:
         arguments = self._key.cases[name][index].arguments or self._key.arguments(condition, {})
         try:
             expected = self._reference.expect(condition, arguments, model)
-            found = expected if all(isfinite(sum(v[0].flat)) for v in expected) else None
+            found = expected if all(accepted[0].finite for accepted in expected) else None
         except Exception:
             found = None
         fitted = any(slip.strength is not None for slip in model.all_slips)

@@ -21,7 +21,7 @@ class Expectation(NamedTuple):
     one_of: list[float] | None = None
 
 
-class Dataset(NamedTuple):
+class Data(NamedTuple):
     arrays: dict[str, NDArray[np.float64]]
     files: list[Path]
 
@@ -46,8 +46,8 @@ def read_data(
     inputs: dict[str, Expectation],
     base: Path,
     override: Path | None = None,
-) -> Dataset:
-    """Read the files from `base`, the rubric's folder, or their stand-ins from `override`."""
+) -> Data:
+    """The arrays and their files: those in `base`, or their stand-ins in `override`."""
     entries = []
     for name, given in sources.items():
         source = Source(given) if isinstance(given, str) else given
@@ -71,12 +71,10 @@ def read_data(
     if len({len(array) for array in arrays.values()}) > 1:
         counts = ", ".join(f"`{name}` has {len(arrays[name])} in {paths[name]}" for name in paths)
         raise GradeError(f"The data must have equal numbers of rows, but {counts}.")
-    return Dataset({name: arrays[name] for name in sources}, files)
+    return Data({name: arrays[name] for name in sources}, files)
 
 
 def _stand_ins(entries: list[_Entry], override: Path) -> dict[str, Path]:
-    if not entries:
-        raise GradeError("This rubric has no data set for --data to replace.")
     try:
         files = [override] if override.is_file() else sorted(override.iterdir())
     except OSError as error:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from grader.sandbox import wire
-from grader.sandbox.pool import Process
+from grader.sandbox.processes import Process
 
 TICK = 0.05
 # Sleep is timed apart from CPU time. Waiting for a core is neither, and costs nothing.

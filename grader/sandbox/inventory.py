@@ -11,11 +11,12 @@ import numpy as np
 from grader.numbers import Numbers
 from grader.sandbox.binding import Binding, Mismatch
 from grader.sandbox.results import to_numbers
-from grader.sandbox.wire import ANSWERS, Fault, Found, Load, Loaded, Wanted
+from grader.sandbox.wire import Fault, Found, Load, Loaded, Wanted
 from grader.submission.explain import Explainer
 from grader.submission.libraries import Ban, import_ahead, libraries_used
 from grader.submission.modules import Project
 from grader.submission.names import head
+from grader.submission.source import ANSWERS
 from grader.text import nearest, shorten
 
 MOST_NOTES = 6

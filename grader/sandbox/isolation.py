@@ -14,11 +14,11 @@ MOST_THREADS = 64
 
 
 class Isolation(Struct, frozen=True):
-    confine: bool = True
-    private: tuple[bytes, ...] = ()
+    confine: bool
+    private: tuple[bytes, ...]
     """Paths to hide even if they lie among Python's libraries."""
-    memory_mib: int = 1024
-    nobody_without_landlock: bool = False
+    memory_mib: int
+    nobody_without_landlock: bool
 
 
 class Started(Struct, frozen=True):

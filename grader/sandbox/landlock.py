@@ -4,6 +4,7 @@ import os
 import stat
 import struct
 from collections.abc import Iterable
+from functools import cache
 
 from grader.sandbox.kernel import syscall
 
@@ -21,6 +22,7 @@ RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 ALL_TCP = ALL_SCOPES = 0b11
 
 
+@cache
 def version() -> int:
     """The kernel's Landlock ABI, or 0 if it has none."""
     try:
@@ -29,8 +31,9 @@ def version() -> int:
         return 0
 
 
-def restrict(abi: int, rules: Iterable[tuple[str, int]]) -> None:
+def restrict(rules: Iterable[tuple[str, int]]) -> None:
     """From now on, allow only these rights beneath these paths."""
+    abi = version()
     handled = (1 << RIGHTS_BY_VERSION.get(abi, 16)) - 1
     limits = struct.pack("QQQ", handled, ALL_TCP * (abi >= 4), ALL_SCOPES * (abi >= 6))
     ruleset = syscall(CREATE_RULESET, limits, len(limits), 0)

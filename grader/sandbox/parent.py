@@ -11,10 +11,10 @@ from typing import NoReturn
 
 import msgspec
 
-from grader.sandbox import scratch
-from grader.sandbox.confine import Confinement
+from grader.sandbox import confine, scratch
+from grader.sandbox.available import kernel_guards
 from grader.sandbox.isolation import Isolation, Started
-from grader.sandbox.surroundings import make_chance_repeatable
+from grader.sandbox.surroundings import detach_standard_streams, make_chance_repeatable
 from grader.sandbox.worker import Worker
 
 _system_entropy = os.urandom
@@ -23,7 +23,6 @@ _system_entropy = os.urandom
 class Parent:
     def __init__(self, temporary: str) -> None:
         self._temporary = temporary
-        self._confinement = Confinement()
         self._folders: dict[int, str] = {}
 
     def serve(self, control: socket.socket) -> None:
@@ -43,7 +42,7 @@ class Parent:
     def _start(self, isolation: Isolation, channel: int) -> Started | str:
         folder = Path(self._temporary, f"grader-{_system_entropy(8).hex()}")
         try:
-            guards = self._confinement.prepare(isolation)
+            guards = confine.prepare(isolation)
             folder.mkdir(0o700)
             if (pid := os.fork()) == 0:
                 self._become_worker(isolation, guards, str(folder), channel)
@@ -58,12 +57,10 @@ class Parent:
         self, isolation: Isolation, guards: list[str], folder: str, channel: int
     ) -> NoReturn:
         try:
-            nothing = os.open(os.devnull, os.O_RDWR)
-            for descriptor in (0, 1, 2):
-                os.dup2(nothing, descriptor)
+            detach_standard_streams()
             os.dup2(channel, 3)
             os.closerange(4, 1 << 16)
-            self._confinement.apply(isolation, guards, folder)
+            confine.apply(isolation, guards, folder)
             gc.enable()
             Worker(os.fdopen(3, "rb"), os.fdopen(os.dup(3), "wb"), lambda seconds: None).serve()
         finally:
@@ -87,6 +84,7 @@ def main() -> None:
     os.chdir("/")
     os.closerange(3, 1 << 16)
     parent = Parent(sys.argv[1])
+    kernel_guards()  # Probed now, while the judge is still loading.
     make_chance_repeatable()
     # A collection in a worker would touch, and so copy, every page that it shares with us.
     gc.freeze()

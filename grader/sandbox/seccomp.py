@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import struct
+from functools import cache
 
 from grader.sandbox.kernel import PR_SET_SECCOMP, prctl
 
@@ -27,15 +28,9 @@ ALLOWED = """
     clock_gettime clock_getres gettimeofday time times getrusage getrlimit sysinfo uname getrandom
     getpid getppid gettid getuid geteuid getgid getegid getgroups exit exit_group
 """
-# Not F_SETOWN, F_SETLEASE or FIOASYNC, through which the kernel signals other processes.
-FILE_CONTROLS = (
-    0,
-    1,
-    2,
-    3,
-    4,
-    1030,
-)  # F_DUPFD, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD_CLOEXEC
+# F_DUPFD, F_GETFD, F_SETFD, F_GETFL, F_SETFL and F_DUPFD_CLOEXEC. Not F_SETOWN, F_SETLEASE or
+# FIOASYNC, through which the kernel signals other processes.
+FILE_CONTROLS = (0, 1, 2, 3, 4, 1030)
 DEVICE_CONTROLS = (0x5401, 0x5413, 0x5421, 0x5450, 0x5451)  # TCGETS, TIOCGWINSZ, FIONBIO, FIO*CLEX
 
 
@@ -57,15 +52,16 @@ def _rules() -> list[tuple[int, str, tuple[int, int, int] | None]]:
     ]
 
 
-def compile_filter() -> bytes | None:
-    """The filter as a BPF program, or None without libseccomp or the kernel's support."""
+@cache
+def compile_filter() -> bytes:
+    """The filter as a BPF program, which is empty without libseccomp or the kernel's support."""
     try:
         library = ctypes.CDLL("libseccomp.so.2")
         prctl(PR_SET_SECCOMP, MODE_FILTER)
     except OSError as error:
         # Handed no program at all, a kernel that has filters answers EFAULT.
         if error.errno != errno.EFAULT:
-            return None
+            return b""
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(FAIL | errno.EPERM))
     for action, name, test in _rules():
@@ -78,10 +74,11 @@ def compile_filter() -> bytes | None:
     library.seccomp_release(context)
     os.close(writing)
     with os.fdopen(reading, "rb") as pipe:
-        return None if failed else pipe.read()
+        return b"" if failed else pipe.read()
 
 
-def install(program: bytes) -> None:
+def install() -> None:
+    program = compile_filter()
     instructions = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
     prctl(PR_SET_SECCOMP, MODE_FILTER, header)

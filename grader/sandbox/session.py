@@ -6,7 +6,7 @@ from grader.errors import GradeError, NotAProgram
 from grader.sandbox import wire
 from grader.sandbox.connection import GARBLED, Budget, Connection, Ended
 from grader.sandbox.isolation import Isolation
-from grader.sandbox.pool import start_worker
+from grader.sandbox.processes import start_worker
 
 MESSAGE_ROOM = 5 << 20
 MOST_FATAL_STATEMENTS = 8
@@ -83,25 +83,27 @@ class Session:
 
     def call(self, request: wire.Calls) -> list[wire.Outcome]:
         """An outcome for each call. After a final fault, that fault stands for all the rest."""
-        name, before = request.function, (dict(self._finished), set(self._hanging))
-        found = self.loaded.functions.get(name, wire.Fault(GARBLED))
-        if name not in self._finished and isinstance(found, wire.Found) and not self._connection:
-            spent = self._budget.spent
-            found = wire.Fault(spent) if spent else self._start().functions.get(name, found)
         outcomes: list[wire.Outcome] = []
-        if isinstance(found, wire.Fault):
-            self._finished[name] = replace(found, final=True)
-        elif name not in self._finished:
-            self._collect(request, found, outcomes)
-        outcomes += [self._finished[name] for _ in request.arguments[len(outcomes) :]]
-        if request.probe:
-            self._finished, self._hanging = before
-        return outcomes
+        final = self._finished.get(request.function) or self._collect(request, outcomes)
+        if final is None:
+            return outcomes
+        if not request.probe:
+            self._finished[request.function] = final
+        return outcomes + [final] * (len(request.arguments) - len(outcomes))
 
-    def _collect(
-        self, request: wire.Calls, found: wire.Found, outcomes: list[wire.Outcome]
-    ) -> None:
-        connection, name = self._connection, request.function
+    def _find(self, name: str) -> wire.Found | wire.Fault:
+        """The function, in a new worker if the last one has ended."""
+        found = self.loaded.functions.get(name, wire.Fault(GARBLED))
+        if isinstance(found, wire.Fault) or self._connection:
+            return found
+        spent = self._budget.spent
+        return wire.Fault(spent) if spent else self._start().functions.get(name, found)
+
+    def _collect(self, request: wire.Calls, outcomes: list[wire.Outcome]) -> wire.Fault | None:
+        """Add to `outcomes`, and return the fault that put an end to the calls, if one did."""
+        if isinstance(found := self._find(request.function), wire.Fault):
+            return replace(found, final=True)
+        connection = self._connection
         assert connection
         hanging = sorted(self._hanging.intersection(found.uses))
         if hanging and request.seconds <= self._load.seconds[False]:
@@ -109,24 +111,28 @@ class Session:
         connection.send(request)
         try:
             for _ in request.arguments:
-                connection.allow(request.seconds)
-                reply = self._receive(connection, MESSAGE_ROOM + 32 * request.most_numbers)
-                if isinstance(reply, wire.Fault) and reply.final:
-                    raise connection.stop(reply.message)
-                if not isinstance(reply, (wire.Returned, wire.Fault)) or _too_big(reply, request):
-                    raise connection.stop(GARBLED)
-                outcomes.append(reply)
+                outcomes.append(self._outcome(connection, request))
         except Ended as ended:
             self.close()
+            if ended.out_of_time and not request.probe:
+                self._hanging.add(request.function)
             message = str(ended)
-            if ended.out_of_time:
-                self._hanging.add(name)
-                if hanging:
-                    message = f"It ran out of time, as does {hanging[0]}, which it uses."
-            self._finished[name] = wire.Fault(message, final=True)
+            if ended.out_of_time and hanging:
+                message = f"It ran out of time, as does {hanging[0]}, which it uses."
+            return wire.Fault(message, final=True)
+        return None
 
-
-def _too_big(reply: wire.Outcome, request: wire.Calls) -> bool:
-    results = reply.results if isinstance(reply, wire.Returned) else []
-    size = sum(result.size for result in results if not isinstance(result, str))
-    return size > 4 * request.most_numbers
+    def _outcome(self, connection: Connection, request: wire.Calls) -> wire.Outcome:
+        connection.allow(request.seconds)
+        reply = self._receive(connection, MESSAGE_ROOM + 32 * request.most_numbers)
+        if isinstance(reply, wire.Returned):
+            size = 0
+            for result in reply.results:
+                size += 0 if isinstance(result, str) else result.size
+            if size <= 4 * request.most_numbers:
+                return reply
+        elif isinstance(reply, wire.Fault):
+            if reply.final:
+                raise connection.stop(reply.message)
+            return reply
+        raise connection.stop(GARBLED)

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 
-from grader.sandbox.surroundings import make_chance_repeatable
+from grader.sandbox.surroundings import detach_standard_streams, make_chance_repeatable
 from grader.sandbox.wire import OUT_OF_TIME_STATUS
 from grader.sandbox.worker import Worker
 
@@ -28,9 +28,7 @@ class Watchdog:
 
 def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
-        os.dup2(nothing, descriptor)
+    detach_standard_streams()
     make_chance_repeatable()
     gc.enable()
     Worker(requests, replies, Watchdog().allow).serve()

@@ -54,6 +54,12 @@ class Output(io.RawIOBase):
         warnings.simplefilter("ignore")
 
 
+def detach_standard_streams() -> None:
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nothing, descriptor)
+
+
 def make_chance_repeatable() -> None:
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         _seed_as_usual(self, _entropy.getrandbits(64) if a is None else a, version)

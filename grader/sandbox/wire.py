@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 from grader.numbers import Arguments, Numbers
 from grader.submission.source import Submission
 
-ANSWERS = "ANSWERS"
 HEADER_SIZE = 4
 OUT_OF_TIME_STATUS = 152
 Name = Annotated[str, Meta(max_length=200)]

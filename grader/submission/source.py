@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from grader.files import MIB, read_limited
 
+ANSWERS = "ANSWERS"
 CODE_LIMIT = 2 * MIB
 NOTEBOOK_LIMIT = 50 * MIB
 

@@ -14,10 +14,8 @@ from grader.errors import GradeError
 from grader.sandbox import scratch
 from grader.sandbox.isolation import (
     FILES_LIMIT,
-    LANDLOCK,
     MOST_FILES,
     MOST_THREADS,
-    SECCOMP,
     TIME_LIMITS,
     Isolation,
     Started,
@@ -136,18 +134,3 @@ def _ask(order: Isolation | int, channels: list[int], reply_type: Any) -> Any:
             # After an interrupted request, the next reply would be this one's.
             WarmParent.forget()
             raise
-
-
-def require_confinement() -> None:
-    """Other people's code is run only where it can be confined."""
-    guards = []
-    if can_fork():
-        from grader.sandbox import landlock, seccomp
-
-        guards = [LANDLOCK] * bool(landlock.version()) + [SECCOMP] * bool(seccomp.compile_filter())
-    if missing := [guard for guard in (LANDLOCK, SECCOMP) if guard not in guards]:
-        raise GradeError(
-            f"This machine lacks {' and '.join(missing)}, so it cannot confine other people's "
-            "code. Grade on Linux 5.13 or later with Landlock enabled and libseccomp2 installed "
-            "(a virtual machine will do), or pass --no-sandbox to run the code with your rights."
-        )
