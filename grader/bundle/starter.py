@@ -1,11 +1,10 @@
-"""Files to begin from: a student's starter, and an instructor's new assignment."""
+"""The files that a student begins from."""
 
 import json
 import os
 import shlex
 from pathlib import Path
 
-from grader.errors import GradeError
 from grader.files import write_whole
 from grader.key.record import AnswerKey
 from grader.rubric.builtin import DEFAULT, builtin_rubrics
@@ -72,16 +71,3 @@ def _notebook(text: str, pieces: list[str]) -> bytes:
         "cells": [{"id": f"cell-{n}", "metadata": {}, **cell} for n, cell in enumerate(cells)],
     }
     return json.dumps(notebook, indent=1).encode()
-
-
-def write_new_assignment(folder: Path) -> str:
-    template = Path(__file__).parent / "templates" / "new"
-    files = sorted(file for file in template.iterdir() if file.is_file())
-    if taken := [str(folder / f.name) for f in files if os.path.lexists(folder / f.name)]:
-        raise GradeError(f"Nothing was written, because that would replace {', '.join(taken)}.")
-    for file in files:
-        write_whole(folder / file.name, file.read_bytes())
-    return (
-        f"Wrote {', '.join(file.name for file in files)} to {folder}.\n"
-        f"Edit them, and prove the result with: grade verify {shlex.quote(str(folder))}"
-    )

@@ -1,17 +1,12 @@
 """A student bundle: a key with other cases, no reference, and nothing of the hidden checks."""
 
-import zipfile
-import zlib
-from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from grader.assignment import build_key
 from grader.bundle.archive import KEY_FILE, write_zip
-from grader.errors import GradeError
-from grader.files import MIB
-from grader.key.cache import grader_digest
 from grader.key.oracle import STRENGTHS, LiveOracle
 from grader.key.record import AnswerKey, Dataset, Fingerprint
 from grader.key.reference import Model, Reference, Slip
@@ -19,33 +14,8 @@ from grader.rubric.builtin import find_rubric
 from grader.rubric.model import Check, Question, Rubric
 from grader.text import points
 
-KEY_LIMIT = 256 * MIB
-
-
-class _Versioned(msgspec.Struct):
-    format: int
-
-
-def read_bundle(path: Path) -> AnswerKey:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if archive.getinfo(KEY_FILE).file_size > KEY_LIMIT:
-                raise GradeError(f"{path} unpacks to more than {KEY_LIMIT // MIB} MiB, the limit.")
-            content = archive.read(KEY_FILE)
-        if msgspec.msgpack.decode(content, type=_Versioned).format > 1:
-            raise GradeError(f"{path} was made by a newer gradient-grader. Upgrade yours.")
-        key = msgspec.msgpack.decode(content, type=AnswerKey)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, msgspec.DecodeError):
-        raise GradeError(f"{path} is damaged, or is not a student bundle.") from None
-    # A bundle is only data: it brings no code to run and names no place to write.
-    if key.reference is not None or any(Path(name).name != name for name in key.files):
-        raise GradeError(f"{path} is not a student bundle.")
-    return replace(key, digest=sha256(content + grader_digest().encode()).hexdigest())
-
 
 def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
-    from grader.assignment import build_key
-
     key = _for_students(*build_key(find_rubric(rubric), data, audience="student"))
     write_zip(out, {KEY_FILE: msgspec.msgpack.encode(key)})
     later = sum(key.rubric.check(check).points for check in key.pending)

@@ -93,7 +93,7 @@ def start(arguments: Namespace) -> int:
 
 
 def new(arguments: Namespace) -> int:
-    from grader.bundle.starter import write_new_assignment
+    from grader.bundle.scaffold import write_new_assignment
 
     print(printable(write_new_assignment(arguments.folder)))
     return 0

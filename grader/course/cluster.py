@@ -8,16 +8,16 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from typing import Any
 
-from grader.course.task import Result, Setup, Task, failure, next_if_room, perform
+from grader.course.perform import failure, perform
+from grader.course.task import Result, Setup, Task, next_if_room
 from grader.errors import GradeError
 from grader.key.cache import grader_digest
+from grader.sandbox.available import require_confinement
 
 _CONNECT_SECONDS = 10
 
 
 def _check_worker(version: str, confine: bool) -> None:
-    from grader.sandbox.available import require_confinement
-
     if grader_digest() != version:
         raise GradeError("It has another version of gradient-grader than this machine.")
     if confine:

@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course.answer import Handin, code_name
+from grader.course.answer import Handin
 from grader.course.entries import Entry, file_entry, is_zip, list_folder, list_zip
 from grader.course.layouts import Claim, Claims, recognise
+from grader.course.programs import code_name
 from grader.course.student import named
 from grader.errors import GradeError
 

@@ -1,6 +1,5 @@
 """Tasks shared out among processes on this machine."""
 
-import math
 import multiprocessing
 import os
 import signal
@@ -9,35 +8,11 @@ import threading
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from multiprocessing.connection import wait
-from pathlib import Path
 from typing import Any
 
-from grader.course.task import Result, Setup, Task, failure, next_if_room, perform
-
-
-def allowed_cores(
-    cgroups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")
-) -> int:
-    """The cores that this process may run on, or fewer under a container's quota."""
-    if sys.platform != "linux":
-        return os.cpu_count() or 1
-    limits = [len(os.sched_getaffinity(0))]
-    groups = [Path()]
-    with suppress(OSError):
-        for line in own.read_text().splitlines():
-            group = Path(line.split(":", 2)[2].lstrip("/"))
-            groups += [group, *group.parents]
-    for group in groups:
-        v1 = cgroups / "cpu" / group
-        for files in (
-            [cgroups / group / "cpu.max"],
-            [v1 / "cpu.cfs_quota_us", v1 / "cpu.cfs_period_us"],
-        ):
-            with suppress(OSError, ValueError):
-                quota, period = map(int, " ".join(file.read_text() for file in files).split())
-                if quota > 0:
-                    limits.append(math.ceil(quota / period))
-    return min(limits)
+from grader.course.cores import allowed_cores
+from grader.course.perform import failure, perform
+from grader.course.task import Result, Setup, Task, next_if_room
 
 
 class _Judge:

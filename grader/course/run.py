@@ -5,24 +5,21 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from grader.course import outputs
-from grader.course.dashboard import render_dashboard
-from grader.course.gradebook import read_gradebook
+from grader.course.exports import read_gradebook
 from grader.course.intake import take_in
 from grader.course.local import run_locally
 from grader.course.plan import Plan
+from grader.course.publish import publish
 from grader.course.records import RECORDS, Records, occupied
 from grader.course.roster import Roster
-from grader.course.student import fold
 from grader.course.task import Setup
 from grader.errors import GradeError
-from grader.files import write_whole
 from grader.key.record import AnswerKey
 from grader.report.record import PlotChoice
 from grader.rubric.model import Rubric
+from grader.sandbox.available import require_confinement
 from grader.submission.source import read_helpers
-from grader.text import printable, shorten
-
-_LISTED = 10
+from grader.text import printable
 
 
 def grade_class(
@@ -57,8 +54,6 @@ def grade_class(
 
                 client = connect(scheduler, confine, resources)
             elif confine:
-                from grader.sandbox.available import require_confinement
-
                 require_confinement()
             resources.enter_context(occupied(out))
             records = Records(out)
@@ -74,7 +69,7 @@ def grade_class(
             with closing(results):
                 for task, result in results:
                     plan.save(task, result)
-            summary = _publish(key.rubric, records, roster, intake.remarks, plan.regraded)
+            summary = publish(key.rubric, records, roster, intake.remarks, plan.regraded)
     except OSError as error:
         raise GradeError(
             f"Cannot use {error.filename or out}: {error.strerror or error}."
@@ -119,53 +114,3 @@ def _check_same_assignment(records: Records, rubric: Rubric) -> None:
                 f"{records.out} holds the results of `{record.rubric}`, which those of"
                 f" `{rubric.name}` would replace. Choose another -o folder, or delete that one."
             )
-
-
-def _publish(
-    rubric: Rubric, records: Records, roster: Roster, remarks: list[str], regraded: int
-) -> str:
-    """Write the class's files, and say in a few lines what they hold."""
-    out, book = records.out, roster.book
-    rows = [roster.row(record) for record in records.by_key.values()]
-    rows.sort(key=lambda row: (fold(row.label), row.label))
-    rewritten = {record.stem for record in records.by_key.values()}
-    remarks = remarks + [
-        f"{path} is damaged, so its student is missing. Grade their download again."
-        for path in records.damaged
-        if path.stem not in rewritten
-    ]
-    made = []
-    if book:
-        outputs.write_upload(out, rubric, rows, book)
-        made.append(f"Upload {out / 'upload.csv'} to {book.system}: it fills `{book.title}`.")
-        if book.maximum is None:
-            remarks.append(f"{book.sheet.path} gives no points possible, so scores are not scaled.")
-    elif (out / "upload.csv").exists() and outputs.scores_moved(out, rows):
-        (out / "upload.csv").unlink()
-        remarks.append("upload.csv was out of date and is gone. --gradebook writes it again.")
-    if outputs.write_feedback(records, rows, book):
-        made.append(f"{out / 'feedback.zip'} has the students' pages for Moodle.")
-    outputs.write_grades(out, rubric, rows)
-    write_whole(out / "index.html", render_dashboard(rubric, rows, remarks).encode())
-    if moved := outputs.write_changes(out, rows):
-        made.insert(0, f"Scores that moved: {moved}, listed in {out / 'changes.csv'}.")
-    scored = sum(row.score is not None for row in rows)
-    looks = [
-        f"  {row.label}: {row.standing}. {shorten(row.why, 300)}"
-        for row in rows
-        if row.needs_a_look
-    ]
-    return "\n".join(
-        [
-            f"{scored} of {len(rows)} students have a score ({regraded} graded in this run).",
-            *_first(remarks),
-            *([f"Need a look: {len(looks)}", *_first(looks)] if looks else []),
-            f"Open {out / 'index.html'} for the whole class.",
-            *made,
-        ]
-    )
-
-
-def _first(lines: list[str]) -> list[str]:
-    more = len(lines) - _LISTED
-    return lines if more <= 0 else [*lines[:_LISTED], f"  and {more} more"]

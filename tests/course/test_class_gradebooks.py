@@ -7,7 +7,7 @@ from classroom import CORRECT, FULL, NEARLY, ONE_WRONG_ANSWER, late, standings, 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.course.gradebook import read_gradebook
+from grader.course.exports import read_gradebook
 from grader.course.sheet import for_spreadsheet
 from grader.errors import GradeError
 

@@ -19,7 +19,7 @@ from classroom import (
     write,
 )
 
-from grader.course.local import allowed_cores
+from grader.course.cores import allowed_cores
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 
