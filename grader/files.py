@@ -2,13 +2,26 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from grader.errors import GradeError
 
 MIB = 1 << 20
+
+
+def cache_folder() -> Path:
+    """It is made for this user alone, if it can be made at all."""
+    if chosen := os.environ.get("GRADER_CACHE_DIR"):
+        folder = Path(chosen).absolute()
+    else:
+        from platformdirs import user_cache_path
+
+        folder = user_cache_path("gradient-grader")
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder
 
 
 def read_limited(path: Path, limit: int, what: str) -> bytes:

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from grader.errors import GradeError
+from grader.files import cache_folder
 from grader.judge.advice import advice_for
 from grader.judge.examiner import Examiner
 from grader.judge.marking import Marker
-from grader.key.cache import cache_folder
 from grader.key.cases import with_fresh_cases
 from grader.key.oracle import LiveOracle, Oracle, RecordedOracle
 from grader.key.record import AnswerKey
@@ -110,7 +110,6 @@ def _load_request(key: AnswerKey, submission: Submission) -> Load:
         allow=rubric.allow,
         output_limit=limits.output_kib << 10,
         seconds=(limits.small_call_seconds, limits.data_call_seconds),
-        fatal={},
     )
 
 

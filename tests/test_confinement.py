@@ -15,7 +15,8 @@ from examples import PLAIN, ROOT, starting_with
 from kernels import without
 
 import grader
-from grader.rubric.builtin import FOLDER
+from grader.assignment import load_key
+from grader.rubric.builtin import DEFAULT, FOLDER
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
 
@@ -23,7 +24,7 @@ ATTEMPTS = {
     "read the reference": "open(REFERENCE).read()",
     "read the rubric": "open(RUBRIC).read()",
     "read the grader": "open(GRADER).read()",
-    "read the key": "open(f'{CACHE}/{os.listdir(CACHE)[0]}', 'rb').read()",
+    "read the key": "open(KEY, 'rb').read()",
     "read a classmate": "open(f'{HERE}/classmate.py').read()",
     "list the home folder": "os.listdir(f'{HERE}/home')",
     "read another's environment": "open(f'/proc/{PID}/environ').read()",
@@ -73,6 +74,7 @@ ALPHA = attempt()
 
 @pytest.fixture
 def targets(tmp_path, key_cache):
+    load_key(DEFAULT)
     (tmp_path / "classmate.py").write_text(PLAIN)
     (tmp_path / "home").mkdir()
     with (
@@ -86,7 +88,7 @@ def targets(tmp_path, key_cache):
             "REFERENCE": str(FOLDER.parent / "reference" / "logistic_regression.py"),
             "RUBRIC": str(FOLDER / "logistic-regression.yaml"),
             "GRADER": grader.__file__,
-            "CACHE": str(key_cache),
+            "KEY": str(next(key_cache.glob("*.key"))),
             "HERE": str(tmp_path),
             "PID": bystander.pid,
             "TCP": tcp.getsockname()[1],

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from grader.sandbox.launch import start_early
 from grader.text import printable
 
 
@@ -54,6 +55,8 @@ def one_file(arguments: Namespace) -> int:
 
 
 def whole_class(arguments: Namespace) -> int:
+    if not arguments.scheduler:
+        start_early()
     from grader.assignment import load_key
     from grader.course.run import grade_class
 

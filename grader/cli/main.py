@@ -3,10 +3,9 @@
 import gc
 import os
 import sys
-from contextlib import suppress
 
 from grader.errors import GradeError
-from grader.sandbox.launch import WarmParent, can_fork
+from grader.sandbox.launch import start_early
 
 COULD_NOT_GRADE, INTERRUPTED = 2, 130
 
@@ -43,12 +42,11 @@ def run() -> None:
     # The judge's arrays are tiny, so BLAS threads would only cost their start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     argv = sys.argv[1:]
-    # A guess, made before parsing so that the warm parent starts sooner. Either answer is safe.
+    # A guess, made before parsing so that the zygote starts sooner. Either answer is safe.
     programs = sum(word.lower().endswith((".py", ".ipynb")) for word in argv)
     one_file = programs - argv.count("--with") == 1
-    if one_file and can_fork():
-        with suppress(OSError):  # Grading tries again, and reports it.
-            WarmParent.get()  # It loads NumPy while this process loads the judge and the key.
+    if one_file:
+        start_early()
     # Importing makes many objects and no garbage, so collect seldom.
     gc.set_threshold(50_000)
     status = main(argv)

@@ -10,18 +10,10 @@ import msgspec
 
 import grader
 from grader.errors import GradeError
-from grader.files import write_whole
+from grader.files import cache_folder, write_whole
 from grader.key.record import AnswerKey
 
 CHECKSUM_SIZE = 32
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("GRADER_CACHE_DIR"):
-        return Path(chosen)
-    from platformdirs import user_cache_path
-
-    return user_cache_path("gradient-grader")
 
 
 @cache
@@ -71,6 +63,5 @@ def _read(file: Path, *version: int) -> AnswerKey | None:
 
 def store(rubric: Path, data: Path | None, key: AnswerKey) -> None:
     body = msgspec.msgpack.encode(key)
-    with suppress(OSError, GradeError):
-        cache_folder().mkdir(0o700, parents=True, exist_ok=True)
+    with suppress(GradeError):
         write_whole(_file(rubric, data), sha256(body).digest() + body)

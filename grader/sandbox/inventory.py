@@ -11,9 +11,9 @@ import numpy as np
 from grader.numbers import Numbers
 from grader.sandbox.binding import Binding, Mismatch
 from grader.sandbox.results import to_numbers
-from grader.sandbox.wire import Fault, Found, Load, Loaded, Wanted
+from grader.sandbox.wire import Fault, Found, Load, Loaded, Needs, Wanted
 from grader.submission.explain import Explainer
-from grader.submission.libraries import Ban, import_ahead, libraries_used
+from grader.submission.libraries import Ban, import_ahead, imported_for, libraries_used
 from grader.submission.modules import Project
 from grader.submission.names import head
 from grader.submission.source import ANSWERS
@@ -34,23 +34,27 @@ class Inventory:
         self.bindings: dict[str, Binding] = {}
         self._ban = Ban(project, request.forbid, request.allow)
         self._spellings = [name for wanted in request.functions for name in wanted.names]
+        self._graded = [*self._spellings, *request.constants, ANSWERS]
         self._defined = [
             name
             for name, statements in self.main.program.binders.items()
             if statements[-1].is_definition
         ]
 
+    def needs(self) -> Needs | None:
+        libraries = imported_for(self.main.program, self._graded, self.request.on_offer)
+        return Needs(libraries) if libraries else None
+
     def take(self) -> Loaded:
         request = self.request
-        values = [*request.constants, ANSWERS]
-        self.main.run([*self._spellings, *values], patient_for=values)
+        self.main.run(self._graded, patient_for=[*request.constants, ANSWERS])
         loaded = Loaded(
             functions={wanted.names[0]: self._function(wanted) for wanted in request.functions},
             constants={name: self._constant(name) for name in request.constants},
             answers=self._answers(),
             defined=[sendable(name, 200) for name in self._defined[:500]],
             notes=[sendable(note, 400) for note in self._notes()],
-            problem=self._problem([*self._spellings, *values]),
+            problem=self._problem(),
         )
         sys.meta_path.insert(0, self._ban)
         return loaded
@@ -159,16 +163,16 @@ class Inventory:
             notes.insert(0, f"Skipped {skipped} top-level {noun} that nothing graded depends on.")
         return notes[:MOST_NOTES]
 
-    def _problem(self, graded: list[str]) -> str | None:
+    def _problem(self) -> str | None:
         program, file = self.main.program, self.request.submission.name
         if not program.statements and not program.broken:
             return f"{file} is empty: there is no code in it to grade."
         meant = {*program.binders, *(name for _, piece in program.broken for name in piece.names)}
-        if any(name in meant or self._has(name) for name in graded):
+        if any(name in meant or self._has(name) for name in self._graded):
             return None
         names = [wanted.names[0] for wanted in self.request.functions]
         offers = "".join(dict.fromkeys(filter(None, map(self._lookalike, names))))
-        return sendable(f"{file} defines none of {', '.join(names or graded)}.{offers}", 8000)
+        return sendable(f"{file} defines none of {', '.join(names or self._graded)}.{offers}", 8000)
 
 
 def _answer(value: object) -> bool | float | str | None:

@@ -8,6 +8,7 @@ without pathlib, socket and subprocess, which take longer to import than Python 
 import _socket
 import os
 import sys
+from contextlib import suppress
 
 THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 # What Python and NumPy need in order to start. Nothing else of the environment is passed on.
@@ -43,24 +44,29 @@ def command(module: str) -> list[str]:
     return [sys.executable, "-c", BOOTSTRAP.format(module), temporary, *paths, home]
 
 
-class WarmParent:
-    """This process's line to its warm parent, which ends when the line closes."""
+class Zygote:
+    """The line to the zygote, which ends when it closes. Forked judges share it."""
 
-    _current: "WarmParent | None" = None
+    _current: "Zygote | None" = None
 
     def __init__(self) -> None:
         self.control, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
-        self.complaints, errors = os.pipe()
+        self._complaints, errors = os.pipe()
+        os.set_blocking(self._complaints, False)
         streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
         streams += [(os.POSIX_SPAWN_DUP2, errors, descriptor) for descriptor in (1, 2)]
-        self.pid = os.posix_spawn(
-            sys.executable, command("parent"), environment(), file_actions=streams
-        )
+        os.posix_spawn(sys.executable, command("zygote"), environment(), file_actions=streams)
         theirs.close()
         os.close(errors)
 
+    def last_complaint(self) -> str:
+        said = b""
+        with suppress(BlockingIOError):
+            said = os.read(self._complaints, 1 << 16)
+        return said.decode(errors="replace").strip().rpartition("\n")[2]
+
     @classmethod
-    def get(cls) -> "WarmParent":
+    def get(cls) -> "Zygote":
         cls._current = cls._current or cls()
         return cls._current
 
@@ -68,9 +74,12 @@ class WarmParent:
     def forget(cls) -> None:
         if cls._current:
             cls._current.control.close()
-            os.close(cls._current.complaints)
+            os.close(cls._current._complaints)
         cls._current = None
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=WarmParent.forget)
+def start_early() -> None:
+    """Let the zygote load NumPy while this process loads the judge and the key."""
+    if can_fork():
+        with suppress(OSError):  # Grading tries again, and reports it.
+            Zygote.get()

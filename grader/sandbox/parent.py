@@ -1,23 +1,28 @@
-"""The warm parent: it has imported NumPy, has never seen a key, and forks each worker."""
+"""A warm parent: it serves one judge, has never seen a key, and forks and ends each worker."""
 
 import gc
 import os
 import signal
 import socket
-import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 
 from grader.sandbox import confine, scratch
-from grader.sandbox.available import kernel_guards
 from grader.sandbox.isolation import Isolation, Started
-from grader.sandbox.surroundings import detach_standard_streams, make_chance_repeatable
+from grader.sandbox.surroundings import detach_standard_streams
 from grader.sandbox.worker import Worker
 
 _system_entropy = os.urandom
+
+
+def orders(control: socket.socket, kind: Any) -> Iterator[tuple[Any, list[int]]]:
+    """Each with the descriptors that came along, until the line closes."""
+    while (received := socket.recv_fds(control, 1 << 16, 1))[0]:
+        yield msgspec.msgpack.decode(received[0], type=kind), received[1]
 
 
 class Parent:
@@ -26,11 +31,9 @@ class Parent:
         self._folders: dict[int, str] = {}
 
     def serve(self, control: socket.socket) -> None:
-        """A request is an Isolation with a channel, to start a worker, or a pid, to end one."""
+        """An order is an Isolation with a channel, to start a worker, or a pid, to end one."""
         try:
-            while (request := socket.recv_fds(control, 1 << 16, 1))[0]:
-                message, channels, *_ = request
-                order = msgspec.msgpack.decode(message, type=Isolation | int)
+            for order, channels in orders(control, Isolation | int):
                 reply = (
                     self._end(order) if isinstance(order, int) else self._start(order, *channels)
                 )
@@ -67,26 +70,9 @@ class Parent:
             os._exit(1)
 
     def _end(self, pid: int) -> int:
-        if pid not in self._folders:
-            return -signal.SIGKILL  # An earlier warm parent's, which took it along.
         os.kill(pid, signal.SIGKILL)
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         scratch.remove(self._folders.pop(pid))
         return status
-
-
-def main() -> None:
-    # In a session of its own it has no terminal, is spared Ctrl-C, and can clear up afterwards.
-    os.setsid()
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    os.chdir("/")
-    os.closerange(3, 1 << 16)
-    parent = Parent(sys.argv[1])
-    kernel_guards()  # Probed now, while the judge is still loading.
-    make_chance_repeatable()
-    # A collection in a worker would touch, and so copy, every page that it shares with us.
-    gc.freeze()
-    parent.serve(socket.socket(fileno=0))
-    os._exit(0)

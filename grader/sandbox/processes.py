@@ -3,12 +3,9 @@
 import os
 import socket
 import threading
-from array import array
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 from grader.errors import GradeError
 from grader.sandbox import scratch
@@ -20,9 +17,8 @@ from grader.sandbox.isolation import (
     Isolation,
     Started,
 )
-from grader.sandbox.launch import WarmParent, can_fork, command, environment
-
-_one_request_at_a_time = threading.Lock()
+from grader.sandbox.launch import can_fork, command, environment
+from grader.sandbox.line import ask, line_to
 
 
 class Sample(NamedTuple):
@@ -35,10 +31,11 @@ class Sample(NamedTuple):
 
 
 class Forked:
-    def __init__(self, isolation: Isolation) -> None:
+    def __init__(self, isolation: Isolation, libraries: tuple[str, ...]) -> None:
+        self._parent = line_to(libraries)
         self.channel, theirs = socket.socketpair()
         with theirs:
-            started = _ask(isolation, [theirs.fileno()], Started | str)
+            started = ask(self._parent, Started | str, isolation, theirs)
         if isinstance(started, str):
             raise GradeError(f"Cannot start a worker: {started}.")
         self._started: Started = started
@@ -57,7 +54,7 @@ class Forked:
 
     def end(self) -> int:
         with self.channel:
-            status: int = _ask(self._started.pid, [], int)
+            status: int = ask(self._parent, int, self._started.pid)
         return status
 
 
@@ -112,25 +109,5 @@ class Spawned:
 Process = Forked | Spawned
 
 
-def start_worker(isolation: Isolation) -> Process:
-    return Forked(isolation) if can_fork() else Spawned()
-
-
-def _ask(order: Isolation | int, channels: list[int], reply_type: Any) -> Any:
-    with _one_request_at_a_time:
-        # A notebook can outlive its warm parent, which is then started again.
-        if channels and os.waitpid(WarmParent.get().pid, os.WNOHANG)[0]:
-            WarmParent.forget()
-        parent = WarmParent.get()
-        rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", channels))] * bool(channels)
-        try:
-            parent.control.sendmsg([msgspec.msgpack.encode(order)], rights)
-            return msgspec.msgpack.decode(parent.control.recv(1 << 16), type=reply_type)
-        except (OSError, msgspec.DecodeError):
-            said = os.read(parent.complaints, 1 << 16).decode(errors="replace")
-            reason = said.strip().rpartition("\n")[2]
-            raise GradeError(f"The process that starts workers has ended. {reason}") from None
-        except BaseException:
-            # After an interrupted request, the next reply would be this one's.
-            WarmParent.forget()
-            raise
+def start_worker(isolation: Isolation, libraries: tuple[str, ...]) -> Process:
+    return Forked(isolation, libraries) if can_fork() else Spawned()

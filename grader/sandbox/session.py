@@ -6,17 +6,21 @@ from grader.errors import GradeError, NotAProgram
 from grader.sandbox import wire
 from grader.sandbox.connection import GARBLED, Budget, Connection, Ended
 from grader.sandbox.isolation import Isolation
+from grader.sandbox.launch import can_fork
 from grader.sandbox.processes import start_worker
 
 MESSAGE_ROOM = 5 << 20
 MOST_FATAL_STATEMENTS = 8
 # A function that calls one known to hang gets this share of the time to show that it does not.
 SECOND_CHANCE = 0.05
+# A warm parent imports these unconfined, so a submission must have no way to add to the list.
+SLOW_LIBRARIES = ("matplotlib.pyplot", "pandas", "scipy.special")
 
 
 class Session:
     def __init__(self, load: wire.Load, isolation: Isolation, budget: Budget) -> None:
-        self._load = replace(load, fatal={})
+        self._load = replace(load, fatal={}, on_offer=SLOW_LIBRARIES if can_fork() else ())
+        self._libraries: tuple[str, ...] = ()
         self._isolation, self._budget = isolation, budget
         self._connection: Connection | None = None
         self._finished: dict[str, wire.Fault] = {}
@@ -43,7 +47,7 @@ class Session:
     def _start(self) -> wire.Loaded:
         """Load the submission, leaving out each statement that took a worker down."""
         while True:
-            process = start_worker(self._isolation)
+            process = start_worker(self._isolation, self._libraries)
             self.guards = process.guards
             connection = self._connection = Connection(process, self._budget)
             connection.allow(self._load.seconds[True])
@@ -57,7 +61,11 @@ class Session:
                     return reply
                 if isinstance(reply, wire.Refused) and place is None:
                     raise NotAProgram(reply.reason)
-                raise connection.stop(GARBLED)
+                if not (isinstance(reply, wire.Needs) and place is None and self._load.on_offer):
+                    raise connection.stop(GARBLED)
+                self.close()
+                self._libraries = tuple(name for name in SLOW_LIBRARIES if name in reply.libraries)
+                self._load = replace(self._load, on_offer=())
             except Ended as ended:
                 self.close()
                 fatal = self._load.fatal

@@ -35,8 +35,10 @@ class Load(Message, frozen=True):
     output_limit: int
     seconds: tuple[float, float]
     """The time for an ordinary statement, and for a slow one."""
-    fatal: dict[str, str]
+    fatal: dict[str, str] = {}
     """Places of statements that ended an earlier worker, with how they did."""
+    on_offer: tuple[str, ...] = ()
+    """Libraries that another worker could have imported already."""
 
 
 class Calls(Message, frozen=True):
@@ -54,6 +56,12 @@ class Calls(Message, frozen=True):
 class Running(Message, frozen=True):
     place: Text
     slow: bool
+
+
+class Needs(Message, frozen=True):
+    """Sent in place of running anything, to take up an offer of libraries."""
+
+    libraries: list[Name]
 
 
 class Printed(Message, frozen=True):
@@ -96,7 +104,7 @@ class Returned(Message, frozen=True):
 
 
 Request = Load | Calls
-Reply = Running | Printed | Refused | Loaded | Returned | Fault
+Reply = Needs | Running | Printed | Refused | Loaded | Returned | Fault
 Outcome = Returned | Fault
 
 requests = msgspec.msgpack.Decoder(Request)

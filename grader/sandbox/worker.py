@@ -73,7 +73,7 @@ class Worker:
         self._returns = {wanted.names[0]: wanted.returns for wanted in request.functions}
         try:
             self._inventory = Inventory(Project(request.submission, guard), request)
-            self._send(self._inventory.take())
+            self._send(self._inventory.needs() or self._inventory.take())
         except GradeError as error:
             self._send(wire.Refused(sendable(str(error), 8000)))
 

@@ -1,12 +1,13 @@
 """The libraries that a graded function uses, and the rubric's ban on some of them."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
 
 from grader.submission.modules import Project, StudentModule
 from grader.submission.names import Names, head
+from grader.submission.program import Program
 
 
 class ForbiddenImport(ImportError):
@@ -80,6 +81,15 @@ def _into_helper(project: Project, path: str) -> Iterator[tuple[StudentModule | 
                 helper.run([parts[length]])
                 yield helper, ".".join(parts[length:])
             return
+
+
+def imported_for(program: Program, names: list[str], among: Iterable[str]) -> list[str]:
+    """The libraries that defining and calling `names` will import, as the text alone shows."""
+    paths: set[str] = set()
+    for statement in program.needed(names):
+        paths.update(statement.names.imports.values(), statement.names.inner_imports)
+        paths.update(*map(program.imported_as, statement.names.uses))
+    return [library for library in among if any(_inside(path, library) for path in paths)]
 
 
 def import_ahead(path: str) -> None:
