@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from itertools import repeat
 from pathlib import Path
 from statistics import median
 
@@ -25,39 +26,45 @@ def hardware(versions: dict[str, str]) -> str:
 def section(scenario: Scenario, measured: Measurements) -> str:
     rows = [("Measured", "Median", "Range", "Runs"), ("---", "--:", "--:", "--:")]
     for (name, unit), values in measured.samples.items():
-        spread = f"{_amount(min(values), unit)} to {_amount(max(values), unit)}"
-        rows.append((name, _amount(median(values), unit), spread, str(len(values))))
+        rows.append((name, _amount(median(values), unit), _spread(values, unit), str(len(values))))
     rows += [(name, "**failed**", "", "") for name in measured.failures]
     tables = [rows]
     if scenario.targets:
-        medians = {figure: median(values) for figure, values in measured.samples.items()}
         head = [("Compared", "Result", "Target", ""), ("---", "--:", "--:", "---")]
-        tables.append(head + [_verdict(target, medians) for target in scenario.targets])
+        tables.append(head + [_verdict(target, measured.samples) for target in scenario.targets])
     texts = ["".join(f"| {' | '.join(row)} |\n" for row in table) for table in tables]
     return "\n".join([f"## {scenario.title}\n", *texts])
 
 
-def _verdict(target: Target, medians: dict[Figure, float]) -> tuple[str, str, str, str]:
+def _verdict(target: Target, samples: dict[Figure, list[float]]) -> tuple[str, str, str, str]:
     name, kind, bound, baseline = target
-    title = f"{name} against {baseline}" if baseline else name
-    found = {figure.name: (value, figure.unit) for figure, value in medians.items()}
-    if name not in found or (baseline and baseline not in found):
+    relation = "faster than" if kind == "faster" else "against"
+    title = f"{name} {relation} {baseline}" if baseline else name
+    figures = {figure.name: figure for figure in samples}
+    if name not in figures or (baseline and baseline not in figures):
         return title, "", "", "**not measured**"
-    value, unit = found[name]
-    other = found[baseline][0] if baseline else 0
+    values, unit = samples[figures[name]], figures[name].unit
+    # Round by round, so that a machine's drift between rounds cancels out.
+    pairs = zip(values, samples[figures[baseline]] if baseline else repeat(0.0), strict=False)
     if kind == "faster":
-        value, unit = other / value, "× faster"
+        values, unit = [theirs / ours for ours, theirs in pairs], "×"
     elif kind == "within":
-        value, unit = value / other, "× the time"
+        values, unit = [ours / theirs for ours, theirs in pairs], "×"
     else:
-        value -= other
+        values = [ours - theirs for ours, theirs in pairs]
+    value = median(values)
     sign, met = ("≥", value >= bound) if kind == "faster" else ("≤", value <= bound)
     result = ("+" if kind == "adds" and value >= 0 else "") + _amount(value, unit)
+    result += f" ({_spread(values, unit)})"
     return title, result, f"{sign} {_amount(bound, unit)}", "met" if met else "**missed**"
+
+
+def _spread(values: list[float], unit: str) -> str:
+    return f"{_amount(min(values), unit)} to {_amount(max(values), unit)}"
 
 
 def _amount(value: float, unit: str) -> str:
     if unit == "s" and abs(value) < 1:
         value, unit = value * 1000, "ms"
     digits = f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return digits + ("" if unit.startswith("×") else " ") + unit
+    return digits + ("" if unit == "×" else " ") + unit

@@ -1,4 +1,4 @@
-"""This grader, driven only as a user can drive it."""
+"""This grader, driven as a user drives it."""
 
 import re
 import time
@@ -85,6 +85,13 @@ def whole_class(*options: str, rerun: bool = False) -> Tool:
 def python_api(bench: Workbench, files: list[Path]) -> Outcome:
     run = bench.ours.run("python", DRIVERS / "warm_api.py", "grader", *files)
     return once_warm(*printed_results(run.output))
+
+
+def stages(bench: Workbench, files: list[Path]) -> Outcome:
+    output = bench.ours.run("python", DRIVERS / "stages.py", *files).output
+    parts = re.findall(r"^stage (.+) (\S+)$", output, re.MULTILINE)
+    extras = tuple((name, float(seconds), "s") for name, seconds in parts)
+    return once_warm(*printed_results(output))._replace(extras=extras)
 
 
 def watch(bench: Workbench, files: list[Path]) -> Outcome:

@@ -9,6 +9,12 @@ from benchmarks.submissions import DEFAULT_RUBRIC, correct, wrong
 
 _OTHER_RUBRICS = ("vectorized", "gradients")
 _SAVES = 6
+_PLOTTING = """import matplotlib.pyplot as plt
+descend = batch_gd
+def batch_gd(X, y, alpha, num_iters):
+    w, b, history = descend(X, y, alpha, num_iters)
+    plt.figure(); plt.plot(history); plt.close()
+    return w, b, history"""
 
 
 def _plain(tool: Tool, students: int = 1) -> Job:
@@ -45,6 +51,17 @@ def whole_class(students: int) -> Scenario:
     return _race(f"{students} students", 3, students, tools)
 
 
+def libraries(students: int) -> Scenario:
+    expit = correct().plus("from scipy.special import expit as sigmoid", 100)
+    plotting = correct().plus(_PLOTTING, 100)
+    jobs, targets = {}, []
+    for name, example in ("scipy.special", expit), ("pyplot", plotting):
+        jobs[name] = Job(ours.whole_class(), [example], students)
+        jobs[f"{name}, pytest"] = Job(peers.pytest, [example], students)
+        targets.append(Target(name, "faster", 5, f"{name}, pytest"))
+    return Scenario(f"{students} students whose functions use a slow library", 1, jobs, targets)
+
+
 def half_wrong(students: int) -> Scenario:
     mixed = [example for mistake in wrong() for example in (correct(), mistake)]
     jobs = {
@@ -71,7 +88,15 @@ def warm(_: int) -> Scenario:
     targets = [Target(name, "within", 1.5, "own computing") for name in tools]
     tools["own computing"] = peers.own_computing
     jobs = {name: _plain(tool, _SAVES) for name, tool in tools.items()}
-    return Scenario("Grading again", 5, jobs, targets)
+    return Scenario("Grading again", 9, jobs, targets)
+
+
+def stages(_: int) -> Scenario:
+    jobs = {
+        "grading": _plain(ours.stages, _SAVES),
+        "own computing": _plain(peers.own_computing, _SAVES),
+    }
+    return Scenario("Where the time goes", 9, jobs)
 
 
 def startup(_: int) -> Scenario:
@@ -141,9 +166,11 @@ def scale(students: int) -> Scenario:
 SCENARIOS: dict[str, Callable[[int], Scenario]] = {
     "one-file": one_file,
     "class": whole_class,
+    "libraries": libraries,
     "half-wrong": half_wrong,
     "diagnosis": diagnosis,
     "warm": warm,
+    "stages": stages,
     "startup": startup,
     "html": html,
     "confinement": confinement,

@@ -14,7 +14,15 @@ from benchmarks.process import Environment
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "rubrics" / "data"
-PEERS = ("pytest", "hypothesis", "nbgrader==0.9.6", "otter-grader==7.0.0", "ipykernel")
+PEERS = (
+    "pytest",
+    "hypothesis",
+    "nbgrader==0.9.6",
+    "otter-grader==7.0.0",
+    "ipykernel",
+    "scipy",
+    "matplotlib",
+)
 _INSTALL = ("python", "-m", "pip", "install", "--quiet")
 _VERSIONS = "import sys, importlib.metadata as m; print(*map(m.version, sys.argv[1:]))"
 
@@ -32,7 +40,8 @@ class Workbench:
         ours = self._environment("ours")
         litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
         # pip reinstalls a folder even if its version is the same.
-        ours.run(*_INSTALL, shutil.copytree(ROOT, self.new_folder() / "project", ignore=litter))
+        project = shutil.copytree(ROOT, self.new_folder() / "project", ignore=litter)
+        ours.run(*_INSTALL, project, "scipy")
         return ours.with_variables(GRADER_CACHE_DIR=self.new_folder())
 
     @cached_property
@@ -52,6 +61,7 @@ class Workbench:
             **{KEY_VARIABLE: key},
             PYTHONPATH=ROOT,
             OPENBLAS_NUM_THREADS="1",
+            MPLBACKEND="Agg",
             PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
             IPYTHONDIR=settings,
             JUPYTER_CONFIG_DIR=settings,

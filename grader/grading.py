@@ -14,7 +14,8 @@ from grader.key.cases import with_fresh_cases
 from grader.key.oracle import LiveOracle, Oracle, RecordedOracle
 from grader.key.record import AnswerKey
 from grader.key.reference import Reference
-from grader.report.record import CheckResult, Plot, PlotChoice, Report
+from grader.plots import Plot
+from grader.report.record import CheckResult, PlotChoice, Report
 from grader.rubric.model import Check
 from grader.sandbox.connection import Budget
 from grader.sandbox.isolation import Isolation

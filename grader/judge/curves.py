@@ -7,7 +7,7 @@ import numpy as np
 from grader.judge.compare import Comparison
 from grader.judge.examiner import Examiner
 from grader.numbers import Numbers
-from grader.report.record import Line, Panel, Plot
+from grader.plots import Line, Panel, Plot
 from grader.rubric.model import PanelPlan, PlotPlan
 from grader.text import points
 

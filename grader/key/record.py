@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from grader.numbers import Arguments, Numbers, Value, pack
-from grader.report.record import Line
+from grader.plots import Line
 from grader.rubric.model import Answer, Call, Rubric
 
 Expected = list[list[Numbers]]

@@ -11,8 +11,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.errors import GradeError
 from grader.files import write_whole
+from grader.plots import Panel, Plot
 from grader.report import terminal
-from grader.report.record import Panel, Plot, Report
+from grader.report.record import Report
 from grader.text import points
 
 

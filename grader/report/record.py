@@ -6,6 +6,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.plots import Plot
+
 Status = Literal["passed", "failed", "error", "skipped"]
 PlotChoice = Literal["failed", "all", "none"]
 
@@ -25,28 +27,6 @@ class CheckResult(Struct, kw_only=True):
     @property
     def lost(self) -> bool:
         return self.status in ("failed", "error")
-
-
-class Line(Struct, frozen=True):
-    role: str
-    """`student`, `reference`, or `points` for the data behind them."""
-    label: str
-    x: list[float]
-    y: list[float]
-
-
-class Panel(Struct, frozen=True):
-    title: str
-    x_label: str
-    y_label: str
-    lines: list[Line]
-    remark: str = ""
-
-
-class Plot(Struct, frozen=True):
-    title: str
-    caption: str
-    panels: list[Panel]
 
 
 class Report(Struct, kw_only=True):

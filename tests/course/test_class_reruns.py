@@ -42,6 +42,15 @@ def test_a_changed_rubric_reaches_students_of_an_earlier_download(run, tmp_path,
     assert standings(out)["ada"] == ("110", "graded")
 
 
+def test_the_first_format_of_an_output_folder_still_opens(run, tmp_path, out):
+    """Made by version 0.1.0, from ada at 100 and bob at 97 less 2 by hand. Never regenerate it."""
+    shutil.unpack_archive(ROOT / "tests" / "formats" / "grades-1.zip", out)
+    write(tmp_path, {"late/cy.py": CORRECT})
+    run("late")
+    assert standings(out) == {"ada": FULL, "bob": ("95", "graded"), "cy": FULL}
+    assert table(out / "changes.csv")[1:] == [["cy", "", "100", "new submission"]]
+
+
 def test_a_missing_package_is_no_zero(run, tmp_path, out):
     needy = CORRECT.replace(
         "    return 1 / (1 + np", "    import fastmaths\n    return 1 / (1 + np"
