@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = ["CheckResult", "GradeError", "Report", "check", "grade", "mistake"]
 
 TYPE_CHECKING = False

@@ -14,7 +14,7 @@ MOST_FATAL_STATEMENTS = 8
 # A function that calls one known to hang gets this share of the time to show that it does not.
 SECOND_CHANCE = 0.05
 # A warm parent imports these unconfined, so a submission must have no way to add to the list.
-SLOW_LIBRARIES = ("matplotlib.pyplot", "pandas", "scipy.special")
+SLOW_LIBRARIES = ("matplotlib.pyplot", "pandas", "scipy.special", "sklearn.utils")
 
 
 class Session:
