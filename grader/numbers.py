@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 
 class Numbers(Struct, frozen=True, array_like=True):
-    """An array of float64. Small ones are compared without NumPy, which is slow on them."""
+    """An array of float64. Comparing these needs no NumPy, which is slow on tiny arrays."""
 
     shape: Annotated[tuple[Annotated[int, Meta(ge=0, le=2**31)], ...], Meta(max_length=32)]
     data: bytes

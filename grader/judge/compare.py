@@ -11,17 +11,12 @@ from grader.rubric.model import Condition, Rubric
 from grader.sandbox.wire import Outcome, Returned
 
 NOT_RETURNED = "not returned"
-# Up to this many numbers, plain Python is quicker than NumPy.
-FEW = 100
 
 
 def gap(got: Numbers, wanted: Numbers) -> float:
     """The largest difference: infinite for another shape, or for NaN."""
     if got.shape != wanted.shape and got.squeezed != wanted.squeezed:
         return inf
-    if got.size > FEW:
-        largest = float(abs(got.array().ravel() - wanted.array().ravel()).max())
-        return largest if isfinite(largest) else inf
     differences = list(map(abs, map(sub, got.flat, wanted.flat)))
     return max(differences, default=0.0) if isfinite(sum(differences)) else inf
 

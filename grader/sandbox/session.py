@@ -133,14 +133,12 @@ class Session:
     def _outcome(self, connection: Connection, request: wire.Calls) -> wire.Outcome:
         connection.allow(request.seconds)
         reply = self._receive(connection, MESSAGE_ROOM + 32 * request.most_numbers)
-        if isinstance(reply, wire.Returned):
-            size = 0
-            for result in reply.results:
-                size += 0 if isinstance(result, str) else result.size
-            if size <= 4 * request.most_numbers:
-                return reply
-        elif isinstance(reply, wire.Fault):
+        if isinstance(reply, wire.Fault):
             if reply.final:
                 raise connection.stop(reply.message)
             return reply
+        if isinstance(reply, wire.Returned):
+            sizes = [result.size for result in reply.results if not isinstance(result, str)]
+            if sum(sizes) <= 4 * request.most_numbers:
+                return reply
         raise connection.stop(GARBLED)
