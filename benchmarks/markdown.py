@@ -55,12 +55,14 @@ def _verdict(target: Target, samples: dict[Figure, list[float]]) -> tuple[str, s
     value = median(values)
     sign, met = ("≥", value >= bound) if kind == "faster" else ("≤", value <= bound)
     result = ("+" if kind == "adds" and value >= 0 else "") + _amount(value, unit)
-    result += f" ({_spread(values, unit)})"
+    if spread := _spread(values, unit):
+        result += f" ({spread})"
     return title, result, f"{sign} {_amount(bound, unit)}", "met" if met else "**missed**"
 
 
 def _spread(values: list[float], unit: str) -> str:
-    return f"{_amount(min(values), unit)} to {_amount(max(values), unit)}"
+    low, high = min(values), max(values)
+    return f"{_amount(low, unit)} to {_amount(high, unit)}" if low < high else ""
 
 
 def _amount(value: float, unit: str) -> str:

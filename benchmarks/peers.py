@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.drivers.checks import CHECKS
 from benchmarks.outcome import DRIVERS, Outcome, once_warm, printed_results, scores_in_csv
-from benchmarks.process import Finished, on_all_cores, shares
+from benchmarks.process import Environment, Finished, on_all_cores, shares
 from benchmarks.submissions import cell, notebook
 from benchmarks.workbench import Workbench
 
@@ -121,9 +121,13 @@ def nbgrader_autograde(bench: Workbench, files: list[Path]) -> Outcome:
         for file in share:
             _hand_in(bench, file, course / "submitted" / file.stem / _ASSIGNMENT)
         courses.append(bench.peers.inside(course))
-    seconds, _ = on_all_cores(
-        lambda peers: peers.run("nbgrader", "autograde", _ASSIGNMENT), courses
-    )
+
+    def autograde(peers: Environment) -> Finished:
+        # Kernels that start at the same moment can pick the same TCP port.
+        sockets = "--KernelManager.transport=ipc", f"--KernelManager.ip={peers.folder / 'kernel'}"
+        return peers.run("nbgrader", "autograde", _ASSIGNMENT, *sockets)
+
+    seconds, _ = on_all_cores(autograde, courses)
     scores = []
     for peers, share in zip(courses, shares(files), strict=True):
         peers.run("nbgrader", "export")

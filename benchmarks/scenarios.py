@@ -59,7 +59,7 @@ def libraries(students: int) -> Scenario:
         jobs[name] = Job(ours.whole_class(), [example], students)
         jobs[f"{name}, pytest"] = Job(peers.pytest, [example], students)
         targets.append(Target(name, "faster", 5, f"{name}, pytest"))
-    return Scenario(f"{students} students whose functions use a slow library", 1, jobs, targets)
+    return Scenario(f"{students} students whose functions use a slow library", 3, jobs, targets)
 
 
 def half_wrong(students: int) -> Scenario:
