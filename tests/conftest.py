@@ -3,51 +3,50 @@ import os
 import shutil
 import signal
 import subprocess
-from collections import defaultdict
+import sys
+import time
+from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from examples import GRADE
+from cut_down import cut_down
+from examples import GRADE, ROOT
+
+import grader
+from grader.rubric.builtin import DEFAULT
+
+CACHE = ROOT / ".test_cache"
+KEY_LIFETIME_SECONDS = 24 * 3600
 
 # A shell's background jobs ignore Ctrl-C, and so would the commands that we send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-ROWS_SAMPLED = 2
-# These grade nothing, so their tables take no time.
-NEVER_SAMPLED = ("test_diagnosis", "test_edits", "test_tables", "test_values")
+
+def pytest_configure():
+    # A key is used only if its sources and the grader's code are unchanged, so every process and
+    # every run can share one folder. Tests of the cache itself name an empty one.
+    os.environ["GRADER_CACHE_DIR"] = str(CACHE / "keys")
+    os.environ.pop("GRADER_DEBUG", None)
+    # As in the command: the judge's arrays are too small for threads to help.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # With this set, each of hundreds of commands would compile the grader's source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    remove_old_keys()
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--thorough", action="store_true", help="run the slow tests too, and every row of a table"
-    )
+def remove_old_keys():
+    """Most keys are of rubrics in temporary folders, which no later run asks for."""
+    for key in CACHE.glob("keys/*.key"):
+        with suppress(FileNotFoundError):  # Another test process was quicker.
+            if time.time() - key.stat().st_mtime > KEY_LIFETIME_SECONDS:
+                key.unlink()
 
 
-def pytest_collection_modifyitems(config, items):
-    """Without --thorough, leave out the slow tests and most rows, unless tests were named."""
-    if config.option.thorough or config.option.keyword or config.option.file_or_dir:
-        return
-    tables = defaultdict(list)
-    for item in items:
-        if not item.get_closest_marker("slow"):
-            tables[item.nodeid.partition("[")[0]].append(item)
-    kept = set()
-    for rows in tables.values():
-        count = len(rows) if rows[0].path.stem in NEVER_SAMPLED else ROWS_SAMPLED
-        kept.update(rows[index * len(rows) // count] for index in range(count))
-    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
-    items[:] = [item for item in items if item in kept]
-
-
-@pytest.fixture(scope="session", autouse=True)
-def key_cache(tmp_path_factory):
-    """Keys are compiled once for the run, and the user's own cache is left alone."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRADER_CACHE_DIR", str(tmp_path_factory.mktemp("keys")))
-        patch.delenv("GRADER_DEBUG", raising=False)
-        # With this set, each of a thousand commands would compile the grader's source again.
-        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        yield Path(os.environ["GRADER_CACHE_DIR"])
+@pytest.fixture(scope="session")
+def key_cache():
+    return CACHE / "keys"
 
 
 @pytest.fixture(scope="session")
@@ -71,12 +70,10 @@ def grade():
 class Graded(dict):
     """A JSON report, with its checks by id."""
 
-    def __init__(self, done):
-        assert done.returncode in (0, 1), done.stderr
-        assert "Traceback" not in done.stderr
-        super().__init__(json.loads(done.stdout, parse_constant=pytest.fail))
+    def __init__(self, text, status):
+        super().__init__(json.loads(text, parse_constant=pytest.fail))
         assert not [note for note in self["notes"] if "grader's own diagnosis" in note]
-        self.status = done.returncode
+        self.status = status
         self.score = self["score"]
         self.checks = {check["id"]: check for check in self["checks"]}
         losses = [check for check in self["checks"] if check["status"] in ("failed", "error")]
@@ -85,15 +82,40 @@ class Graded(dict):
         self.mistakes = {check["mistake"] for check in self["checks"]} - {None}
 
 
+def api_parser():
+    """Reads those of the command's options that `grader.grade` has too."""
+    parser = ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--rubric", default=DEFAULT)
+    parser.add_argument("--with", dest="helpers", action="append", default=[])
+    parser.add_argument("--data")
+    parser.add_argument("--fuzz", type=int, default=0)
+    return parser
+
+
 @pytest.fixture
 def report(grade, tmp_path):
-    """Grade a file, or else source text, and read the JSON."""
+    """Grade a file, or else source text, and read the JSON.
 
-    def report(source, *args, name="submission.py", **options):
+    It is graded in this process, in the real sandbox, unless `command` is set or an option needs
+    the command. `only` and `limits` cut the rubric down, as `cut_down` does.
+    """
+
+    def report(source, *args, name="submission.py", only=(), limits=None, command=False, **options):
         if not isinstance(source, Path):
             (tmp_path / name).write_bytes(source.encode() if isinstance(source, str) else source)
             source = tmp_path / name
-        return Graded(grade(source, "--json", *args, **options))
+        args = [str(word) for word in args]
+        if only or limits:
+            rubric = api_parser().parse_known_args(args)[0].rubric
+            args += ["--rubric", str(cut_down(*only, rubric=rubric, **(limits or {})))]
+        api_options, other_args = api_parser().parse_known_args(args)
+        if command or options or other_args:
+            done = grade(source, "--json", *args, **options)
+            assert done.returncode in (0, 1), done.stderr
+            assert "Traceback" not in done.stderr
+            return Graded(done.stdout, done.returncode)
+        graded = grader.grade(source, **vars(api_options))
+        return Graded(graded.to_json(), int(bool(graded.lost)))
 
     return report
 
