@@ -113,21 +113,9 @@ def stages(bench: Workbench, files: list[Path]) -> Outcome:
     return once_warm(*printed_results(output))._replace(extras=extras)
 
 
-def watch(only: str = "") -> Tool:
-    """From each save until its score is shown. With `only`, no other function changes."""
-
-    def tool(bench: Workbench, files: list[Path]) -> Outcome:
-        versions = [file.read_text("utf-8") for file in files]
-        if only:
-            start = versions[0].index("\n", versions[0].index(f"def {only}(")) + 1
-            lines = ("    edit = 1\n" * number for number in range(len(files)))
-            versions = [versions[0][:start] + new + versions[0][start:] for new in lines]
-        return _watch(bench, versions)
-
-    return tool
-
-
-def _watch(bench: Workbench, versions: list[str]) -> Outcome:
+def watch(bench: Workbench, files: list[Path]) -> Outcome:
+    """From each save until its score is shown."""
+    versions = [file.read_text("utf-8") for file in files]
     watched = bench.new_folder() / "submission.py"
     watched.write_text(versions[0], "utf-8")
     scores: list[float] = []

@@ -81,15 +81,6 @@ def rewording(students: int) -> Scenario:
     return Scenario("A class after a change to points, titles and hints", 3, jobs, targets)
 
 
-def one_edit(_: int) -> Scenario:
-    jobs = {
-        "all edited": _plain(ours.watch(), _SAVES),
-        "batch_gd edited": _plain(ours.watch(only="batch_gd"), _SAVES),
-    }
-    target = Target("batch_gd edited", "within", 1 / 3, "all edited")
-    return Scenario("--watch after an edit to one function", 5, jobs, [target])
-
-
 def libraries(students: int) -> Scenario:
     expit = correct().plus("from scipy.special import expit as sigmoid", 100)
     plotting = correct().plus(_PLOTTING, 100)
@@ -130,7 +121,7 @@ def diagnosis(_: int) -> Scenario:
 
 
 def warm(_: int) -> Scenario:
-    tools = {"--watch": ours.watch(), "grader.grade()": ours.python_api}
+    tools = {"--watch": ours.watch, "grader.grade()": ours.python_api}
     targets = [Target(name, "within", 1.5, "own computing") for name in tools]
     tools["own computing"] = peers.own_computing
     jobs = {name: _plain(tool, _SAVES) for name, tool in tools.items()}
@@ -219,7 +210,6 @@ SCENARIOS: dict[str, Callable[[int], Scenario]] = {
     "one-file": one_file,
     "class": whole_class,
     "notebooks": notebooks,
-    "one-edit": one_edit,
     "rewording": rewording,
     "libraries": libraries,
     "octave": octave,

@@ -14,11 +14,9 @@ from grader.handin.single import private_folder, read_handin
 from grader.report.display import displayable
 from grader.report.record import PlotChoice, Report
 from grader.rubric.builtin import DEFAULT
-from grader.sandbox.reuse import Memory
 from grader.submission import ANSWERS, read_helpers
 
 AnyPath = str | PathLike[str]
-_this_notebook = Memory()
 
 
 def grade(
@@ -45,10 +43,7 @@ def grade(
     key = load_key(rubric, None if data is None else Path(data))
     submission = read_handin(Path(path), key.rubric, map(Path, helpers))
     private = [private_folder(Path(path))]
-    # Each call may be about another student, so nothing is remembered between them.
-    report = grade_submission(
-        key, submission, plots=plots, private=private, fuzz=fuzz, memory=Memory()
-    )
+    report = grade_submission(key, submission, plots=plots, private=private, fuzz=fuzz)
     return displayable(report)
 
 
@@ -73,4 +68,4 @@ def check(
     graded = [*key.rubric.student_names(), *aliases, *key.rubric.constants, ANSWERS]
     live = live_submission(shell.history_manager.input_hist_raw[1:], shell.user_ns, graded)
     submission = replace(live, helpers=live.helpers | read_helpers(map(Path, helpers)))
-    return displayable(grade_submission(key, submission, plots=plots, memory=_this_notebook))
+    return displayable(grade_submission(key, submission, plots=plots))

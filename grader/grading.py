@@ -24,7 +24,6 @@ from grader.key.visibility import runs_apart
 from grader.plots import Plot
 from grader.report.record import CheckResult, PlotChoice, Report
 from grader.sandbox.isolation import NOBODY, Isolation
-from grader.sandbox.reuse import Memory
 from grader.submission import Submission
 from grader.text import printable
 
@@ -65,7 +64,6 @@ def grade_submission(
     private: Iterable[Path] = (),
     fuzz: int = 0,
     edits: bool = False,
-    memory: Memory | None = None,
     memory_mib: int = DEFAULT_MEMORY_MIB,
     nobody_without_landlock: bool = False,
 ) -> Report:
@@ -75,8 +73,6 @@ def grade_submission(
     or, with "made", the failed ones and whatever else needs no further call. `private` are paths
     that the submission must not read, and `fuzz` adds that many fresh cases to each check.
     With `edits`, the report is for an instructor, and says how each slip that was found is mended.
-    A `memory` is for one person's gradings, one at a time. They may then use a second core, and
-    repeat no call that an edit cannot have changed.
     `memory_mib` holds unless the rubric sets its own. With `nobody_without_landlock`, a kernel that
     lacks Landlock has the workers run as the user `nobody`.
 
@@ -88,7 +84,7 @@ def grade_submission(
     hidden = (*key.sources, *(bytes(path.resolve()) for path in (cache_folder(), *private)))
     memory_mib = rubric.limits.memory_mib or memory_mib
     isolation = Isolation(confine, hidden, memory_mib, nobody_without_landlock)
-    report = _grade(prepared, submission, isolation, plots, edits, memory)
+    report = _grade(prepared, submission, isolation, plots, edits)
     for tried, part in enumerate(submission.rival_parts):
         if tried == MAX_RIVALS or _scores(report) != _scores(
             _grade(prepared, submission.led_by(part), isolation)
@@ -111,11 +107,10 @@ def _grade(
     isolation: Isolation,
     plots: PlotsKept = "none",
     edits: bool = False,
-    memory: Memory | None = None,
 ) -> Report:
     key, rubric = prepared.key, prepared.key.rubric
     with ExitStack() as stack:
-        workers = Workers(key, prepared.reference, submission, isolation, stack, memory)
+        workers = Workers(key, prepared.reference, submission, isolation, stack)
         session, judge = workers.session, (key, prepared.reference, prepared.oracle)
         # Without Landlock, workers can leave files for each other, so the hidden one runs last.
         later = _checks_apart(key) if NOBODY in session.guards else set()

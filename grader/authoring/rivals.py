@@ -92,7 +92,6 @@ def fails(
     sample: slice | None = None,
 ) -> bool:
     """Whether the examiner's rival loses a condition. Nothing is diagnosed, so this is quick."""
-    examiner.credits.clear()  # The same outcomes may be judged by other keys now.
     with np.errstate(all="ignore"):
         if isinstance(condition.rule, CaseRule):
             return bool(Trial(examiner, judge, name, condition, sample).failed)

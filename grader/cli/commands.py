@@ -20,9 +20,8 @@ def one_file(arguments: Namespace) -> int:
     from grader.handin.single import private_folder, read_handin
     from grader.report.record import Report
     from grader.report.terminal import render_text, wants_colour
-    from grader.sandbox.reuse import Memory
 
-    [path], memory = arguments.paths, Memory()
+    [path] = arguments.paths
 
     def graded() -> Report:
         key = load_key(arguments.rubric, arguments.data, _say)
@@ -38,7 +37,6 @@ def one_file(arguments: Namespace) -> int:
             confine=not arguments.no_sandbox,
             private=[private_folder(path)],
             fuzz=arguments.fuzz,
-            memory=memory,
         )
         if arguments.html:
             page.write_page(report, submission, arguments.html, sparing=[path, *arguments.helpers])

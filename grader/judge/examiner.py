@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import isfinite
-from typing import Any, Protocol
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -64,8 +64,6 @@ class Examiner:
         self.missing_packages: set[str] = set()
         self.layouts: dict[str, dict[str, Layout]] = {}
         """For each function, the layout in which it gets each vector that has a choice."""
-        self.credits: dict[str, Any] = {}
-        """For each condition, its cases and outcomes when it was last judged, and their credits."""
         self.orders: dict[str, list[int]] = {}
         """For a function that returns its results in another order, the place of each."""
         self.constants: dict[str, float] = {}

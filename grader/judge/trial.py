@@ -43,11 +43,7 @@ class Trial:
             )
         else:
             self.outcomes = examiner.outcomes(name, condition)
-        judged, credits = examiner.credits.get(name, (None, []))
-        if judged != (self.cases, self.outcomes):
-            credits = list(map(self.credit, self.cases, self.arguments, self.outcomes))
-            examiner.credits[name] = (self.cases, self.outcomes), credits
-        self.credits: list[float] = credits
+        self.credits = list(map(self.credit, self.cases, self.arguments, self.outcomes))
         self.failed = [index for index, credit in enumerate(self.credits) if credit < 1]
 
     @cached_property

@@ -1,8 +1,6 @@
 """The workers of one grading: which of them makes which call, and what each is told."""
 
-import os
 from contextlib import ExitStack
-from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -14,10 +12,8 @@ from grader.key.visibility import runs_apart, scenarios_for
 from grader.rubric.model import Check
 from grader.sandbox.connection import Budget
 from grader.sandbox.isolation import Isolation
-from grader.sandbox.launch import can_fork
-from grader.sandbox.reuse import Memory, ReusingSession
 from grader.sandbox.session import Session
-from grader.sandbox.wire import Calls, Load, Wanted
+from grader.sandbox.wire import Load, Wanted
 from grader.submission import Submission, with_course_modules
 
 
@@ -35,41 +31,15 @@ class Workers:
         submission: Submission,
         isolation: Isolation,
         stack: ExitStack,
-        memory: Memory | None,
     ) -> None:
         self._key, self._reference, self._submission = key, reference, submission
         self._isolation, self._stack = isolation, stack
         self._budget = Budget(key.rubric.limits.total_seconds)
         self._workshops: dict[bool, Workshop] = {}
         self._apart: Examiner | None = None
-        start = load_request(key, submission), isolation, self._budget
-        self.session = stack.enter_context(
-            ReusingSession(*start, memory) if memory else Session(*start)
-        )
+        load = load_request(key, submission)
+        self.session = stack.enter_context(Session(load, isolation, self._budget))
         self.shown = Examiner(key, self.session, language=self.session.language)
-        if memory and isinstance(self.session, ReusingSession):
-            memory.begin(key.digest)
-            self.shown.credits = memory.credits
-            if can_fork() and len(os.sched_getaffinity(0)) > 1:
-                self.session.run_ahead(self._runs_on_data)
-
-    @cached_property
-    def _runs_on_data(self) -> list[Calls]:
-        """The long calls of the open checks, in about the order in which they will be wanted."""
-        rubric, shown = self._key.rubric, self.shown
-        has_choice = {name for name, spec in rubric.inputs.items() if spec.layouts}
-        conditions = [
-            (name, condition)
-            for check, name, condition in rubric.conditions()
-            if condition.on_data
-            and not check.hidden
-            and has_choice.isdisjoint(rubric.functions[condition.call].takes)
-        ]
-        conditions.sort(key=lambda each: (each[1].is_outcome, bool(each[1].unless_lost)))
-        return [
-            shown.request(condition.call, shown.arguments(name, condition), on_data=True)
-            for name, condition in conditions
-        ]
 
     def apart(self, *checks: Check) -> Examiner:
         if not self._apart:

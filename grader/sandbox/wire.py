@@ -59,8 +59,6 @@ class Load(Message, frozen=True):
     scenarios: list[Wanted] = []
     scenario_source: str = ""
     scenario_file: str = ""
-    wants_digests: bool = False
-    """Whether the reply should have `code_digests`."""
 
     @property
     def entries(self) -> list[Wanted]:
@@ -174,8 +172,6 @@ class Loaded(Message, frozen=True):
     """For a constant or variable that is set more than once, the line that counted."""
     advice: Annotated[list[Text], Meta(max_length=20)] = []
     """What cost no points, but should be written differently."""
-    code_digests: dict[Name, Name] = {}
-    """For each function that keeps no state, a digest of all the code that it depends on."""
 
 
 class Returned(Message, frozen=True):

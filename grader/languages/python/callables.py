@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.languages.python.digests import code_digests
 from grader.languages.python.inventory import Inventory
 from grader.languages.python.libraries import Usage
 from grader.languages.python.scenarios import Student, libraries_in, load_scenarios
@@ -60,16 +59,7 @@ class Callables:
         for name in request.variables:
             self.by_name[name] = partial(lambda name, given: self._supply(name), name)
             found[name] = self._found(name, [], [name])
-        digests = self._digests() if request.wants_digests else {}
-        return replace(loaded, functions=loaded.functions | found, code_digests=digests)
-
-    def _digests(self) -> dict[str, str]:
-        inventory, request = self.inventory, self._request
-        roots: dict[str, list[object]] = {n: [b.function] for n, b in inventory.bindings.items()}
-        for wanted in request.scenarios:
-            used = [roots.get(name, [inventory.value(name)])[0] for name in wanted.uses]
-            roots[wanted.names[0]] = [self._scenarios[wanted.names[0]], *used]
-        return code_digests(roots, inventory.project, request.scenario_file)
+        return replace(loaded, functions=loaded.functions | found)
 
     def _found(self, name: str, takes: list[str], uses: list[str]) -> Found | Fault:
         """A name that only some cases ask for fails only those."""
