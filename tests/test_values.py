@@ -16,6 +16,7 @@ from scipy import sparse
 from grader.formats.values_1 import restore, store
 from grader.values.compare import Tolerance, gap, same_form
 from grader.values.convert import as_argument, as_result, to_python
+from grader.values.order import with_order
 from grader.values.show import brief, first_difference, literal
 from grader.values.symmetry import ALIGNMENTS, aligned
 from grader.values.tree import Opaque, Value, opaque_part
@@ -93,6 +94,123 @@ def test_values_that_differ(got, wanted):
 )
 def test_a_choice_that_is_left_open(up_to, wanted, right, wrong):
     assert (agree(right, wanted, up_to), agree(wrong, wanted, up_to)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "wanted", "margin"),
+    [
+        (Tolerance(within=1e-5), 2.0, 1e-5),
+        (Tolerance(relative=1e-3), -500.0, 0.5),
+        (Tolerance(1e-5, 1e-3), 500.0, 0.5),
+        (Tolerance(0.1, 1e-3), 2.0, 0.1),
+        (Tolerance(within=0.1, fading=0.9), 2.0, 0.01),
+    ],
+)
+@pytest.mark.parametrize(
+    "held", [float, complex, lambda x: [x, 1, np.nan], lambda x: {"a": x}, lambda x: pd.Series([x])]
+)
+def test_a_tolerance_ends_exactly_where_it_says(tolerance, wanted, margin, held):
+    def accepts(got):
+        return tolerance.accepts(as_result(held(got), 9), as_result(held(wanted), 9))
+
+    steps = (-1.01, -0.99, 0.99, 1.01)
+    assert [accepts(wanted + step * margin) for step in steps] == [False, True, True, False]
+
+
+def series(values, labels=None):
+    return pd.Series(values, pd.Index(labels) if labels else None)
+
+
+def agree_with_reference(got, wanted, words="", tolerance=TOLERANCE, **options):
+    expected = with_order(as_result(wanted, 1000), lambda: set(words.split()), **options)
+    stored = restore(msgspec.msgpack.decode(msgspec.msgpack.encode(store(expected))))
+    return tolerance.accepts(as_result(got, 1000), stored)
+
+
+LABELS = [
+    [0, 1, 2],
+    [2, 0, 1],
+    [10, 30, 20],
+    [0.1, 0.2, 0.3],
+    ["b", "a", "c"],
+    [("a", 1), ("a", 2), ("b", 1)],
+    [(0, 0), (0, 1), (1, 0)],
+    ["a", "a", "b"],
+    ["a", None, "b"],
+]
+
+
+@pytest.mark.parametrize("labels", LABELS)
+@pytest.mark.parametrize("form", [lambda s: s, lambda s: s.to_frame("v").assign(w="x")])
+def test_rows_are_matched_by_their_labels(labels, form):
+    wanted = form(series([4.5, 3.5, 2.5], labels))
+    for order in ([2, 1, 0], [1, 0, 2], [1, 2, 0]):
+        assert agree_with_reference(wanted.iloc[order], wanted)
+    assert agree_with_reference(wanted.to_numpy(), wanted)
+    assert agree(to_python(as_result(wanted, 99)), wanted)
+    mislabelled = wanted.set_axis(wanted.index[[2, 1, 0]])
+    assert not agree_with_reference(mislabelled, wanted)
+    for up_to in ("sign", "permutation"):
+        assert agree(wanted[::-1], wanted, up_to)
+        assert not agree(mislabelled, wanted, up_to)
+
+
+SCORES = series([3, 9, 5, 5], ["a", "b", "c", "d"])
+BEST_FIRST = SCORES.iloc[[1, 2, 3, 0]]
+NUMBERED = series([3, 9, 5])
+LONG = series([7, 1, 8, 2, 9, 3, 6, 4, 5], list("abcdefghi"))
+PEOPLE = pd.DataFrame({"age": [2, 1, 2, 1], "size": [5, 7, 4, 6]})
+
+
+@pytest.mark.parametrize(
+    ("got", "wanted", "words", "is_right"),
+    [
+        (SCORES, BEST_FIRST, "sort_values", False),
+        (BEST_FIRST[::-1], BEST_FIRST, "nlargest", False),
+        (SCORES, BEST_FIRST, "argsort", False),
+        (SCORES.iloc[[1, 3, 2, 0]], BEST_FIRST, "sort_values", True),
+        (BEST_FIRST.reset_index(drop=True), BEST_FIRST, "sort_values", True),
+        (SCORES, BEST_FIRST, "value_counts", True),
+        (BEST_FIRST, SCORES, "value_counts sort_index", True),
+        (BEST_FIRST, SCORES, "sort_index", False),
+        (BEST_FIRST, SCORES, "sort_values groupby", True),
+        (LONG, LONG.sort_values(), "", False),
+        (LONG, LONG[::-1], "", False),
+        (PEOPLE.iloc[[1, 3, 0, 2]], PEOPLE.sort_values(["age", "size"]), "sort_values", False),
+        (NUMBERED, NUMBERED.sort_values(), "sort_values", False),
+        (NUMBERED.sort_values(), series([3, 5, 9]), "sort_values reset_index", True),
+        (NUMBERED.sort_values(), NUMBERED, "", True),
+        (NUMBERED.set_axis([2, 1, 0]), NUMBERED, "", False),
+        (NUMBERED, NUMBERED.iloc[[1, 2, 0]], "value_counts", True),
+        ([3, 9, 5], NUMBERED.iloc[[1, 2, 0]], "value_counts", True),
+        (series([9, 5, 3]), NUMBERED.iloc[[1, 2, 0]], "value_counts", False),
+        (PEOPLE.set_axis([3, 1, 2, 0]), PEOPLE, "", True),
+        (PEOPLE[::-1], PEOPLE, "", True),
+        ({("a", 1): 2, ("b", 1): 3}, series([3, 2], [("b", 1), ("a", 1)]), "", True),
+        ({"a": 2}, series([1, 2], ["a", "a"]), "", False),
+        (pd.DataFrame([[0, 2]], columns=["a", "a"]), pd.DataFrame({"a": [2]}), "", False),
+    ],
+)
+def test_order_counts_where_the_reference_sorts(got, wanted, words, is_right):
+    assert agree_with_reference(got, wanted, words) == is_right
+
+
+def test_a_rubric_can_ask_for_the_very_order():
+    assert not agree_with_reference(BEST_FIRST, SCORES, exact=True)
+
+
+def test_no_tolerance_covers_a_label():
+    got, wanted = series([5, 5], [1, 2]), series([5, 5], [0, 1])
+    assert not agree_with_reference(got, wanted, tolerance=Tolerance(within=3))
+    said = first_difference("m", as_result(got, 9), as_result(wanted, 9), TOLERANCE)
+    assert said == "m.index is [1, 2], and should be [0, 1]."
+
+
+def test_a_table_of_an_old_bundle_keeps_its_order_if_it_is_sorted():
+    for wanted, other, is_right in ((BEST_FIRST, SCORES, False), (SCORES, BEST_FIRST, True)):
+        stored = store(as_result(wanted, 99))
+        del stored["table"]["ranks"]
+        assert TOLERANCE.accepts(as_result(other, 99), restore(stored)) == is_right
 
 
 def test_a_difference_is_shown_with_enough_digits_to_see_it():

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.errors import GradeError
 from grader.files import MIB, is_inside, replacing
-from grader.formats import bundle_1, bundle_2
+from grader.formats import bundle_1, bundle_3
 from grader.key.cache import grader_digest
 from grader.key.record import AnswerKey
 from grader.key.visibility import shown_plots
@@ -47,13 +47,13 @@ def read_bundle(path: Path) -> AnswerKey:
                 )
             content = archive.read(KEY_FILE)
         version = msgspec.msgpack.decode(content, type=_Versioned).format
-        if version > bundle_2.VERSION:
+        if version > bundle_3.VERSION:
             raise GradeError(f"{path} was made by a newer gradient-grader. Upgrade yours.")
         if version == 1:
             bundle = bundle_1.upgrade(msgspec.msgpack.decode(content))
         else:
-            bundle = msgspec.msgpack.decode(content, type=bundle_2.Bundle)
-        key = bundle_2.to_key(bundle, sha256(content + grader_digest().encode()).hexdigest())
+            bundle = msgspec.msgpack.decode(content, type=bundle_3.Bundle)
+        key = bundle_3.to_key(bundle, sha256(content + grader_digest().encode()).hexdigest())
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, *UNREADABLE):
         raise GradeError(f"{path} is damaged, or is not a student bundle.") from None
     # The starter and the worker write these files, so none may name a place outside its folder.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from grader.assignment import build_key
 from grader.authoring.archive import KEY_FILE, write_zip
 from grader.checks.rule import CaseRule
-from grader.formats.bundle_2 import encode_fingerprints, from_key
+from grader.formats.bundle_3 import encode_fingerprints, from_key
 from grader.key.oracle import LiveOracle
 from grader.key.record import AnswerKey, Fingerprint
 from grader.key.reference import MadeMistake, Model, Reference

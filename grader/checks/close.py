@@ -52,7 +52,8 @@ class Close(RunRule, frozen=True):
                     with reference.blamed(f"in `{self.to}`, the target of the check `{name}`"):
                         value = reference.helper(self.to)(unpack(data.arrays | key.private))
                     parts = value if isinstance(value, tuple) else [value]
-                    data.targets[self.to] = [as_result(part, key.max_numbers) for part in parts]
+                    results = [as_result(part, key.max_numbers) for part in parts]
+                    data.targets[self.to] = reference.ordered(condition, self.to, results)
                 found = data.targets[self.to]
                 usable = all(is_finite(part) and not opaque_part(part) for part in found)
                 if len(found) != len(compared) or not usable:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from grader.formats.bundle_2 import Bundle
+from grader.formats.bundle_3 import Bundle
 
 STRENGTHS = [0.0, 0.001, 0.01, 0.1, 0.5, 1.0, 2.0]
 LIMITS = {"small_call_seconds": 2, "data_call_seconds": 30, "total_seconds": 120, "output_kib": 64}

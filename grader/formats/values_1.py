@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from grader.values.order import with_order
 from grader.values.tree import Array, Fields, Items, Opaque, Table, Value
 
 
@@ -14,7 +15,8 @@ def store(value: Value) -> Any:
     if isinstance(value, Fields):
         return {"dict": {key: store(entry) for key, entry in value.as_dict().items()}}
     if isinstance(value, Table):
-        return {"table": {"columns": store(value.columns), "index": store(value.index)}}
+        parts = {"columns": store(value.columns), "index": store(value.index)}
+        return {"table": parts | {"ranks": value.ranks}}
     return {"opaque": value.what} if isinstance(value, Opaque) else value
 
 
@@ -29,8 +31,12 @@ def restore(stored: Any) -> Any:
             return Items(tuple(map(restore, items)), is_tuple=True)
         case {"dict": dict(entries)}:
             return Fields(tuple(entries), tuple(map(restore, entries.values())))
+        case {"table": {"columns": columns, "index": index, "ranks": ranks}}:
+            order = None if ranks is None else tuple(ranks)
+            return Table(restore(columns), restore(index), order)
         case {"table": {"columns": columns, "index": index}}:
-            return Table(restore(columns), restore(index))
+            # Version 2 of a bundle does not say whether its reference sorted, so it may have.
+            return with_order(Table(restore(columns), restore(index)), lambda: {"sorted"})
         case {"opaque": str(what)}:
             return Opaque(what)
         case None | bool() | int() | float() | str():

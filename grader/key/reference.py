@@ -1,5 +1,6 @@
 """An assignment's reference, run as it stands or with mistakes put in."""
 
+import ast
 import inspect
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -15,10 +16,11 @@ from grader.key.mistakes import MistakeForm, general_mistakes, listed_mistakes
 from grader.key.modules import Finder, Modules, ReferenceFiles
 from grader.key.outline import words_in
 from grader.languages.python.results import make_call, with_exception
-from grader.languages.python.scenarios import Student, load_scenarios
+from grader.languages.python.scenarios import Student, load_scenarios, needed_for
 from grader.rubric.model import Cases, Condition, Rubric
 from grader.sandbox.wire import Calls, Fault, Outcome, Returned
 from grader.values.convert import as_result, unpack
+from grader.values.order import with_order
 from grader.values.tree import Arguments, Array, Opaque, Value, opaque_part, part, pick
 
 MAX_AXES, MAX_SIZE = 5, 10_000_000
@@ -71,6 +73,7 @@ class Reference:
         self._scenario_source, self._finder = scenarios, Finder(files, read)
         self._modules = lru_cache(512)(self._run)
         self._entry = lru_cache(2048)(self._entry_with)
+        self.words_behind = lru_cache(None)(self._words_behind)
         self._parameters = lru_cache(None)(self._parameters_of)
         self.asked: dict[str, dict[str, None]] = {name: {} for name in rubric.functions}
         """For each scenario, the names that it has been seen to ask for."""
@@ -222,7 +225,25 @@ class Reference:
         """The results that the condition compares."""
         returns = self.rubric.functions[condition.call].returns
         results = self.call(condition.call, given, model, style).results
-        return [pick(results, returns, path) for path in self.rubric.compared(condition)]
+        picked = [pick(results, returns, path) for path in self.rubric.compared(condition)]
+        return self.ordered(condition, condition.call, picked)
+
+    def ordered(self, condition: Condition, source: str, results: list[Value]) -> list[Value]:
+        """What the function `source` gave, with its tables marked where their order counts."""
+        exact = getattr(condition.rule, "order", None) == "exact"
+        words = partial(self.words_behind, source)
+        return [with_order(result, words, exact=exact) for result in results]
+
+    def _words_behind(self, name: str) -> set[str]:
+        """The global names and attributes in the code that gives a name its value."""
+        entry = self.rubric.functions.get(name)
+        words, starts = set[str](), [name]
+        if entry and entry.role == "scenario":
+            words |= _words_for(self._scenario_source, [name])
+            starts = [*entry.uses, *self.asked[name]]
+        for source in self.files.code.values():
+            words |= _words_for(source, [*starts, *words])
+        return words
 
     def require_comparable(self, condition: Condition, results: list[Value]) -> None:
         for path, result in zip(self.rubric.compared(condition), results, strict=True):
@@ -264,6 +285,25 @@ def _names(modules: Modules) -> dict[str, Any]:
     for module in modules.loaded.values():
         names |= {name: value for name, value in vars(module).items() if name not in names}
     return names
+
+
+def _words_for(source: str, names: list[str]) -> set[str]:
+    words = set()
+    for statement in needed_for(source, names):
+        nodes = list(ast.walk(statement))
+        local = set()
+        if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+            local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+            variables = [node for node in nodes if isinstance(node, ast.Name)]
+            local |= {node.id for node in variables if isinstance(node.ctx, ast.Store)}
+        for node in nodes:
+            if isinstance(node, ast.Name) and node.id not in local:
+                words.add(node.id)
+            elif isinstance(node, ast.Attribute):
+                words.add(node.attr)
+            elif isinstance(node, ast.keyword) and node.arg == "ignore_index":
+                words.add(node.arg)
+    return words
 
 
 def _replace(modules: Modules, name: str, change: Callable[[AnyFunction], AnyFunction]) -> None:

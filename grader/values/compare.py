@@ -5,6 +5,8 @@ from math import inf, isfinite
 from operator import sub
 from typing import NamedTuple
 
+from grader.text import shorten
+from grader.values.rows import labels_of, lined_up
 from grader.values.tree import (
     Array,
     Fields,
@@ -66,9 +68,13 @@ def leaf_pairs(
     got: Value, wanted: Value, path: LeafPath = ()
 ) -> Iterator[tuple[LeafPath, Value, Value]]:
     """The leaves side by side, whatever holds them. Branches that differ in form come whole."""
+    if isinstance(got, Table) or isinstance(wanted, Table):
+        in_our_order = lined_up(got, wanted)
+        if in_our_order is None:
+            yield (*path, None), _labels(got), _labels(wanted)
+        else:
+            got = in_our_order
     if isinstance(got, Table) and isinstance(wanted, Table):
-        if got.index is not None and wanted.index is not None:
-            yield from leaf_pairs(got.index, wanted.index, (*path, None))
         if isinstance(got.columns, Fields) and isinstance(wanted.columns, Fields):
             got, wanted = got.columns, wanted.columns
     if isinstance(got, Fields) or isinstance(wanted, Fields):
@@ -87,6 +93,12 @@ def leaf_pairs(
                 yield from leaf_pairs(*pair, (*path, place))
             return
     yield path, got, wanted
+
+
+def _labels(table: Value) -> Opaque:
+    """A table's labels in words, since no tolerance may make one label pass for another."""
+    labels = [label[0] if len(label) == 1 else label for label in labels_of(table)]
+    return Opaque(shorten(repr(labels[:100]), 200))
 
 
 def _largest_gap(got: Array, wanted: Array) -> float:

@@ -25,6 +25,7 @@ from grader.values.tree import (
     Table,
     Value,
     children,
+    distinct,
     stacked,
 )
 
@@ -122,12 +123,18 @@ class _Reader:
             cells = zip(series.tolist(), series.isna().tolist(), strict=True)
             return stacked([self.read(np.nan if gap else cell, depth + 1) for cell, gap in cells])
 
-        labels = table.index.to_flat_index()
-        index = None if labels.tolist() == list(range(len(labels))) else column(labels)
+        index = None if _only_counts(table.index) else column(table.index.to_flat_index())
         if table.ndim == 1:
             return Table(column(table), index)
-        columns = {_key(name): column(series) for name, series in table.items()}
-        return Table(Fields(tuple(columns), tuple(columns.values())), index)
+        names = distinct(map(_key, table.columns))
+        columns = [column(series) for _, series in table.items()]
+        return Table(Fields(tuple(names), tuple(columns)), index)
+
+
+def _only_counts(index: Any) -> bool:
+    """Whether it is pandas' default index. The classes 0, 1, 2 of a `groupby` are labels."""
+    is_default = isinstance(index, sys.modules["pandas"].RangeIndex) and index.name is None
+    return not len(index) or (is_default and index.tolist() == list(range(len(index))))
 
 
 def _is_real(thing: Any) -> bool:
@@ -223,12 +230,22 @@ def to_python(value: Value) -> Any:
         return dict(zip(value.keys, map(to_python, value.values), strict=True))
     if isinstance(value, Table):
         pandas = import_module("pandas")
-        index = None if value.index is None else _cells(value.index)
+        index = (
+            None if value.index is None else pandas.Index(list(map(_label, children(value.index))))
+        )
         if isinstance(value.columns, Fields):
             columns = {name: _cells(cells) for name, cells in value.columns.as_dict().items()}
             return pandas.DataFrame(columns, index)
         return pandas.Series(_cells(value.columns), index)
     return None if isinstance(value, Opaque) else value
+
+
+def _label(label: Value) -> Any:
+    if isinstance(label, Array) and not label.shape:
+        number = label.flat[0]
+        return int(number) if isinstance(number, float) and number.is_integer() else number
+    levels = children(label)
+    return tuple(map(_label, levels)) if levels else to_python(label)
 
 
 def _cells(column: Value) -> Any:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from grader.values.rows import lined_up, sorted_rows, with_rows
 from grader.values.tree import (
     Array,
     Fields,
     Items,
-    Key,
     Table,
     Value,
     children,
@@ -32,6 +32,17 @@ def aligned(got: Value, wanted: Value, up_to: str) -> tuple[Value, Value]:
             Fields(wanted.keys, tuple(pair[0] for pair in pairs)),
             Fields(wanted.keys, tuple(pair[1] for pair in pairs)),
         )
+    if up_to != "permutation" and isinstance(got, Table) and isinstance(wanted, Table):
+        # What follows looks at the values alone, so the labels are settled here.
+        in_our_order = lined_up(got, wanted)
+        if not isinstance(in_our_order, Table):
+            return got, wanted
+        got = in_our_order
+        if isinstance(got.columns, Fields) and isinstance(wanted.columns, Fields):
+            columns, names = got.columns.as_dict(), wanted.columns.keys
+            if set(columns) != set(names):
+                return got, wanted
+            got = Table(Fields(names, tuple(columns[name] for name in names)))
     with np.errstate(all="ignore"):
         return ALIGNMENTS[up_to](got, wanted)
 
@@ -96,22 +107,9 @@ def _rank(row: Value) -> tuple[list[str], list[float]]:
     )
 
 
-def _sorted_table(table: Table, by_index: bool) -> Table:
-    fields = table.columns
-    columns: dict[Key, Value] = fields.as_dict() if isinstance(fields, Fields) else {"": fields}
-    keys: list[Value] = [table.index] if by_index else []
-    keys += [columns[name] for name in sorted(columns, key=str)]
-    ranks = [_rank(Items(row)) for row in zip(*map(children, keys), strict=True)]
-    order = sorted(range(len(ranks)), key=ranks.__getitem__)
-
-    def reordered(column: Value) -> Array | Items:
-        cells = children(column)
-        return stacked([cells[row] for row in order if cells])
-
-    index = reordered(table.index) if by_index else None
-    if isinstance(fields, Fields):
-        return Table(Fields(fields.keys, tuple(map(reordered, fields.values))), index)
-    return Table(reordered(fields), index)
+def _sorted_table(table: Table, by_index: bool) -> Value:
+    unranked = Table(table.columns, table.index if by_index else None)
+    return with_rows(unranked, sorted_rows(unranked))
 
 
 def _names(got: Value, wanted: Value) -> tuple[Value, Value]:

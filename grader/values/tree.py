@@ -3,7 +3,7 @@
 Only values are stored, sent and compared. They need no NumPy, which is slow on tiny arrays.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite, prod
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -116,14 +116,19 @@ class Fields(Node, frozen=True):
 
 
 class Table(Node, frozen=True):
-    """A DataFrame, whose columns are Fields, or a Series. `index` is None for 0, 1, 2…"""
+    """A DataFrame, whose columns are Fields, or a Series."""
 
     columns: Array | Items | Fields
     index: Array | Items | None = None
+    """None for the 0, 1, 2… that pandas gives to rows without labels."""
+    ranks: tuple[int, ...] | None = None
+    """Set on an expected table whose order counts. Only rows of one rank may change places."""
 
     def __post_init__(self) -> None:
         columns = self.columns.values if isinstance(self.columns, Fields) else [self.columns]
         lengths = set(map(length_of, (*columns, *([] if self.index is None else [self.index]))))
+        if self.ranks:
+            lengths.add(len(self.ranks))
         if len(lengths) > 1 or None in lengths:
             raise ValueError("the columns differ in length")
 
@@ -221,7 +226,7 @@ def keyed(value: Value) -> dict[Key, Value] | None:
     if isinstance(value, Table) and not isinstance(value.columns, Fields):
         entries = children(value.columns)
         labels = range(len(entries)) if value.index is None else map(_key, children(value.index))
-        return dict(zip(labels, entries, strict=False))
+        return dict(zip(distinct(labels), entries, strict=False))
     fields = value.columns if isinstance(value, Table) else value
     return fields.as_dict() if isinstance(fields, Fields) else None
 
@@ -229,7 +234,21 @@ def keyed(value: Value) -> dict[Key, Value] | None:
 def _key(label: Value) -> Key:
     if isinstance(label, Array) and label.size == 1 and label.entries != "complex":
         return int(label.flat[0]) if label.flat[0].is_integer() else str(label.flat[0])
-    return str(label)
+    levels = children(label)
+    return str(tuple(map(_key, levels))) if levels else str(label)
+
+
+def distinct(labels: Iterable[Key]) -> list[Key]:
+    """The labels as keys. One that is repeated gets a number, so that nothing is lost under it."""
+    keys: dict[Key, None] = {}
+    repeats: dict[Key, int] = {}
+    for label in labels:
+        key = label
+        while key in keys:
+            repeats[label] = repeats.get(label, 1) + 1
+            key = f"{label} ({repeats[label]})"
+        keys[key] = None
+    return list(keys)
 
 
 def part(value: Value, path: Sequence[str]) -> Value:

@@ -1,7 +1,9 @@
-"""Version 2 of a student bundle's key, in MessagePack. Frozen: a change needs a version 3.
+"""Version 3 of a student bundle's key, in MessagePack. Frozen: a change needs a version 4.
 
 Every field is written by name, and the rubric with all of its defaults spelled out, so that a later
 release's defaults cannot change an old bundle. A key that rubrics gain later is simply absent.
+
+Version 2 has the same fields, and is read as this one. Its tables lack `ranks`: see values_1.py.
 """
 
 from typing import Any
@@ -14,7 +16,7 @@ from grader.key.record import AnswerKey, Case, Dataset, Expected, Fingerprint, K
 from grader.plots import Line
 from grader.rubric.model import Rubric
 
-VERSION = 2
+VERSION = 3
 StoredValue = Any
 StoredExpected = list[list[StoredValue]]
 
