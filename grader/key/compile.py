@@ -17,6 +17,7 @@ from grader.key.cases import CaseMaker
 from grader.key.modules import MAIN, MAX_DATA_BYTES, MAX_SOURCE_BYTES, ReferenceFiles, decode
 from grader.key.record import AnswerKey, Dataset
 from grader.key.reference import Reference
+from grader.key.untouched import arguments_left_alone
 from grader.key.visibility import shown_plots
 from grader.rubric.data import Expectation, read_data
 from grader.rubric.document import RubricFile
@@ -113,6 +114,8 @@ class Compiler:
             if isinstance(condition.rule, CaseRule):
                 key.cases[name] = maker.cases(name, condition)
         key.left_out = maker.left_out
+        for name, entry in key.rubric.functions.items():
+            entry.left_alone[:] = arguments_left_alone(key, reference, name)
         self._add_outline()
         self._add_mistakes()
         self._keep_private_data_secret()

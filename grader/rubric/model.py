@@ -56,8 +56,10 @@ class Function(Section, frozen=True):
     role: Literal["function", "scenario", "variable"] = "function"
     uses: list[str] = []
     """The student's names that a scenario asks for."""
+    left_alone: list[str] = []
+    """The arguments that the reference does not change, and that a student must not either."""
 
-    derived: ClassVar = ("role", "uses")
+    derived: ClassVar = ("role", "uses", "left_alone")
 
 
 class Constant(Section, frozen=True):
