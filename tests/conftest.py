@@ -14,6 +14,7 @@ from cut_down import cut_down
 from examples import GRADE, ROOT
 
 import grader
+from grader.cli.main import main
 from grader.rubric.builtin import DEFAULT
 
 CACHE = ROOT / ".test_cache"
@@ -65,6 +66,18 @@ def grade():
         )
 
     return grade
+
+
+@pytest.fixture
+def grade_here(capsys):
+    """Like `grade`, for the rows of a table: the command's `main`, run in this process."""
+
+    def grade_here(*args):
+        capsys.readouterr()
+        status = main([str(word) for word in args])
+        return subprocess.CompletedProcess(args, status, *capsys.readouterr())
+
+    return grade_here
 
 
 class Graded(dict):

@@ -3,24 +3,30 @@
 import operator
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
 import yaml
-from examples import PLAIN_FILE, ROOT, edit
+from examples import GRADE, PLAIN_FILE, ROOT, edit
+
+
+@pytest.fixture(scope="module")
+def new_assignment(grade, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("new") / "hw"
+    assert grade("new", folder).returncode == 0
+    return folder
 
 
 @pytest.fixture
-def assignment(grade, tmp_path):
-    assert grade("new", tmp_path / "hw").returncode == 0
-    return tmp_path / "hw"
+def assignment(new_assignment, tmp_path):
+    return shutil.copytree(new_assignment, tmp_path / "hw")
 
 
 def change(file, *changes):
     file.write_text(edit(file.read_text("utf-8"), *changes), "utf-8")
 
 
-@pytest.mark.slow
 def test_a_new_assignment_verifies_and_is_never_written_over(grade, assignment):
     done = grade("verify", assignment)
     assert (done.returncode, "optimum: w = [0.79" in done.stdout) == (0, True)
@@ -29,7 +35,6 @@ def test_a_new_assignment_verifies_and_is_never_written_over(grade, assignment):
     assert "My regression" in (assignment / "rubric.yaml").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_the_guides_example(grade, report, tmp_path):
     guide = (ROOT / "docs" / "authoring.md").read_text("utf-8")
     rubric, code = {}, re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
@@ -114,9 +119,9 @@ BROKEN = [
 
 
 @pytest.mark.parametrize(("old", "new", "message"), BROKEN, ids=[row[2] for row in BROKEN])
-def test_a_broken_rubric_gets_one_message_with_its_place(grade, assignment, old, new, message):
+def test_a_broken_rubric_gets_one_message_with_its_place(grade_here, assignment, old, new, message):
     change(assignment / "rubric.yaml", old, new)
-    done = grade(PLAIN_FILE, "--rubric", assignment, "--json")
+    done = grade_here(PLAIN_FILE, "--rubric", assignment, "--json")
     assert (done.returncode, done.stdout, done.stderr.count("grade: ")) == (2, "", 1)
     assert re.search(message, done.stderr), done.stderr
 
@@ -136,21 +141,57 @@ def test_a_broken_reference_grades_nobody(grade, assignment, old, new, message):
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
-@pytest.mark.slow
-def test_verify_finds_a_mistake_that_is_not_caught(grade, assignment):
-    change(assignment / "reference.py", "2 * right", "1.0000001 * right")
-    done = grade("verify", assignment)
-    assert (done.returncode, "doubled_cost loses no points" in done.stdout) == (1, True)
+MEAN_RUBRIC = """
+format: 1
+title: A mean
+reference: reference.py
+data: {y: y.txt}
+functions:
+  mean: {takes: [y], returns: [m]}
+inputs:
+  y: {shape: [3], between: [-1, 1]}
+checks:
+  - {id: small, title: Small, points: 1, call: mean, equal: {within: 1e-5}}
+  - {id: data, title: Data, points: 1, call: mean, close: {to: centre, within: 0.05}}
+"""
+MEAN_REFERENCE = """
+import numpy as np
+from grader import mistake
+def mean(y):
+    return np.mean(y)
+def centre(y):
+    return np.mean(y)
+@mistake("doubled", replaces="mean")
+def doubled_mean(right, y):
+    "Hint."
+    return 2 * right(y)
+"""
 
 
-@pytest.mark.slow
-def test_verify_finds_a_check_that_fails_by_luck(grade, assignment):
-    noisy = "    return w, b + (len(y) > 8) * np.random.normal(0, 0.02), history"
-    change(assignment / "reference.py", "    return w, b, history", noisy)
-    done = grade("verify", assignment)
+@pytest.fixture
+def one_line_assignment(tmp_path):
+    """Verifying tries every small edit of the reference, so a short one is much quicker."""
+    (tmp_path / "rubric.yaml").write_text(MEAN_RUBRIC)
+    (tmp_path / "reference.py").write_text(MEAN_REFERENCE)
+    (tmp_path / "y.txt").write_text("3\n1\n4\n" * 4)
+    return tmp_path
+
+
+def test_verify_finds_a_mistake_that_is_not_caught(grade, one_line_assignment):
+    change(one_line_assignment / "reference.py", "2 * right", "1.0000001 * right")
+    done = grade("verify", one_line_assignment)
+    assert (done.returncode, "doubled_mean loses no points" in done.stdout) == (1, True)
+    assert "Not verified: 1 of these failed." in done.stdout
+
+
+def test_verify_finds_a_check_that_fails_by_luck(grade, one_line_assignment):
+    folder = one_line_assignment
+    noisy = "def mean(y):\n    y = y + (len(y) > 8) * np.random.normal(0, 0.02)"
+    change(folder / "reference.py", "def mean(y):", noisy)
+    done = grade("verify", folder)
     assert (done.returncode, "Add `retry`" in done.stdout) == (1, True)
-    change(assignment / "rubric.yaml", "within: 0.05}", "within: 0.05}\n    retry: {runs: 5}")
-    assert grade("verify", assignment).returncode == 0
+    change(folder / "rubric.yaml", "within: 0.05}", "within: 0.05}, retry: {runs: 5}")
+    assert grade("verify", folder).returncode == 0
 
 
 def test_a_students_constant_keeps_its_fraction_or_counts_steps(report, assignment):
@@ -165,8 +206,7 @@ def test_a_students_constant_keeps_its_fraction_or_counts_steps(report, assignme
     }
 
 
-@pytest.mark.slow
-def test_a_mistake_whose_result_grows_at_every_step_is_cut_short(grade, assignment):
+def test_a_mistake_whose_result_grows_at_every_step_is_cut_short(assignment):
     grows = "return np.ones((60, *w.shape)), 0.0"
     listed = (
         f'@mistake("grows", replaces="gradient")\ndef grows(right, w, *rest):\n "Hint."\n {grows}'
@@ -178,8 +218,11 @@ def test_a_mistake_whose_result_grows_at_every_step_is_cut_short(grade, assignme
         "# A mistake r",
         f"{listed}\n#",
     )
-    done = grade("verify", assignment)
-    assert "grows: caught and named by gradient" in done.stdout
+    command = [GRADE, "verify", assignment]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as verifying:
+        said = next(line for line in verifying.stdout if "grows:" in line)
+        verifying.kill()  # The proofs that follow are slow, and make no mistakes.
+    assert "grows: caught and named by gradient" in said
 
 
 def test_a_rubric_can_change_the_limits(report, assignment):
@@ -192,7 +235,6 @@ def test_a_rubric_can_change_the_limits(report, assignment):
     assert "(0.2 s)" in report(source, "--rubric", assignment).lost["cost"]
 
 
-@pytest.mark.slow
 def test_the_cache_follows_every_source(grade, report, assignment, tmp_path):
     shutil.copy(assignment / "reference.py", tmp_path / "s.py")
     assert report(tmp_path / "s.py", "--rubric", assignment).score == 100
@@ -215,7 +257,6 @@ def test_labels_in_a_file_of_their_own_are_a_vector(grade, tmp_path):
     assert "f = 1.0" in grade("verify", tmp_path).stdout
 
 
-@pytest.mark.slow
 def test_other_data_has_other_expected_values(report, tmp_path):
     X, y = (np.loadtxt(ROOT / "rubrics" / "data" / name) for name in ("x.dat", "y.dat"))
     rows = [f"{-a:.4f};{b:.4f};{c:.0f}".replace(".", ",") for a, b, c in np.c_[X, y]]

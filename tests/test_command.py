@@ -5,9 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from cut_down import cut_down
 from examples import EXAMPLES, GRADE, LOGISTIC, PLAIN, PLAIN_FILE
 
 import grader
+from grader.assignment import load_key
+from grader.rubric.builtin import DEFAULT
 
 WRONG = LOGISTIC / "wrong" / "missing_mean.py"
 IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
@@ -30,7 +33,7 @@ def test_colour_on_a_terminal_unless_refused(no_color):
 
 
 def test_the_json_has_the_documented_fields(report):
-    graded = report(WRONG)
+    graded = report(WRONG, command=True)
     assert {key: graded[key] for key in ("format", "rubric", "submission", "max_score")} == {
         "format": 1,
         "rubric": "logistic-regression",
@@ -63,7 +66,7 @@ def test_help_version_and_rubrics(grade):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_be_graded(grade, tmp_path, name, content, message):
-    grade(PLAIN_FILE)
+    load_key(DEFAULT)  # Otherwise the command may say that it compiles one.
     if content:
         (tmp_path / name).write_bytes(content)
     done = grade(tmp_path / name, "--json")
@@ -92,18 +95,18 @@ def test_a_file_for_another_rubric_is_told_so(grade, rubric):
     assert f"pass --rubric {rubric}" in grade(EXAMPLES / rubric / "correct" / "plain.py").stdout
 
 
-@pytest.mark.slow
 def test_the_key_is_compiled_once_and_a_bad_cache_only_costs_time(grade, tmp_path):
+    work = PLAIN_FILE, "--rubric", cut_down("batch-steps")
     cache = {"GRADER_CACHE_DIR": str(tmp_path / "keys")}
-    assert "Compiling" in grade(PLAIN_FILE, env=cache, cwd=tmp_path).stderr
-    warm = grade(PLAIN_FILE, env=cache | IMPORTS).stderr
+    assert "Compiling" in grade(*work, env=cache, cwd=tmp_path).stderr
+    warm = grade(*work, env=cache | IMPORTS).stderr
     assert [word for word in ("Compiling", "hypothesis", "matplotlib") if word in warm] == []
     [key] = (tmp_path / "keys").iterdir()
     content = bytearray(key.read_bytes())
     content[len(content) // 2] ^= 1
     key.write_bytes(content)
     for folder in (key.parent, key / "cannot be made"):
-        done = grade(PLAIN_FILE, env={"GRADER_CACHE_DIR": str(folder)})
+        done = grade(*work, env={"GRADER_CACHE_DIR": str(folder)})
         assert (done.returncode, "Compiling" in done.stderr) == (0, True)
     assert [path.name for path in tmp_path.iterdir()] == ["keys"]
 

@@ -113,7 +113,7 @@ def test_a_guard_refuses_what_works_without_it(report, targets, attempt):
     source = attempting(ATTEMPTS[attempt], **targets)
     confined = report(source)
     assert (confined["output"], confined.score) == ("refused\n", 100)
-    assert report(source, "--no-sandbox")["output"] == "allowed\n"
+    assert report(source, "--no-sandbox", only=["alpha"])["output"] == "allowed\n"
 
 
 def test_the_environment_is_not_passed_on(report):
@@ -193,11 +193,10 @@ time.sleep(1)"""
         ("threading.stack_size(1 << 16)\nwhile True: threading.Timer(9, int).start()", "threads"),
     ],
 )
-@pytest.mark.slow
 def test_limits_on_disk_and_threads(report, tmp_path, excess, message):
     (tmp_path / "temp").mkdir()
     source = starting_with("sgd", f"import os, tempfile, threading\nfs = []\n{excess}")
-    graded = report(source, env={"TMPDIR": str(tmp_path / "temp")})
+    graded = report(source, only=["cost", "sgd-steps"], env={"TMPDIR": str(tmp_path / "temp")})
     assert (graded.faulty, message in graded.lost["sgd-steps"]) == ({"sgd"}, True)
     assert not list((tmp_path / "temp").iterdir())
 
@@ -330,7 +329,6 @@ def wheel_install():
 
 @pytest.mark.parametrize("user", ["this user", "nobody"])
 @pytest.mark.parametrize("install", ["wheel", "this install"])
-@pytest.mark.slow
 def test_the_reference_is_hidden_in_any_install(wheel_install, install, user):
     python, package = wheel_install if install == "wheel" else (sys.executable, FOLDER.parent)
     if user == "nobody" and (os.geteuid() != 0 or not shutil.which("setpriv")):
@@ -350,7 +348,6 @@ def test_the_reference_is_hidden_in_any_install(wheel_install, install, user):
             assert (graded["score"], graded["output"]) == (100, outcome)
 
 
-@pytest.mark.slow
 def test_a_package_installed_between_two_gradings_is_found(wheel_install, tmp_path):
     python, package = wheel_install
     (tmp_path / "s.py").write_text(starting_with("sgd", "import newcomer"))
@@ -364,7 +361,6 @@ print(grader.grade("s.py").score)
     assert done.stdout == "['newcomer']\n100.0\n", done.stderr
 
 
-@pytest.mark.slow
 def test_packages_that_are_linked_in_work_and_open_up_nothing_else(wheel_install, tmp_path):
     python, package = wheel_install
     store = tmp_path / "store"

@@ -117,7 +117,6 @@ ctypes.CDLL(None).syscall({"x86_64": 60}.get(os.uname().machine, 93), 0)"""
         pytest.param("fork", END_FIRST_THREAD, marks=linux_only, id="end the first thread"),
     ],
 )
-@pytest.mark.slow
 def test_a_faked_fault_costs_its_function(tmp_path, monkeypatch, worker, fake):
     monkeypatch.setenv("GRADER_WORKER", worker)
     monkeypatch.setattr(connection, "SLEEP_ALLOWANCE", -1.5)  # Only to make the test quick.

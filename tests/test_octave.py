@@ -398,7 +398,6 @@ SLIPS = {
 
 
 @pytest.mark.parametrize("mistake", SLIPS)
-@pytest.mark.slow
 def test_a_known_slip_is_named(tmp_path, mistake):
     source = edit((LOGISTIC / "correct" / "matlab_script.m").read_text(), *SLIPS[mistake])
     report = graded(source, "logistic-regression", tmp_path)
@@ -425,7 +424,6 @@ def regularized(name, *changes):
 @pytest.mark.parametrize(
     "slip", ["1 / (1 + exp(-z))", "1 ./ 1 + exp(-z)", "1 ./ (1 + exp(-Z))", "1 ./ (1 + exp(-z)"]
 )
-@pytest.mark.slow
 def test_any_slip_is_charged_once(tmp_path, slip):
     files = regularized("sigmoid.m", "1 ./ (1 + exp(-z))", slip)
     assert list(losses(graded(files, "regularized", tmp_path))) == ["sigmoid"]

@@ -44,7 +44,6 @@ def test_the_page_has_the_checks_and_every_plot_and_fits_a_phone(shown, page):
         ("X[0] * 0, 0, []", "nothing that can be drawn"),
     ],
 )
-@pytest.mark.slow
 def test_plots_survive_any_result(shown, results, remark):
     page = shown(starting_with("batch_gd", f"return {results}"))
     assert (pictures(page), remark in page.inner_text("main")) == (8, True)

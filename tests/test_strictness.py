@@ -59,7 +59,6 @@ def test_a_run_is_judged_on_its_way_too(lost, name):
         "np.argsort(y + np.random.rand(len(y)) / 2)",
     ],
 )
-@pytest.mark.slow
 def test_a_pattern_is_no_shuffle(lost, order):
     assert "sgd-shuffle" in lost(shuffled_as(order))
 

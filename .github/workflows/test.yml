@@ -51,7 +51,7 @@ jobs:
         if: runner.os != 'Windows'
         run: grade submissions_example/logistic-regression/correct/*.py -o "$RUNNER_TEMP/grades"
       - name: Run the tests
-        run: pytest -n auto --thorough
+        run: pytest -n auto
         env:
           # With CI set, a missing browser is a failure. Only Linux has one on its PATH.
           CI: ${{ runner.os == 'Linux' && 'true' || '' }}
