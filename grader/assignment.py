@@ -14,6 +14,9 @@ from grader.rubric.builtin import find_rubric
 if TYPE_CHECKING:
     from grader.key.reference import Reference
 
+# No seed that checks call code with, so that a result of mere chance fails its own check.
+COMPILING_SEED = 987_654_321
+
 _one_compilation_at_a_time = threading.Lock()
 
 
@@ -45,13 +48,23 @@ def build_key(
     say: Callable[[str], None] = lambda text: None,
 ) -> "tuple[AnswerKey, Reference]":
     """Compile a key, and refuse it unless its own reference earns full marks by it."""
+    from grader.key.chance import seeded
+
+    if path.suffix.lower() == ".zip":
+        raise GradeError(f"{path} is a bundle, and this needs the rubric that it was made from.")
+    with seeded(COMPILING_SEED):
+        return _build(path, data, audience, say)
+
+
+def _build(
+    path: Path, data: Path | None, audience: str, say: Callable[[str], None]
+) -> "tuple[AnswerKey, Reference]":
     from grader.judge.curves import reference_curves
     from grader.judge.data_run import DataRun
     from grader.judge.reference_runner import examine_reference
     from grader.key.compile import Compiler
+    from grader.steadiness import require_steady
 
-    if path.suffix.lower() == ".zip":
-        raise GradeError(f"{path} is a bundle, and this needs the rubric that it was made from.")
     compiler = Compiler(path, data)
     key = compiler.compile(audience, say)
     examiner, marker = examine_reference(key, compiler.reference)
@@ -60,6 +73,8 @@ def build_key(
         unscaled = not any(getattr(source, "standardize", 0) for source in key.rubric.data.values())
         if unscaled and any(key.rubric.check(result.id).is_outcome for result in lost):
             advice += " Features on a large scale may need `standardize: true` in its `data`."
+        if any(key.rubric.check(result.id).equal for result in lost):
+            advice += " It must give the same each time: seed any random numbers, and sort any set."
         raise GradeError(
             f"{path} cannot grade anyone: its own reference fails "
             f"{', '.join(result.id for result in lost)}.\n{lost[0].message}\n{advice}"
@@ -71,4 +86,6 @@ def build_key(
         if not DataRun(examiner, key.rubric.check(goal), key.second_data).verdict().lost
     ]
     key.curves = reference_curves(examiner)
-    return compiler.sealed(), compiler.reference
+    key = compiler.sealed()
+    require_steady(key, compiler.reference)
+    return key, compiler.reference

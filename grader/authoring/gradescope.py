@@ -37,7 +37,7 @@ def write_autograder(rubric: str, data: Path | None, out: Path, language: str = 
         [*needed, *sorted({*FOR_STUDENTS, *_libraries(key)}), ""]
     ).encode()
     files["apt-packages.txt"] = " ".join(language_named(language).apt_packages).encode()
-    files[KEY_FILE] = msgspec.msgpack.encode(replace(key, sources=[]))
+    files[KEY_FILE] = msgspec.msgpack.encode(replace(key, sources=[], findings=None))
     # The project is not on PyPI, so its code travels in the zip.
     package = Path(grader.__file__).parent
     for file in sorted([*package.glob("**/*.py"), *package.glob("**/*.m")]):

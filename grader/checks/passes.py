@@ -94,6 +94,7 @@ class Passes(CaseRule, frozen=True):
     def _ask(
         self, trial: Trial, given: Arguments, results: Arguments, model: Model | None
     ) -> tuple[float, str]:
+        from grader.key.chance import seeded
         from grader.values.convert import unpack
 
         reference, key = trial.reference, trial.examiner.key
@@ -106,7 +107,8 @@ class Passes(CaseRule, frozen=True):
             "within": self.within,
         }
         doing = f"in `{self.function}`, on results for the check `{trial.name}`"
-        with reference.blamed(doing):
+        # A verdict that draws random numbers must still be the same on every run.
+        with reference.blamed(doing), seeded(0):
             said = reference.helper(self.function, model or reference.right)(arguments | values)
         if said is None or isinstance(said, str):
             return float(said is None), said or "The results are not right."

@@ -34,17 +34,19 @@ def grader_digest() -> str:
     return digest.hexdigest()
 
 
-def source_paths(key: AnswerKey) -> list[Path]:
-    """The files that the key was compiled from, the rubric first."""
-    return [Path(os.fsdecode(source)) for source in key.sources]
+def ingredients(key: AnswerKey, own_files: list[bytes]) -> bytes:
+    """A digest of the author's files, and of the values that the reference has worked out.
+
+    The values cover what it took from anywhere else, such as a library or a folder's listing.
+    """
+    values = [key.cases, key.data, key.second_data, key.values, key.constants, key.answers]
+    return sha256(msgspec.msgpack.encode([own_files, values])).digest()
 
 
-def identify(
-    key: AnswerKey, written: Rubric, contents: list[bytes], data: Path | None
-) -> AnswerKey:
-    """The key with its digests. `contents` are those of its sources, the rubric's first."""
-    behaviour = _digest([without_wording(written), *contents[1:]], data)
-    return replace(key, digest=_digest(contents, data), behaviour=behaviour)
+def identify(key: AnswerKey, written: Rubric, content: bytes, data: Path | None) -> AnswerKey:
+    """The key with its digests. `content` is that of the rubric's file."""
+    behaviour = _digest([without_wording(written), key.ingredients], data)
+    return replace(key, digest=_digest([content, key.ingredients], data), behaviour=behaviour)
 
 
 def _digest(contents: list[bytes], data: Path | None) -> str:
@@ -55,7 +57,9 @@ def _digest(contents: list[bytes], data: Path | None) -> str:
 
 
 def _file(rubric: Path, data: Path | None) -> Path:
-    identity = ascii((str(rubric.resolve()), data and str(data.resolve())))
+    # One rubric can be linked into several folders, each with a reference of its own.
+    paths = [rubric.resolve(), rubric.parent.resolve(), data and data.resolve()]
+    identity = ascii(list(map(str, paths)))
     return cache_folder() / f"{sha256(identity.encode()).hexdigest()[:32]}.key"
 
 
@@ -64,22 +68,20 @@ def load(rubric: Path, data: Path | None) -> AnswerKey | None:
     with suppress(OSError, msgspec.DecodeError):
         file = _file(rubric, data)
         status = file.stat()
-        if key := _read(file, status.st_ino, status.st_mtime_ns):
-            contents = [path.read_bytes() for path in source_paths(key)]
-            if key.digest == _digest(contents, data):
+        key = _read(file, status.st_ino, status.st_mtime_ns)
+        if key and key.findings is not None and all(each.still_holds for each in key.findings):
+            if key.digest == _digest([rubric.read_bytes(), key.ingredients], data):
                 return key
-            return _reworded(key, rubric, contents, data)
+            return _reworded(key, rubric, data)
     return None
 
 
-def _reworded(
-    key: AnswerKey, path: Path, contents: list[bytes], data: Path | None
-) -> AnswerKey | None:
+def _reworded(key: AnswerKey, path: Path, data: Path | None) -> AnswerKey | None:
     from grader.rubric.document import RubricFile
 
     document = RubricFile(path)
     written = document.read(Rubric)
-    new = identify(key, written, [document.content, *contents[1:]], data)
+    new = identify(key, written, document.content, data)
     if new.behaviour != key.behaviour:
         return None
     new.rubric = reworded(key.rubric, written)

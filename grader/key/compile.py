@@ -1,5 +1,6 @@
 """From a rubric's files to an answer key."""
 
+import os
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -12,11 +13,12 @@ from grader.checks.rule import CaseRule
 from grader.errors import GradeError
 from grader.files import is_inside, read_limited
 from grader.key import outline
-from grader.key.cache import identify
+from grader.key.cache import identify, ingredients
 from grader.key.cases import CaseMaker
 from grader.key.modules import MAIN, MAX_DATA_BYTES, MAX_SOURCE_BYTES, ReferenceFiles, decode
 from grader.key.record import AnswerKey, Dataset
 from grader.key.reference import Reference
+from grader.key.trail import Trail
 from grader.key.untouched import arguments_left_alone
 from grader.key.visibility import shown_plots
 from grader.rubric.data import Expectation, read_data
@@ -40,12 +42,12 @@ class Compiler:
         self._path, self._other_data = path, data
         self._document = RubricFile(path)
         rubric = self._written = self._document.read(Rubric)
-        self._read = {path.resolve(): self._document.content}
+        self._trail = Trail()
         self._private_files: set[Path] = set()
         name = path.resolve().parent.name if path.stem == "rubric" else path.stem
         scenarios = self._text("scenarios", rubric.scenarios)
         rubric = with_roles(replace(rubric, name=rubric.name or name), scenarios, self._document)
-        self.reference = Reference(self._reference_files(rubric), rubric, scenarios, self._read)
+        self.reference = Reference(self._reference_files(rubric), rubric, scenarios, self._trail)
         Validator(rubric, self._document, self.reference).run()
         self._mark_updates_in_place(rubric)
         self.key = AnswerKey(
@@ -70,7 +72,8 @@ class Compiler:
             others = [other.name for other in target.parent.glob("*") if other.is_file()]
             offer = suggest(target.name, others[:20])
             self._document.fail(place, f"there is no file {target}. {offer}")
-        return target.resolve()
+        self._trail.note("presence", target.absolute())
+        return target.absolute()
 
     def _inside(self, place: str, file: str) -> Path:
         if not is_inside(file):
@@ -78,7 +81,8 @@ class Compiler:
         return self._beside(place, file)
 
     def _content(self, path: Path, limit: int, what: str) -> bytes:
-        content = self._read[path.resolve()] = read_limited(path, limit, what)
+        content = read_limited(path, limit, what)
+        self._trail.note_own(path.absolute(), content)
         return content
 
     def _text(self, place: str, file: str | None) -> str:
@@ -87,11 +91,12 @@ class Compiler:
         return decode(self._content(self._beside(place, file), MAX_SOURCE_BYTES, f"the {place}"))
 
     def _reference_files(self, rubric: Rubric) -> ReferenceFiles:
-        path, folder = self._beside("reference", rubric.reference), self._path.parent.resolve()
+        path = self._beside("reference", rubric.reference).resolve()
+        folder = self._path.parent.resolve()
         folder = folder if path.is_relative_to(folder) else path.parent
         main = path.relative_to(folder).as_posix()
         code = {main: self._text("reference", rubric.reference)}
-        return ReferenceFiles(str(folder), {MAIN: main}, code)
+        return ReferenceFiles(str(folder), {MAIN: main}, code, seed=0)
 
     def compile(self, audience: str, say: Callable[[str], None]) -> AnswerKey:
         """Draw the cases and work out what is expected. Each `audience` gets other cases."""
@@ -124,8 +129,12 @@ class Compiler:
 
     def sealed(self) -> AnswerKey:
         """The key with its digests, which cover every file that the reference has read so far."""
-        self.key.sources = list(map(bytes, self._read))
-        return identify(self.key, self._written, list(self._read.values()), self._other_data)
+        key, trail = self.key, self._trail
+        self.reference.complete_trail()
+        key.sources = [bytes(self._path.resolve()), *map(os.fsencode, trail.own_files)]
+        key.findings = trail.findings if trail.is_complete else None
+        key.ingredients = ingredients(key, list(trail.own_files.values()))
+        return identify(key, self._written, self._document.content, self._other_data)
 
     def _add_data(self) -> None:
         key, rubric = self.key, self.key.rubric
@@ -174,7 +183,8 @@ class Compiler:
     def _add_files(self) -> None:
         for index, file in enumerate(self.key.rubric.files):
             place, name = f"files[{index}]", PurePosixPath(file)
-            if (path := self._inside(place, file)) in self._private_files:
+            path = self._inside(place, file)
+            if path.resolve() in self._private_files:
                 self._document.fail(place, "this file holds private data.")
             self.key.files[str(name)] = self._content(path, MAX_DATA_BYTES, "a file for students")
 
@@ -182,7 +192,7 @@ class Compiler:
         for index, file in enumerate(self.key.rubric.starter):
             place, name = f"starter[{index}]", PurePosixPath(file).as_posix()
             path = self._inside(place, file)
-            if path in self._private_files or name in self.reference.files.code:
+            if path.resolve() in self._private_files or name in self.reference.files.code:
                 self._document.fail(place, "this file holds private data, or the reference.")
             content = self._content(path, MAX_DATA_BYTES, "a starter")
             self.key.starter[name.removeprefix("starter/")] = content

@@ -22,6 +22,9 @@ SIMPLE_EXAMPLES, SIMPLE_OTHER_SIZES = 3, 2
 ROUND_STEPS = [digit * 10.0**power for power in range(9, -10, -1) for digit in (5, 2, 1)]
 # Hypothesis has room for only so many bytes. A larger case uses them again, at other offsets.
 MAX_BYTES = 2000
+# Hypothesis mixes in the integers and short strings of bytes that it finds in any imported module,
+# so that its draws depend on what was imported. It leaves longer strings of bytes alone.
+MIN_BYTES = 51
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -47,18 +50,22 @@ def draw(
     for name, (low, high) in group.sizes.items():
         small = SIMPLE_EXAMPLES if name == examples else SIMPLE_OTHER_SIZES
         if name in used or name in counts:
-            sizes[name] = st.integers(low, max(low, min(high, small)) if examples else high)
+            sizes[name] = range(low, (max(low, min(high, small)) if examples else high) + 1)
 
     @st.composite
     def cases(take: st.DrawFn) -> Arguments:
-        lengths: dict[str, int] = take(st.fixed_dictionaries(sizes))
+        digits = int.from_bytes(take(_bytes(2 * len(sizes))), "little") if sizes else 0
+        lengths = {}
+        for name, allowed in sizes.items():
+            digits, place = divmod(digits, len(allowed))
+            lengths[name] = allowed[place]
         shapes = {
             name: [lengths[n] if isinstance(n, str) else n for n in spec.shape]
             for name, spec in inputs.items()
         }
         # One draw of bytes: drawing each float alone is far slower, and favours zeros.
         total = sum(map(math.prod, shapes.values()))
-        drawn = take(st.binary(min_size=min(total, MAX_BYTES), max_size=min(total, MAX_BYTES)))
+        drawn = take(_bytes(total))
         choices = enumerate(islice(cycle(drawn), total), 1)
         # Spread by position, so that even Hypothesis's simplest case has unequal entries.
         fractions = iter([(byte / 256 + place * GOLDEN_RATIO) % 1 for place, byte in choices])
@@ -88,6 +95,11 @@ def draw(
             offer()
         finally:
             set_hypothesis_home_dir(None)
+
+
+def _bytes(count: int) -> st.SearchStrategy[bytes]:
+    size = min(max(count, MIN_BYTES), MAX_BYTES)
+    return st.binary(min_size=size, max_size=size)
 
 
 def _grid(spec: Input, *, coarse: bool) -> Sequence[Any]:

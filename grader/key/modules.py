@@ -4,9 +4,9 @@ import builtins
 import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from importlib.machinery import PathFinder
 from pathlib import Path, PurePosixPath
@@ -17,12 +17,16 @@ import msgspec
 from msgspec import Struct
 
 from grader.files import MIB, cache_folder, read_limited, write_whole
+from grader.key.chance import seed_torch, seeded, state_of_chance
+from grader.key.trail import Trail
+from grader.key.watching import Watcher, is_library, texts_in
 
 MAX_SOURCE_BYTES, MAX_DATA_BYTES = 2 * MIB, 64 * MIB
 MAIN = "__main__"
 
 _one_working_folder_at_a_time = threading.RLock()
-_watch = threading.local()
+# Modules of authors' own that Python imported for a reference, as with `import_module`.
+_imported_for_references: set[str] = set()
 
 
 class ReferenceFiles(Struct):
@@ -35,6 +39,8 @@ class ReferenceFiles(Struct):
     code: dict[str, str]
     data: dict[str, bytes] = {}
     """The other files that it read."""
+    seed: int | None = None
+    """For the random numbers that it draws on being loaded."""
 
     @property
     def source(self) -> str:
@@ -46,52 +52,48 @@ def decode(content: bytes) -> str:
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
-def _is_library(path: str) -> bool:
-    homes = (sys.prefix, sys.base_prefix)
-    in_python = any(Path(path).is_relative_to(Path(home, "lib")) for home in homes)
-    return in_python or any(part.endswith("-packages") for part in Path(path).parts)
-
-
-@cache
-def _hook_opening() -> None:
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        opened = getattr(_watch, "opened", None) if event == "open" else None
-        if opened is not None and isinstance(arguments[0], (str, os.PathLike)):
-            opened.add(os.path.abspath(arguments[0]))  # noqa: PTH100
-
-    sys.addaudithook(hook)
-
-
 class Finder:
     """Finds a reference's own modules and data files.
 
-    With `read` it searches the disk, and adds each file that is used to `read`, so that a change to
-    one outdates the key. Without it, only `files` is used.
+    With a `trail` it searches the disk, and adds all that is looked at to the trail, so that a
+    change outdates the key. Without it, only `files` is used.
     """
 
-    def __init__(self, files: ReferenceFiles, read: dict[Path, bytes] | None = None) -> None:
-        self.files, self._read = files, read
+    def __init__(self, files: ReferenceFiles, trail: Trail | None = None) -> None:
+        self.files, self._trail = files, trail
+        self._beside = Path(files.folder, files.modules[MAIN]).parent
+        self._watcher = Watcher(trail, files.code, self._beside) if trail else None
+        while trail and _imported_for_references:
+            sys.modules.pop(_imported_for_references.pop(), None)
         self._compiled: dict[str, CodeType] = {}
         self._beneath: dict[str, list[str]] = {}
         self._elsewhere: set[str] = {*sys.stdlib_module_names, "grader", "numpy"}
 
     def has(self, name: str) -> bool:
-        if self._read is not None and name not in self.files.modules:
-            self._search(name, self._read)
+        if self._trail and name not in self.files.modules:
+            self._search(name, self._trail)
         return name in self.files.modules
 
-    def _search(self, name: str, read: dict[Path, bytes]) -> None:
+    def _search(self, name: str, trail: Trail) -> None:
         if name in self._elsewhere:
             return
         self._elsewhere.add(name)
         package, _, last = name.rpartition(".")
-        beside = str(Path(self.files.folder, self.files.modules[MAIN]).parent)
+        folders = self._beneath.get(package, []) if package else [str(self._beside)]
         PathFinder.invalidate_caches()
-        spec = PathFinder.find_spec(last, self._beneath.get(package, []) if package else [beside])
-        if not package and not (spec and spec.origin):
+        spec = PathFinder.find_spec(last, folders)
+        is_further_off = not package and not (spec and spec.origin)
+        # A module that is added to any of these would be found next time.
+        for folder in [*folders, *(sys.path if is_further_off else ())]:
+            if folder in folders or not is_library(folder):
+                trail.note("presence", Path(folder, f"{last}.py"))
+                trail.note("presence", Path(folder, last, "__init__.py"))
+        if is_further_off:
             # An installed package wins over a mere folder of its name.
             found = PathFinder.find_spec(last)
-            if found and (not found.origin or _is_library(found.origin)):
+            if found and found.origin and is_library(found.origin):
+                trail.note("stamp", found.origin)  # Another release may give other results.
+            if found and (not found.origin or is_library(found.origin)):
                 return
             spec = found or spec
         if spec is None or not (spec.origin or ".py").endswith(".py"):
@@ -101,9 +103,9 @@ class Finder:
         if spec.origin:
             inside = [*name.split("."), "__init__"] if self._beneath[name] else name.split(".")
             file = str(PurePosixPath(self.files.modules[MAIN]).parent.joinpath(*inside)) + ".py"
-            path = Path(spec.origin).resolve()
-            read[path] = read_limited(path, MAX_SOURCE_BYTES, "a module of the reference")
-            self.files.modules[name], self.files.code[file] = file, decode(read[path])
+            content = read_limited(Path(spec.origin), MAX_SOURCE_BYTES, "a module of the reference")
+            trail.note_own(spec.origin, content)
+            self.files.modules[name], self.files.code[file] = file, decode(content)
 
     def compiled(self, file: str) -> CodeType:
         if file not in self._compiled:
@@ -119,7 +121,7 @@ class Finder:
             if all((folder / name).read_bytes() == content for name, content in data.items()):
                 return folder
         folder = cache_folder() / sha256(msgspec.msgpack.encode(self.files)).hexdigest()[:32]
-        for name, content in {**data, self.files.modules[MAIN]: b""}.items():
+        for name, content in {self.files.modules[MAIN]: b"", **data}.items():
             write_whole(folder / name, content)
         return folder
 
@@ -135,24 +137,27 @@ class Finder:
         home = self._home or (self.folder if always and self.folder.is_dir() else None)
         return _working_in(home) if home else nullcontext()
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Note the files of its own that the reference opens."""
-        if self._read is None or hasattr(_watch, "opened"):
-            yield
-            return
-        _hook_opening()
-        _watch.opened = opened = set[str]()
-        try:
-            yield
-        finally:
-            del _watch.opened
-        for path in map(Path, opened):
-            own = path.is_relative_to(self.folder) and path.suffix not in (".py", ".pyc")
-            if own and path.is_file() and not _is_library(str(path)):
+    def watching(self) -> AbstractContextManager[None]:
+        """Add what the author's code looks at to the trail, if there is one."""
+        return self._watcher.watching() if self._watcher else nullcontext()
+
+    def finish(self, scenarios: str, values: Iterable[object]) -> None:
+        """Complete the trail, and take in the files of its folder that the reference has read.
+
+        `values` are those of its variables.
+        """
+        assert self._watcher
+        codes = [*map(self.compiled, self.files.code), compile(scenarios, "", "exec")]
+        opened = list(self._watcher.read)
+        self._watcher.note_named_files(codes, values)
+        folder = Path(self.files.folder)
+        for spelled in dict.fromkeys(self._watcher.read):
+            path = Path(os.path.normpath(spelled))
+            if not (path.is_relative_to(folder) and path.is_file()):
+                continue
+            if spelled in opened or path.stat().st_size <= MAX_DATA_BYTES:
                 content = read_limited(path, MAX_DATA_BYTES, "a file that the reference reads")
-                self.files.data[path.relative_to(self.folder).as_posix()] = content
-                self._read[path.resolve()] = content
+                self.files.data[path.relative_to(folder).as_posix()] = content
 
 
 class Modules:
@@ -164,8 +169,11 @@ class Modules:
         # Standard output may be carrying JSON, so the reference prints nothing.
         quiet = {"print": lambda *args, **options: None, "__import__": self._import}
         self._builtins = vars(builtins) | quiet
-        with finder.at_home():
+        seed = finder.files.seed
+        with finder.at_home(), nullcontext() if seed is None else seeded(seed), _importing_afresh():
+            before = state_of_chance()
             self.globals = vars(self._load(MAIN))
+            self.has_drawn = state_of_chance() != before
 
     def _load(self, name: str) -> ModuleType:
         if name in self.loaded:
@@ -203,7 +211,11 @@ class Modules:
             packages = (globals or {}).get("__package__", "").split(".")
             name = ".".join(filter(None, [*packages[: len(packages) + 1 - level], name]))
         elif not self._finder.has(name.partition(".")[0]):
-            return builtins.__import__(name, globals, locals, fromlist or ())
+            had_torch, seed = "torch" in sys.modules, self._finder.files.seed
+            library = builtins.__import__(name, globals, locals, fromlist or ())
+            if not had_torch and seed is not None:
+                seed_torch(seed)
+            return library
         module = self._load(name)
         for item in fromlist or ():
             if not hasattr(module, item) and self._finder.has(
@@ -215,11 +227,21 @@ class Modules:
 
 def _names_a_file(code: CodeType, folder: Path) -> bool:
     """Only then is the working folder changed, since that is shared with all other threads."""
-    words = (c for c in code.co_consts if isinstance(c, str) and c.strip("./ "))
-    inner = (c for c in code.co_consts if isinstance(c, CodeType))
     # Unlike Path.exists, this is not upset by a docstring that is too long for a name.
-    found = any(os.path.lexists(folder / word) for word in words)
-    return found or any(_names_a_file(each, folder) for each in inner)
+    return any(os.path.lexists(folder / word) for word in texts_in(code) if word.strip("./ "))
+
+
+@contextmanager
+def _importing_afresh() -> Iterator[None]:
+    """Have the next compilation read again each module of the author's that Python imports."""
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        for name in sys.modules.keys() - before:
+            file = str(getattr(sys.modules[name], "__file__", ""))
+            if file.endswith(".py") and not is_library(file):
+                _imported_for_references.add(name)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from grader.key.modules import ReferenceFiles
+from grader.key.trail import Finding
 from grader.plots import Line
 from grader.rubric.model import Call, Rubric
 from grader.rubric.section import Answer
@@ -68,7 +69,11 @@ class AnswerKey(Struct, kw_only=True):
     """Like `digest`, but it stays the same when only points, titles and hints change."""
     rubric: Rubric
     sources: list[bytes] = []
-    """The paths of the files that went into it."""
+    """The real paths of the author's files that went into it, which no submission may read."""
+    findings: list[Finding] | None = None
+    """What must still hold for it to be used again. None if that is not known."""
+    ingredients: bytes = b""
+    """A digest of all that went into it but the rubric."""
     assignment: str = ""
     files: dict[str, bytes] = {}
     """What a submission finds in its working folder."""

@@ -6,15 +6,16 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from grader.errors import GradeError, ReferenceFailed
+from grader.key.chance import seeded, state_of_chance, without_entropy
 from grader.key.mistakes import MistakeForm, general_mistakes, listed_mistakes
 from grader.key.modules import Finder, Modules, ReferenceFiles
 from grader.key.outline import words_in
+from grader.key.trail import Trail
 from grader.languages.python.results import make_call, with_exception
 from grader.languages.python.scenarios import Student, load_scenarios, needed_for
 from grader.rubric.model import Cases, Condition, Rubric
@@ -56,8 +57,8 @@ UNMEASURED = Calls("", [], timeout=0, max_numbers=MAX_SIZE)
 class Reference:
     """The author's code. None of it runs before it is asked for something.
 
-    Whatever it raises comes out as ReferenceFailed, with its line. `read` is given only while a
-    key is compiled, and collects the files that the reference turns out to use.
+    Whatever it raises comes out as ReferenceFailed, with its line. `trail` is given only while
+    a key is compiled, and collects the files that the reference turns out to use.
     """
 
     right = RIGHT
@@ -67,10 +68,12 @@ class Reference:
         files: ReferenceFiles,
         rubric: Rubric,
         scenarios: str,
-        read: dict[Path, bytes] | None = None,
+        trail: Trail | dict[str, bytes] | None = None,
     ) -> None:
+        trail = Trail() if isinstance(trail, dict) else trail
         self.rubric, self.files = rubric, files
-        self._scenario_source, self._finder = scenarios, Finder(files, read)
+        self._scenario_source, self._finder = scenarios, Finder(files, trail)
+        self._scenarios_have_drawn = False
         self._modules = lru_cache(512)(self._run)
         self._entry = lru_cache(2048)(self._entry_with)
         self.words_behind = lru_cache(None)(self._words_behind)
@@ -89,8 +92,21 @@ class Reference:
 
     @cached_property
     def scenarios(self) -> dict[str, Any]:
-        with self.blamed("on being loaded"):
-            return load_scenarios(self._scenario_source, self.rubric.scenarios or "")
+        with self.blamed("on being loaded"), seeded(self.files.seed or 0):
+            before = state_of_chance()
+            names = load_scenarios(self._scenario_source, self.rubric.scenarios or "")
+            self._scenarios_have_drawn = state_of_chance() != before
+            return names
+
+    @property
+    def draws_on_loading(self) -> bool:
+        """Whether its top-level code, or that of the scenarios, has used a random generator."""
+        return self._as_written.has_drawn or self._scenarios_have_drawn
+
+    def complete_trail(self) -> None:
+        """Call this once the reference has run for the last time in a compilation."""
+        values = [value for name, value in self.names().items() if not name.startswith("__")]
+        self._finder.finish(self._scenario_source, values)
 
     @cached_property
     def mistakes(self) -> list[MistakeForm]:
@@ -101,7 +117,7 @@ class Reference:
         """Turn an exception in the author's code into a message for the author."""
         try:
             at_home = self._finder.at_home(always=bool(self.rubric.files))
-            with np.errstate(all="ignore"), self._finder.watching(), at_home:
+            with np.errstate(all="ignore"), without_entropy(), self._finder.watching(), at_home:
                 yield
         except GradeError:
             raise

@@ -75,8 +75,9 @@ def leaf_pairs(
         else:
             got = in_our_order
     if isinstance(got, Table) and isinstance(wanted, Table):
-        if isinstance(got.columns, Fields) and isinstance(wanted.columns, Fields):
-            got, wanted = got.columns, wanted.columns
+        columns = got.columns, wanted.columns
+        if all(isinstance(each, Fields) for each in columns):
+            got, wanted = columns
     if isinstance(got, Fields) or isinstance(wanted, Fields):
         ours, theirs = keyed(wanted), keyed(got)
         if ours is None or theirs is None:

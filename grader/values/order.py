@@ -44,10 +44,9 @@ def _ranks(table: Table, words: Set[str]) -> tuple[int, ...] | None:
     label_steps = _directions(labels, [0] * len(labels))
     labels_rise = -1 not in label_steps
     by_values = _ranks_by_values(table)
-    if not words.isdisjoint(SORTS_BY_VALUE):
-        # Where the labels rise and the values do not, a later step has undone the sorting.
-        if by_values or not labels_rise:
-            return by_values or every_place
+    # Where the labels rise and the values do not, a later step has undone the sorting.
+    if not words.isdisjoint(SORTS_BY_VALUE) and (by_values or not labels_rise):
+        return by_values or every_place
     # `value_counts` sorts without being asked, and `sort_index` after it only undoes that.
     if "value_counts" in words:
         return None
