@@ -19,6 +19,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from grader.files import MIB
+from grader.notebooks import joined, parse_notebook
 from grader.submission import Submission, code_name, is_notebook
 from grader.text import printable, shorten
 
@@ -76,17 +77,6 @@ class _Output(Struct):
     evalue: str = ""
 
 
-class _Cell(Struct):
-    cell_type: str
-    source: str | list[str] = ""
-    outputs: msgspec.Raw = msgspec.Raw(b"[]")
-    attachments: msgspec.Raw = msgspec.Raw(b"{}")
-
-
-class _Notebook(Struct):
-    cells: list[_Cell]
-
-
 def documents_of(work: Submission, *, outputs: bool = True) -> list[ShownDocument]:
     """The main file, and then the programs that go with it."""
     others = [item for item in work.helpers.items() if language(item[0])][: MAX_FILES - 1]
@@ -115,49 +105,45 @@ def read_document(name: str, content: bytes, *, outputs: bool = True) -> ShownDo
             lines, characters = lines - kept.count("\n") - 1, characters - len(kept)
             if kept != whole or lines < 0 or len(cells) >= MAX_CELLS:
                 return ShownDocument(name, cells, "The rest of this file is too long to show.")
-    except (msgspec.DecodeError, RecursionError):
+    except ValueError:
         return ShownDocument(name, [], "This is not a readable notebook.")
     return ShownDocument(name, cells)
 
 
 def _notebook_cells(text: str, with_outputs: bool) -> Iterator[ShownCell]:
     number, room = 0, MAX_FIGURE_BYTES
-    for cell in msgspec.json.decode(text, type=_Notebook).cells:
-        source, outputs = "".join(cell.source), []
+    for cell in parse_notebook(text)["cells"]:
+        source, outputs = cell["source"], []
         for output in _outputs(cell, source) if with_outputs else ():
             room -= len(output.content)
             outputs.append(output if room > 0 else ShownOutput("text", "(too much output to show)"))
             if room <= 0:
                 break
-        if cell.cell_type == "code":
+        if cell["cell_type"] == "code":
             number += 1
             yield ShownCell("code", source, number, outputs)
         else:
             yield ShownCell("text", _PASTED_IMAGE.sub("figure", source), None, outputs)
 
 
-def _outputs(cell: _Cell, source: str) -> Iterator[ShownOutput]:
+def _outputs(cell: dict[str, Any], source: str) -> Iterator[ShownOutput]:
     try:
-        saved = msgspec.json.decode(cell.outputs, type=list[_Output])
-        attached = msgspec.json.decode(cell.attachments, type=dict[str, dict[str, Any]] | None)
-    except msgspec.DecodeError:
+        saved = msgspec.convert(cell.get("outputs") or [], list[_Output])
+        attached = msgspec.convert(cell.get("attachments") or {}, dict[str, dict[str, Any]])
+    except (msgspec.ValidationError, UnicodeError):
         yield ShownOutput("text", "(its output cannot be read)")
         return
     pasted = [{kind: data} for kind, data in _PASTED_IMAGE.findall(source)]
-    for output in saved + [_Output(data=data) for data in (*(attached or {}).values(), *pasted)]:
-        error = output.ename and f"{output.ename}: {output.evalue}"
-        text = "".join(output.text) or _joined(output.data.get("text/plain")) or error
+    for output in saved + [_Output(data=data) for data in (*attached.values(), *pasted)]:
+        error = output.ename and joined([output.ename, output.evalue], ": ")
+        text = joined(output.text) or joined(output.data.get("text/plain")) or error
         if kind := next((kind for kind in _IMAGES if kind in output.data), None):
-            data = _joined(output.data[kind])
+            data = joined(output.data[kind])
             encoded = b64encode(data.encode()).decode() if "svg" in kind else "".join(data.split())
             yield ShownOutput("figure", f"data:{kind};base64,{encoded}")
         elif text.strip():
             text = shorten(text.replace("\r\n", "\n").rstrip(), MAX_OUTPUT_CHARACTERS)
             yield ShownOutput("text", printable(_COLOUR_CODE.sub("", text).replace("\r", "\n")))
-
-
-def _joined(value: object) -> str:
-    return "".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
 @cache

@@ -2,12 +2,11 @@
 
 import re
 import textwrap
-from typing import NamedTuple
-
-import msgspec
+from typing import Any, NamedTuple
 
 from grader.errors import GradeError
 from grader.files import MIB
+from grader.notebooks import parse_notebook
 from grader.submission import MAX_CODE_BYTES, is_notebook
 
 # Every other cell magic (%%bash, %%html) means that the cell is not run as Python.
@@ -27,16 +26,6 @@ class Cell(NamedTuple):
     appends: bool = False
 
 
-class _NotebookCell(msgspec.Struct):
-    cell_type: str
-    source: str | list[str] = ""
-    execution_count: object = None
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_NotebookCell]
-
-
 def read_cells(name: str, content: bytes) -> list[Cell]:
     """A script as one cell, or a notebook's code cells. Raises GradeError if it is neither."""
     if b"\0" in content:
@@ -45,11 +34,11 @@ def read_cells(name: str, content: bytes) -> list[Cell]:
     if not is_notebook(name) or not text.strip():
         return [Cell(name, text)]
     try:
-        notebook = msgspec.json.decode(text, type=_Notebook)
-    except (msgspec.DecodeError, RecursionError) as error:
+        notebook = parse_notebook(text)
+    except ValueError as error:
         raise GradeError(f"{name} is not a readable Jupyter notebook: {error}.") from None
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    sources = ["".join(cell.source) for cell in code]
+    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    sources = [cell["source"] for cell in code]
     if sum(map(len, sources)) > MAX_CODE_BYTES:
         raise GradeError(f"{name} holds more than {MAX_CODE_BYTES // MIB} MiB of code, the limit.")
     return [
@@ -58,9 +47,10 @@ def read_cells(name: str, content: bytes) -> list[Cell]:
     ]
 
 
-def _counts(cells: list[_NotebookCell]) -> list[int | None]:
+def _counts(cells: list[dict[str, Any]]) -> list[int | None]:
     """A count that occurs twice shows that they come from several kernels, and so tell nothing."""
-    counts = [c.execution_count if isinstance(c.execution_count, int) else None for c in cells]
+    saved = [cell.get("execution_count") for cell in cells]
+    counts = [count if isinstance(count, int) else None for count in saved]
     known = [count for count in counts if count is not None]
     return counts if len(set(known)) == len(known) else [None] * len(counts)
 
