@@ -102,6 +102,73 @@ def test_a_doubtful_table_is_refused_with_its_line_and_cause(tmp_path, text, mes
         table_of(tmp_path, text)
 
 
+SALES = [[12.5, 3], [20.25, 8], [7.5, 4], [31.0, 6]]
+NAMED = "name,a,b\nAda,12.5,3\nBo,20.25,8\nCy,7.5,4\nDi,31,6\n"
+PLAIN = "a,b\n12.5,3\n20.25,8\n7.5,4\n31,6\n"
+INDEXED = ",a,b\n0,12.5,3\n1,20.25,8\n2,7.5,4\n3,31,6\n"
+
+
+def sales_from(folder, text, **options):
+    (folder / "t.csv").write_text(text, "utf-8")
+    source = Source("t.csv", columns=("a", "b"), **options)
+    return read_data({"X": source}, INPUTS, folder).arrays["X"].tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NAMED + "Total,71.25,21",
+        NAMED + ",,\nGrand Total:,71.25,21\nMean,17.81,5.25\n",
+        NAMED + "Mean,17.8,5.3",
+        NAMED + "Total,,21",
+        NAMED + "Total,71.25,",
+        NAMED.replace("Ada", "合计,71.25,21\nAda"),
+        NAMED.replace(",", ";").replace(".", ",") + "Summe;71,25;21",
+        INDEXED + "Yhteensä,71.25,21",
+        INDEXED + ",71.25,21",
+        INDEXED + "count,4,4\nmean,17.8125,5.25\nstd,10.24,2.22\nmin,7.5,3\nmax,31,8",
+        PLAIN + "Razem,21",
+        PLAIN + "71.25,21,<- all of them",
+        PLAIN.replace(",", " ") + "In all: 71.25 21",
+    ],
+)
+def test_a_row_that_plainly_sums_up_the_others_is_left_out(tmp_path, text):
+    assert sales_from(tmp_path, text) == SALES
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (NAMED + "Yhteensä,71.25,21", 6),
+        (NAMED + ",71.25,21", 6),
+        (NAMED + "Keskiarvo,17.8125,5.25", 6),
+        (NAMED + "Total,99,99", 6),
+        (PLAIN + "71.25,21", 6),
+        (PLAIN + "71.25,21\n17.8125,5.25", 6),
+        (PLAIN.replace("12.5", "71.25,21\n12.5"), 2),
+        (INDEXED + "4,71.25,21", 6),
+        (NAMED + "Osa,71.25,21\nEd,1,2\nFay,2,2\nOsa,3,4", 6),
+    ],
+)
+def test_a_row_that_may_sum_up_the_others_is_asked_about(tmp_path, text, line):
+    with pytest.raises(GradeError, match=rf"line {line}: .* total .* remove it .*all_rows"):
+        sales_from(tmp_path, text)
+    assert len(sales_from(tmp_path, text, all_rows=True)) == len(text.splitlines()) - 1
+
+
+def test_a_column_that_is_not_read_may_end_a_row_with_a_gap(tmp_path):
+    assert sales_from(tmp_path, "a,b,note\n12.5,3,x\n20.25,8,\n7.5,4,y\n31,6,z") == SALES
+
+
+def test_ordinary_data_is_not_taken_for_a_total(tmp_path):
+    generator = np.random.default_rng(0)
+    for _ in range(300):
+        shape = generator.integers(3, 30), generator.integers(1, 4)
+        values = generator.normal(generator.choice([0, 3]), 2, shape).round(generator.integers(3))
+        text = "\n".join(" ".join(map(str, row)) for row in values)
+        assert table_of(tmp_path, text).values.tolist() == values.tolist()
+
+
 def test_labels_may_start_with_zero(tmp_path):
     assert table_of(tmp_path, "0\n1\n0\n").values.tolist() == [[0], [1], [0]]
 

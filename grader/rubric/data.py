@@ -72,7 +72,8 @@ def read_data(
         its = [entry for entry in entries if paths[entry.name] == path]
         named = [column for entry in its for column in entry.listed or [0]]
         words = [column for column in named if isinstance(column, str)]
-        table = read_table(path, words if words == named else ())
+        all_rows = any(entry.source.all_rows for entry in its)
+        table = read_table(path, words if words == named else (), all_rows=all_rows)
         try:
             arrays |= _share_out(table, its)
         except GradeError as error:

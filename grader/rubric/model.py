@@ -36,6 +36,7 @@ class Source(Section, frozen=True):
     ones: bool = False
     whole: bool = False
     private: bool = False
+    all_rows: bool = False
 
     def __post_init__(self) -> None:
         if self.column is not None and self.columns is not None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from grader.errors import GradeError
 from grader.files import MIB, read_limited
+from grader.rubric.summaries import find_summaries
 from grader.text import printable, shorten
 
 MAX_BYTES = 16 * MIB
@@ -48,10 +49,11 @@ class _LineError(Exception):
     """Raised with a line number and a cause."""
 
 
-def read_table(path: Path, wanted: Collection[str] = ()) -> NumberTable:
+def read_table(path: Path, wanted: Collection[str] = (), *, all_rows: bool = False) -> NumberTable:
     """Read a text file of numbers, or raise GradeError with the line that is at fault.
 
     If the header has all the `wanted` names, other columns are left out, and may hold text.
+    A row that sums the others up is left out too, unless `all_rows` says that each one is data.
     """
     # Only names can hold other characters than ASCII, so a stray byte cannot change a number.
     text = read_limited(path, MAX_BYTES, "a data table").decode("utf-8-sig", errors="replace")
@@ -59,13 +61,13 @@ def read_table(path: Path, wanted: Collection[str] = ()) -> NumberTable:
     if len(lines) > MAX_LINES and lines[-1]:
         raise GradeError(f"{path} has more than {MAX_LINES:,} lines, the limit for a data table.")
     try:
-        return _parse(lines, wanted)
+        return _parse(lines, wanted, all_rows)
     except _LineError as error:
         line, cause = error.args
         raise GradeError(printable(f"{path}, line {line}: {cause}")) from None
 
 
-def _parse(lines: list[str], wanted: Collection[str]) -> NumberTable:
+def _parse(lines: list[str], wanted: Collection[str], all_rows: bool) -> NumberTable:
     content = ["" if _COMMENT.match(line) else line for line in lines]
     separator = _separator(content)
     rows = _split(content, separator)
@@ -78,12 +80,19 @@ def _parse(lines: list[str], wanted: Collection[str]) -> NumberTable:
     names, body = _header_and_body(rows, width, separator)
     if not body:
         raise _LineError(rows[-1].line, "there are no rows of numbers under this header.")
+    if names and separator != " ":
+        # A row such as `1,2,` has all its cells, and the last may be in a column that is not read.
+        for line, cells in body:
+            if len(cells) < width <= _unquoted(lines[line - 1]).count(separator) + 1:
+                cells += [""] * (width - len(cells))
+    if not all_rows:
+        body = _without_summaries(body, width)
     for line, cells in body:
         if len(cells) != width:
             raise _LineError(
                 line,
                 f"the row's length is {len(cells)} where that of others is {width}. "
-                "A value is missing, or there is one too many.",
+                "A value is missing, or there is one too many. If the row is not data, remove it.",
             )
     names = names or _commented_header(lines[: body[0].line - 1], width, separator)
     kept = _data_columns(names, body)
@@ -100,9 +109,13 @@ def _separator(lines: list[str]) -> str:
     votes: Counter[str] = Counter()
     for line in reversed(lines[:1000]):
         if re.search(r"\d", line):
-            unquoted = re.sub(r'"[^"]*"', "_", line).strip()
+            unquoted = _unquoted(line).strip()
             votes[next((mark for mark in ";|\t," if mark in unquoted), " ")] += 1
     return max(votes, key=votes.__getitem__, default=" ")
+
+
+def _unquoted(line: str) -> str:
+    return re.sub(r'"[^"]*"', "_", line)
 
 
 def _split(lines: list[str], separator: str) -> list[_Row]:
@@ -174,6 +187,30 @@ def _header_and_body(
     return None, body
 
 
+def _without_summaries(body: list[_Row], width: int) -> list[_Row]:
+    rows = [_with_label_apart(row.cells, width) for row in body]
+    certain, doubtful = find_summaries(rows, _value)
+    if doubtful:
+        raise _LineError(
+            body[min(doubtful)].line,
+            "this row seems to be a total or an average of other rows. If it is, remove it or "
+            "start it with #. If it is data, give the file `all_rows: true` in the rubric.",
+        )
+    return [row for place, row in enumerate(body) if place not in certain]
+
+
+def _with_label_apart(cells: list[str], width: int) -> list[str]:
+    """The row's cells under their columns, and one more for any words that stand beside them."""
+    extra = len(cells) - width
+    if extra <= 0:
+        return cells + [""] * (1 - extra)
+    if not any(map(_NUMBER.fullmatch, cells[width:])):
+        return [*cells[:width], " ".join(cells[width:])]
+    if not any(map(_NUMBER.fullmatch, cells[:extra])):
+        return [*cells[extra:], " ".join(cells[:extra])]
+    return [""] * (width + 1)
+
+
 def _is_header(cells: list[str], width: int) -> bool:
     # A title may be padded to the table's width, or indented, but fills only one cell.
     filled = sum(map(bool, cells))
@@ -238,14 +275,22 @@ def _data_columns(names: list[str] | None, body: list[_Row]) -> list[int]:
     return kept
 
 
+def _value(cell: str) -> float:
+    """The cell's number, or NaN if it holds no finite one."""
+    if not _NUMBER.fullmatch(cell):
+        return math.nan
+    value = float(cell.replace(",", ".").replace("−", "-"))
+    return value if math.isfinite(value) else math.nan
+
+
 def _number(row: _Row, column: int) -> float:
     cell = row.cells[column]
-    if _NUMBER.fullmatch(cell):
-        value = float(cell.replace(",", ".").replace("−", "-"))
-        if math.isfinite(value):
-            return value
+    value = _value(cell)
+    if not math.isnan(value):
+        return value
     cause = f"holds `{shorten(cell, 30)}`, which is not a finite number" if cell else "is empty"
-    raise _LineError(row.line, f"column {column + 1} {cause}.")
+    advice = "Mend it, or remove the row if it is not data."
+    raise _LineError(row.line, f"column {column + 1} {cause}. {advice}")
 
 
 def _check_decimal_mark(body: list[_Row], separator: str) -> None:
