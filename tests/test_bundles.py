@@ -73,14 +73,12 @@ def test_a_student_starts_and_is_graded_from_the_bundle(grade, course, tmp_path)
 @pytest.mark.parametrize(
     "name", ["missing_mean", "sigmoid_sign", "not_simultaneous", "alpha_too_large", "log_base_10"]
 )
-@pytest.mark.slow
 def test_a_bundle_names_and_charges_as_the_rubric_does(report, practice, name):
     file = LOGISTIC / "wrong" / f"{name}.py"
     bundled, whole = report(file, "--rubric", practice), report(file)
     assert (bundled.mistakes, set(bundled.lost)) == (whole.mistakes, set(whole.lost))
 
 
-@pytest.mark.slow
 def test_a_bundle_fits_a_penalty_and_draws_plots(report, practice, tmp_path):
     source = edit(PLAIN, "X.T @ error / len(y)", "X.T @ error / len(y) + 0.03 * w")
     graded = report(source, "--rubric", practice, "--html", tmp_path / "page.html")
@@ -88,7 +86,6 @@ def test_a_bundle_fits_a_penalty_and_draws_plots(report, practice, tmp_path):
     assert (tmp_path / "page.html").read_text("utf-8").count("<img") == 8
 
 
-@pytest.mark.slow
 def test_memorising_the_bundle_fails_the_instructors_rubric(report, course):
     cases = read_bundle(course / "student.zip").cases["cost"]
     table = {
@@ -157,7 +154,6 @@ def autograder(course):
         yield run
 
 
-@pytest.mark.slow
 class TestGradescope:
     def test_the_results_follow_the_contract(self, autograder, course):
         source = edit((course / "reference.py").read_text(), "** 2) / 2", "** 2)")

@@ -1,19 +1,22 @@
-"""A student bundle: a key with other cases, no reference, and nothing of the hidden checks."""
+"""A student bundle: a key with other cases, no reference, and no hidden or secret answer."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from grader.assignment import build_key
+from grader.assignment import build_key, load_key
 from grader.authoring.archive import KEY_FILE, write_zip
 from grader.checks.rule import CaseRule
 from grader.formats.bundle_3 import encode_fingerprints, from_key
+from grader.key.handout import for_bundle, is_for_later
 from grader.key.oracle import LiveOracle
 from grader.key.record import AnswerKey, Fingerprint
 from grader.key.reference import MadeMistake, Model, Reference
-from grader.key.visibility import for_bundle
+from grader.key.secrets import Secrets
 from grader.rubric.builtin import find_rubric
+from grader.submission import code_name
 from grader.text import points
 
 # A fitted mistake is recorded at these strengths, between which a bundle interpolates.
@@ -23,9 +26,15 @@ STRENGTHS = [0.0, 0.001, 0.01, 0.1, 0.5, 1.0, 2.0]
 def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
     """Write the zip to hand to students, and return what to tell the instructor."""
     whole, reference = build_key(find_rubric(rubric), data, audience="student")
-    key = for_bundle(whole)
-    prints = _fingerprints(replace(whole, cases=key.cases), reference)
-    key.mistakes, key.strengths = [whole.mistakes[index] for index in prints], STRENGTHS
+    secrets = Secrets(whole, reference)
+    if any(check.secret for check in whole.rubric.checks):
+        # Which cases are drawn for a secret check shows only in the key that grades.
+        secrets = Secrets(load_key(rubric, data), reference)
+    key = for_bundle(whole, secrets)
+    prints = _fingerprints(replace(whole, cases=key.cases), reference, secrets)
+    mistakes = [whole.mistakes[index] for index in prints]
+    key.mistakes = [replace(known, hint=secrets.blanked(known.hint)) for known in mistakes]
+    key.strengths = STRENGTHS
     key.fingerprints = {
         f"{name} {place}": packed
         for place, by_condition in enumerate(prints.values())
@@ -33,19 +42,42 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
     }
     write_zip(out, {KEY_FILE: msgspec.msgpack.encode(from_key(key))})
     later = sum(c.points for c in key.rubric.checks if c.manual or c.id in key.pending)
-    return (
+    lines = [
         f"Wrote {out}. It leaves {points(later)} of {points(key.rubric.max_score)} points for you "
-        f"to check. Students run:\n  grade start {out.name}\n"
-        f"  grade submission.py --rubric {out.name}"
-    )
+        "to check. Students run:",
+        f"  grade start {out.name}",
+        f"  grade submission.py --rubric {out.name}",
+    ]
+    return "\n".join([*_remarks(whole, key, secrets), *lines])
 
 
-def _fingerprints(key: AnswerKey, reference: Reference) -> dict[int, dict[str, bytes]]:
+def _remarks(whole: AnswerKey, key: AnswerKey, secrets: Secrets) -> Iterator[str]:
+    """What the instructor would not expect."""
+    for check in whole.rubric.checks:
+        if check.id in key.pending and not is_for_later(check):
+            yield f"The check {check.id} is left for later, as it would give a secret answer away."
+    # These are the author's own, to be handed out as they are, as with a test that students see.
+    for name, content in (key.files | key.starter).items():
+        text = content.decode(errors="replace") if code_name(name) else ""
+        if secrets.blanked(text, words=False) != text:
+            yield f"{name} shows students a number that a secret check or a question asks for."
+
+
+def _fingerprints(
+    key: AnswerKey, reference: Reference, secrets: Secrets
+) -> dict[int, dict[str, bytes]]:
     """For each mistake that shows in an open check, what it returns there."""
     oracle, found = LiveOracle(key, reference), dict[int, dict[str, bytes]]()
-    for check, name, condition in key.rubric.conditions():
+
+    def fingerprint(name: str, case: int, model: Model) -> Fingerprint:
+        expected = oracle.expect(name, case, model)
+        if expected and secrets.are_in(value for accepted in expected for value in accepted):
+            expected = None
+        return Fingerprint(expected, oracle.in_range(name, case, model))
+
+    for _, name, condition in key.rubric.conditions():
         rule = condition.rule
-        if name not in key.cases or check.secret or condition.edge is True:
+        if name not in key.cases or condition.edge is True:
             continue
         if condition.unless_lost or not (isinstance(rule, CaseRule) and rule.has_expected_values):
             continue
@@ -57,12 +89,7 @@ def _fingerprints(key: AnswerKey, reference: Reference) -> dict[int, dict[str, b
             if condition.on_data and (known.fitted or not inherited):
                 continue
             table = [
-                [
-                    Fingerprint(
-                        oracle.expect(name, case, model), oracle.in_range(name, case, model)
-                    )
-                    for case in range(len(key.cases[name]))
-                ]
+                [fingerprint(name, case, model) for case in range(len(key.cases[name]))]
                 for strength in (STRENGTHS if known.fitted else [None])
                 for model in [Model((MadeMistake(index, strength),))]
             ]

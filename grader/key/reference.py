@@ -250,6 +250,10 @@ class Reference:
         words = partial(self.words_behind, source)
         return [with_order(result, words, exact=exact) for result in results]
 
+    def is_built_on(self, name: str, variable: str) -> bool:
+        """Whether an entry of `functions`, or any global name, is that variable or uses it."""
+        return name == variable or variable in self.words_behind(name)
+
     def _words_behind(self, name: str) -> set[str]:
         """The global names and attributes in the code that gives a name its value."""
         entry = self.rubric.functions.get(name)
