@@ -204,6 +204,16 @@ def test_a_veiled_check_gives_no_line_and_is_still_charged_once(graded, tmp_path
     assert (check.id, check.location, check.edit) == ("once", None, None)
 
 
+@pytest.mark.parametrize("veil", ["secret", "hidden"])
+def test_no_line_is_found_with_the_help_of_a_veiled_answer(graded, tmp_path, veil):
+    """Which line is shown could spell out what a lent function returned."""
+    slip = "return 1 + squash(-x)"
+    source = edit(RIGHT, SQUASH, BEYOND_AN_EDIT, "return np.exp(x) / (1 + np.exp(x))", slip)
+    assert lines(graded(source))["unrelated"] == 24
+    rubric = write_rubric(tmp_path, edit(RUBRIC, "call: squash,", f"call: squash, {veil}: true,"))
+    assert lines(graded(source, rubric))["unrelated"] is None
+
+
 def test_from_a_student_bundle(graded, rubric, tmp_path):
     write_bundle(str(rubric), None, tmp_path / "bundle.zip")
     assert lines(graded(BRACKETS, tmp_path / "bundle.zip")) == {"squash": 4}
@@ -341,7 +351,6 @@ def test_results_in_another_order_are_charged_once_and_lightly(logistic, old, ne
     assert 97 <= report.score < 100
 
 
-@pytest.mark.slow
 def test_loops_over_lists_keep_their_exact_checks_without_the_gradient(logistic):
     _, lost = logistic(starting_with("gradient", "raise NotImplementedError", example("loops")))
     assert set(lost) == {

@@ -3,8 +3,11 @@
 import pytest
 
 import grader
-from grader.assignment import load_key
+from grader.assignment import build_key, load_key
+from grader.authoring.idle import idle_submissions
 from grader.cli.main import main
+from grader.diagnosis.repairs import Repairs
+from grader.rubric.builtin import find_rubric
 
 
 @pytest.fixture
@@ -83,7 +86,6 @@ def test_float32_is_reported_with_its_cure(rubric, capsys):
         ("return x * k + 3", "between: [-2, 2]", "with: {k: 1}", None),
     ],
 )
-@pytest.mark.slow
 def test_a_wrong_edit_with_full_marks_is_reported(rubric, capsys, body, weak, fixed, strong):
     folder = rubric(body, f"x: {{shape: [3], {weak}}}", f"equal: {{}}, {fixed}", "x, k")
     status, said = verified(folder, capsys, "--strict")
@@ -91,6 +93,27 @@ def test_a_wrong_edit_with_full_marks_is_reported(rubric, capsys, body, weak, fi
     inputs = f"x: {{shape: [3], {strong or weak}}}, k: {{between: [-2, 2]}}"
     status, said = verified(rubric(body, inputs, takes="x, k"), capsys, "--strict")
     assert status == 0 and "none is wrong and gets full marks" in said
+
+
+def test_a_check_that_a_placeholder_passes_fails_the_proof(rubric, capsys):
+    folder = rubric("return x / 1000", "x: {between: [-1, 1]}", "equal: {within: 0.01}")
+    status, said = verified(folder, capsys)
+    assert status == 1 and "✗ A file of placeholders that return 0 gets 1, for f." in said
+
+
+def test_a_starter_that_earns_points_fails_the_proof(rubric, capsys):
+    folder = rubric("return 3 * x", "x: {between: [-1, 1]}", more="starter: [start.py]")
+    (folder / "start.py").write_text("def f(x):\n    return x + x + x\n")
+    status, said = verified(folder, capsys)
+    assert status == 1 and "✗ The starter gets 1, for f." in said
+
+
+def test_the_proof_would_catch_a_loan_to_a_forwarder(monkeypatch):
+    key, reference = build_key(find_rubric("regularized"), None)
+    assert [proof.outcome for proof in idle_submissions(key, reference)] == ["holds"] * 3
+    monkeypatch.setattr(Repairs, "_is_earned", lambda *arguments: True)
+    monkeypatch.setattr(Repairs, "lendable", lambda self, examiner, name: examiner.uses(name))
+    assert list(idle_submissions(key, reference))[-1].outcome == "fails"
 
 
 def test_edits_that_never_end_do_not_stop_the_proof(rubric, capsys):

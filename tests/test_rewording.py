@@ -30,7 +30,6 @@ def reword(rubric):
     rubric.write_text(text, "utf-8")
 
 
-@pytest.mark.slow
 def test_a_rescored_report_is_the_one_that_a_fresh_run_gives(course, monkeypatch, tmp_path):
     files = sorted((tmp_path / "class").iterdir())
     before = [grade_submission(load_key(course), read_submission(file)) for file in files]
@@ -43,7 +42,6 @@ def test_a_rescored_report_is_the_one_that_a_fresh_run_gives(course, monkeypatch
     assert all(old != new for old, new in zip(before, now, strict=True))
 
 
-@pytest.mark.slow
 def test_a_reworded_rubric_runs_no_code_in_a_class(grade, course, tmp_path):
     def scores(*arguments):
         done = grade(*arguments, cwd=tmp_path)

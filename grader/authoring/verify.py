@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from statistics import NormalDist
 
 from grader.assignment import build_key
+from grader.authoring.idle import idle_submissions
 from grader.authoring.proofs import Proof, fairness, strength
 from grader.grading import grade_submission
 from grader.judge.data_run import DataRun
@@ -45,6 +46,7 @@ def verify_rubric(
     counts = Counter[str]()
     for outcome, text in chain(
         _as_submissions(key),
+        idle_submissions(key, reference),
         _mistakes(key, reference),
         _luck(key, reference),
         fairness(key, reference),
@@ -91,11 +93,6 @@ def _as_submissions(key: AnswerKey) -> Iterator[Proof]:
     yield Proof.that(not lost, f"The reference, handed in as a submission, gets {score}.{lost}")
     empty = grade_submission(key, Submission("empty.py", b""))
     yield Proof.that(empty.score == 0, f"An empty submission gets {points(empty.score)}.")
-    if code := [name for name in key.starter if name.endswith((".py", ".ipynb"))]:
-        others = {name: key.starter[name] for name in code[1:]}
-        starter = Submission(code[0], key.starter[code[0]], others, parts=list(others))
-        earned = grade_submission(key, starter).score
-        yield Proof("warns" if earned else "holds", f"The starter gets {points(earned)}.")
 
 
 def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:

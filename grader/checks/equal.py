@@ -76,6 +76,7 @@ class Equal(ValueRule, frozen=True):
     """The results are the reference's, or one of the other forms that its keys allow."""
 
     shape: Literal["any", "exact"] = "any"
+    order: Literal["exact"] | None = None
     up_to: Literal["sign", "permutation", "relabelling"] | None = None
     fading: Annotated[float, Meta(gt=0, lt=1)] | None = None
     may_omit: list[Literal["first", "last"]] = []

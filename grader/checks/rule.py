@@ -40,6 +40,10 @@ class Verdict:
     """Whether only edge cases failed."""
     misordered: bool = False
     """Whether the results were right, but in another order."""
+    changes_argument: bool = False
+    """Whether the results were right, but the call changed an argument."""
+    waiting_for: tuple[str, ...] = ()
+    """The faulty functions for which a student bundle has no right version to try it with."""
     inherited: bool = False
     """Whether it passed only given a mistake in another function."""
     error: str | None = None
@@ -60,7 +64,7 @@ class Verdict:
 
     @property
     def is_minor(self) -> bool:
-        return self.at_edge or self.misordered
+        return self.at_edge or self.misordered or self.changes_argument
 
     @property
     def credit(self) -> float:

@@ -2,25 +2,30 @@
 
 from collections.abc import Callable
 
-from grader.checks.rule import Verdict
+from grader.checks.rule import CaseRule, Verdict
+from grader.diagnosis.arguments import first_change, line_of, location_of
 from grader.diagnosis.collapse import COLLAPSED_ROW, collapses_a_row
 from grader.diagnosis.detectors import FailedTrial, name_mistake
 from grader.diagnosis.location import locate
 from grader.diagnosis.models import Models
 from grader.diagnosis.order import order_returned
-from grader.diagnosis.repairs import Repairs
+from grader.diagnosis.repairs import Repairs, results_compared
 from grader.diagnosis.search import Search
 from grader.diagnosis.state import Excuse, FunctionState, faulty_bases
 from grader.diagnosis.workshop import Workshop
 from grader.judge.examiner import Examiner
+from grader.judge.failure_digest import short_digest
 from grader.judge.trial import Trial
 from grader.key.mistakes import general_hint
 from grader.key.oracle import Oracle
 from grader.key.record import AnswerKey
 from grader.rubric.model import Check, Condition
 from grader.sandbox.wire import Fault
+from grader.slips import Span
+from grader.values.tree import Array, leaves
 
 FOLLOWS = "This follows from {}: fix that first."
+PAST_A_CRASH = "Right, but for a line that raises an error and has no bearing on this result."
 LOOPS_WHEN_RIGHT = "With the functions that it uses put right, it loops over the examples."
 
 
@@ -38,6 +43,7 @@ class Diagnosis:
         self._models = Models(key, oracle, self.states)
         self._repairs = workshop_for and Repairs(key, self.states, workshop_for)
         self._to_locate: list[tuple[Search, Verdict]] = []
+        self._changing_lines: dict[str, Span | None] = {}
 
     def note_missing(self, function: str, check: Check) -> None:
         state = self.states[function]
@@ -108,20 +114,99 @@ class Diagnosis:
         state.order = order
         return True
 
-    def charge(self, trial: Trial, check: Check, verdict: Verdict) -> None:
-        """Note a loss that is the function's own, and add to the verdict what is known of it."""
+    def waiting(self, trial: Trial) -> Verdict | None:
+        """The verdict on a failure that only a loan could settle, where there is none to make."""
+        function, repairs = trial.condition.call, self._repairs
+        if self._key.reference or not repairs:
+            return None
+        lendable = repairs.lendable(trial.examiner, function)
+        bases = [base for base in lendable if not repairs.can_test(trial.examiner, function, base)]
+        if not bases:
+            return None
+        first = self.states[bases[0]].charged_in
+        return Verdict(
+            "skipped",
+            f"This waits for {' and '.join(bases)}, which it uses: fix that first.",
+            waiting_for=tuple(bases),
+            follows=first.id if first else None,
+        )
+
+    def changed_argument(self, function: str) -> tuple[str, Verdict] | None:
+        """The condition that pays if the function changes an argument, and its verdict.
+
+        Ask once all its exact conditions are judged, as the change may have cost one already.
+        """
+        state, rubric = self.states[function], self._key.rubric
+        change = next(filter(None, map(first_change, state.passed)), None)
+        if change is None:
+            return None
+        trial, line = change.trial, line_of(change)
+        check = rubric.check(trial.name.partition("/")[0])
+        used = trial.examiner.uses(function)
+        is_charged = any(
+            line == earlier if line and earlier else other in used
+            for other, earlier in self._changing_lines.items()
+        )
+        self._changing_lines[function] = line
+        if is_charged:
+            return None
+        has_slip = state.charged_in and not state.is_only_misordered
+        if has_slip or state.excuse:
+            repairs = self._repairs
+            if not (repairs and repairs.still_changes(trial, change.case, check)):
+                return None
+        state.charged_in, state.is_only_misordered = state.charged_in or check, False
+        verdict = Verdict("failed", change.message, *change.finding, changes_argument=True)
+        verdict.failure = short_digest(f"changes {change.argument}")
+        if line and not check.hidden:
+            verdict.location = location_of(change, line)
+        return trial.name, verdict
+
+    def _is_paid_for(self, trial: Trial, check: Check, fed: set[str]) -> bool:
+        """Whether another check of the function loses its points to the same crash."""
+        key, function = self._key, trial.condition.call
+        if self.states[function].charged_in not in (None, check):
+            return True
+        for other, name, condition in key.rubric.conditions():
+            is_peer = other is not check and other.hidden == check.hidden and other.points
+            is_exact = isinstance(condition.rule, CaseRule) and condition.call == function
+            is_due = is_exact and not (condition.edge or condition.unless_lost)
+            if not (is_peer and is_due and fed & results_compared(key, condition)):
+                continue
+            if Trial(trial.examiner, trial.reference, name, condition).failed:
+                return True
+        return False
+
+    def charge(self, trial: Trial, check: Check, verdict: Verdict) -> Verdict:
+        """Note a loss that is the function's own, and add to the verdict what is known of it.
+
+        A crash costs only the results that its line feeds, so the verdict may become a pass.
+        """
         function, repairs = trial.condition.call, self._repairs
         state, earlier = self.states[function], self.states[function].charged_in
-        state.charged_in, state.is_only_misordered = earlier or check, verdict.misordered
-        state.runs &= not any(isinstance(each, Fault) and each.final for each in trial.outcomes)
-        if _is_unwritten(trial, or_returns_nothing=True) and not (earlier or state.passed):
-            state.is_unwritten = True
+        if repairs and state.stray_crash and repairs.is_past(state.stray_crash, trial, check):
+            return Verdict(message=PAST_A_CRASH, inherited=True)
         mended = search = None
+        was_misordered = state.is_only_misordered
+        state.charged_in, state.is_only_misordered = earlier or check, verdict.misordered
         if repairs and not _is_unwritten(trial):
             mended = repairs.is_mended(trial, check)
             # A fault that no edit mends spoils the function's other checks too.
             is_hopeless = any(s.is_open and not s.mends for s in state.searches)
             search = None if mended or is_hopeless else repairs.search(trial, check)
+            mending = mended or search
+            crash = repairs.stray_crash(trial, mending) if mending else None
+            if crash and self._is_paid_for(trial, check, crash.fed):
+                state.stray_crash = crash
+                state.charged_in, state.is_only_misordered = earlier, was_misordered
+                # The check that pays holds the edits to what the line is there for.
+                if search:
+                    state.searches.remove(search)
+                return Verdict(message=PAST_A_CRASH, inherited=True)
+        state.runs &= not any(isinstance(each, Fault) and each.final for each in trial.outcomes)
+        if not (earlier or state.passed):
+            state.is_unwritten = _is_unwritten(trial, or_returns_nothing=True)
+            state.is_placeholder = _is_constant(trial)
         if search:
             self._to_locate.append((search, verdict))
         finding = None
@@ -143,6 +228,7 @@ class Diagnosis:
             bases = faulty_bases(self._key, self.states, trial.examiner, function)
             if bases and not earlier and not self.is_untestable(trial.examiner, function):
                 verdict.hint = f"It also fails when it is given a right {self._written(bases)}."
+        return verdict
 
     def _collapses_a_row(self, trial: Trial, check: Check) -> bool:
         passed = self.states[trial.condition.call].passed
@@ -197,3 +283,15 @@ def _is_unwritten(trial: Trial, *, or_returns_nothing: bool = False) -> bool:
         each.unwritten if isinstance(each, Fault) else or_returns_nothing and each.results == [None]
         for each in trial.outcomes
     )
+
+
+def _is_constant(trial: Trial) -> bool:
+    """Whether each result holds one and the same number in all cases, as a template's zeros do."""
+    numbers: dict[int, set[object]] = {}
+    for outcome in trial.outcomes:
+        for place, result in enumerate(trial.comparison.values(outcome) or []):
+            for leaf in leaves(result):
+                found = numbers.setdefault(place, set())
+                found.update(leaf.flat if isinstance(leaf, Array) else [leaf])
+    is_same = all(len(found) <= 1 for found in numbers.values())
+    return len(trial.outcomes) > 1 and bool(numbers) and is_same

@@ -52,6 +52,12 @@ class Lender:
             for function, samples in self._samples.items()
             for name in key.rubric.functions[function].takes
         }
+        self._callers_own = {part.data for part in _arrays_of(given)}
+        self._callers_numbers = [
+            value for each in given for value in each.values() if isinstance(value, (int, float))
+        ]
+        self.forwarded: set[bytes] = set()
+        """The results of the calls that only passed on the caller's own arguments."""
         self.calls = self._steps = self._numbers = 0
 
     def __call__(self, function: str, arguments: Arguments) -> list[Value] | None:
@@ -76,6 +82,9 @@ class Lender:
             return None
         finally:
             self._steps += limit.steps
+        if self._is_passed_on(arguments):
+            lent = [leaf for result in results for leaf in leaves(result)]
+            self.forwarded.update(map(content_of, lent))
         # Whoever passes vectors as columns expects columns back.
         shapes = [
             (getattr(arguments[n], "shape", ()), getattr(given[n], "shape", ())) for n in takes
@@ -83,6 +92,13 @@ class Lender:
         if any(len(ours) == 1 and theirs == (*ours, 1) for theirs, ours in shapes):
             return list(map(_as_column, results))
         return results
+
+    def _is_passed_on(self, arguments: Arguments) -> bool:
+        """Whether the caller worked out none of them. A number may be a constant, such as a 0."""
+        arrays = _arrays_of([arguments])
+        if arrays:
+            return all(array.data in self._callers_own for array in arrays)
+        return any(value in self._callers_numbers for value in arguments.values())
 
     def _is_modest(self, value: Value) -> bool:
         for leaf in leaves(value):
@@ -98,6 +114,16 @@ class Lender:
             if isinstance(leaf, Opaque) or any(abs(count) > self._max_count for count in counts):
                 return False
         return size_of(value) <= self._max_size
+
+
+def _arrays_of(calls: list[Arguments]) -> list[Array]:
+    values = [value for arguments in calls for value in arguments.values()]
+    return [leaf for value in values for leaf in leaves(value) if isinstance(leaf, Array)]
+
+
+def content_of(leaf: Value) -> bytes:
+    """The same for two results that differ at most in how they lie."""
+    return leaf.data if isinstance(leaf, Array) else repr(leaf).encode()
 
 
 def _as_column(value: Value) -> Value:

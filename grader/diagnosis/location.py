@@ -38,7 +38,7 @@ def locate(search: Search, guards: list[Trial]) -> tuple[Location, str] | None:
             kinds += [part.kind for part in rival]
     if either and len(spans) + len(either) > MAX_RIVAL_LINES:
         return None
-    first, *others = map(_printable, (spans | either).values())
+    first, *others = map(printable_span, (spans | either).values())
     look_at = " ".join(dict.fromkeys(LOOK_AT[kind] for kind in kinds))
     edit = printable("\n".join(part.diff for part in best))
     return Location(
@@ -53,7 +53,7 @@ def _spans(parts: list[Description]) -> dict[object, Span]:
     return spans
 
 
-def _printable(span: Span) -> Span:
+def printable_span(span: Span) -> Span:
     """One line with no control characters, in which the part keeps its place."""
     text = "".join(c if c.isprintable() else " " for c in span.text)
     file = "".join(c if c.isprintable() else " " for c in span.file)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from grader.diagnosis.lending import MAX_CALLS
 from grader.diagnosis.search import MAX_WORK, Mend, Search
-from grader.diagnosis.state import Excuse, FunctionState, faulty_bases
+from grader.diagnosis.state import Excuse, FunctionState, StrayCrash, faulty_bases
+from grader.diagnosis.subjects import subjects_of
 from grader.diagnosis.workshop import Workshop
 from grader.judge.data_run import DataRun
 from grader.judge.examiner import Examiner
@@ -14,6 +15,7 @@ from grader.key.record import AnswerKey
 from grader.key.visibility import withholds_answers
 from grader.rubric.model import Check, Condition
 from grader.sandbox.amendments import Amendment, Loan
+from grader.sandbox.wire import Describe, Described, Fault, Returned
 
 # The seconds for which a submission's lines are looked for. No score depends on them.
 SEARCH_TIMEOUT = 2.2
@@ -44,6 +46,7 @@ class Repairs:
         workshop_for: Callable[[bool], Workshop],
     ) -> None:
         self._key, self._states, self._workshop_for = key, states, workshop_for
+        self._subjects: dict[str, frozenset[str]] = {}
         self._seconds = 0.0
 
     @property
@@ -56,18 +59,41 @@ class Repairs:
         is_mended = bool(searches) and all(search.mends for search in searches)
         return is_mended or base in self._loans(examiner, function)
 
+    def lendable(self, examiner: Examiner, function: str) -> list[str]:
+        """The faulty functions that the reference may answer for, in a check of this one.
+
+        A loan is there to reach work of the student's own, and must never do that work.
+        """
+        key = self._key
+        bases = faulty_bases(key, self._states, examiner, function)
+        if bases and function not in self._subjects:
+            self._subjects[function] = subjects_of(key, function)
+        lendable = []
+        for name in bases:
+            subjects = self._subjects[function]
+            if key.rubric.functions[name].role != "function" or name in subjects or not subjects:
+                continue
+            is_its_base = name in key.reach[function]
+            is_built_on_it = not subjects.isdisjoint(key.reach[name])
+            if not is_built_on_it and (is_its_base or not self._states[name].is_blank):
+                lendable.append(name)
+        return lendable
+
     def _loans(self, examiner: Examiner, function: str) -> dict[str, Loan]:
-        rubric, loans = self._key.rubric, {}
-        for name in (
-            faulty_bases(self._key, self._states, examiner, function) if self._key.reference else []
-        ):
-            entry, state = rubric.functions[name], self._states[name]
-            # Or else calling a function that is not written would be a way to earn points.
-            is_due = not state.is_unwritten or name in self._key.reach[function]
-            if entry.role == "function" and is_due:
-                runs = state.runs and not state.is_unwritten
-                loans[name] = Loan(name, rubric.compared_places(name), runs)
+        loans = {}
+        for name in self.lendable(examiner, function) if self._key.reference else []:
+            state = self._states[name]
+            runs = state.runs and not state.is_unwritten
+            loans[name] = Loan(name, self._key.rubric.compared_places(name), runs)
         return loans
+
+    def _is_earned(self, workshop: Workshop, passed: Trial, amendment: Amendment) -> bool:
+        """Handing a call on is work only where the reference does so, and to a real attempt."""
+        reach = self._key.reach[passed.condition.call]
+        lent = [loan.function for loan in amendment.loans]
+        if all(name in reach and not self._states[name].is_blank for name in lent):
+            return True
+        return not workshop.only_forwards(passed)
 
     def _mended(self, except_for: str = "") -> dict[str, Repair]:
         return {
@@ -100,10 +126,12 @@ class Repairs:
         if not excuse.amendment or condition.loop_free:
             return False
         workshop = self._workshop_for(check.hidden or excuse.is_hidden)
-        if not condition.unless_lost:
-            return bool(workshop.passed(name, condition, excuse.amendment))
-        passed = workshop.passed(name, condition, excuse.amendment, FEW_CALLS)
-        return bool(passed) or workshop.has_run_out(condition.call, excuse.amendment, FEW_CALLS)
+        max_calls = FEW_CALLS if condition.unless_lost else MAX_CALLS
+        if passed := workshop.passed(name, condition, excuse.amendment, max_calls):
+            return self._is_earned(workshop, passed, excuse.amendment)
+        return bool(condition.unless_lost) and workshop.has_run_out(
+            condition.call, excuse.amendment, FEW_CALLS
+        )
 
     def excuse(self, trial: Trial, check: Check) -> tuple[Excuse, Trial] | None:
         """The functions without whose faults this trial passes, and the trial as it then goes."""
@@ -112,7 +140,9 @@ class Repairs:
             for repairs in self._choices(trial.examiner, trial.condition.call):
                 if (amendment := _amendment(repairs)) not in tried:
                     tried.add(amendment)
-                    if passed := self._workshop(check, repairs).retried(trial, amendment):
+                    workshop = self._workshop(check, repairs)
+                    passed = workshop.retried(trial, amendment)
+                    if passed and self._is_earned(workshop, passed, amendment):
                         culprits = self._needed(trial, check, repairs)
                         return Excuse(culprits, amendment, _is_hidden(repairs)), passed
             if not self._finish_searches(trial, check):
@@ -203,6 +233,52 @@ class Repairs:
             self._seconds += workshop.seconds - began
         return search
 
+    def stray_crash(self, trial: Trial, search: Search) -> StrayCrash | None:
+        """The line that raises, if it has no bearing on the results that the trial compares."""
+        function = trial.condition.call
+        failures = [trial.outcomes[case] for case in trial.failed]
+        raises = all(isinstance(each, Fault) and not each.final for each in failures)
+        returns = self._key.rubric.functions[function].returns
+        compared = results_compared(self._key, trial.condition)
+        if not raises or compared >= set(returns):
+            return None
+        search.advance()  # A score depends on it now.
+        for mend in search.mends:
+            reply = trial.examiner.runner.ask(Describe(list(mend.edits), function))
+            if isinstance(reply, Described) and reply.fed is not None:
+                fed = {name for place, name in enumerate(returns) if place in reply.fed}
+                if not fed & compared:
+                    return StrayCrash(mend.added_to(search.given), fed, search.check.hidden)
+        return None
+
+    def is_past(self, crash: StrayCrash, trial: Trial, check: Check) -> bool:
+        """Whether the line has no bearing on this trial either, which passes without it."""
+        if crash.fed & results_compared(self._key, trial.condition):
+            return False
+        workshop = self._workshop_for(check.hidden or crash.is_hidden)
+        return workshop.retried(trial, crash.amendment) is not None
+
+    def still_changes(self, trial: Trial, case: int, check: Check) -> bool:
+        """Whether the function changes an argument even with its other slips mended."""
+        searches = self._states[trial.condition.call].searches
+        for search in searches:
+            search.advance()
+        if not searches or not all(search.mends for search in searches):
+            return False
+        mended, condition = self._mended(), trial.condition
+        own = mended[condition.call].mends
+        # Any one edit that cures both shows that they are the same slip.
+        for search in searches:
+            for mend in search.mends:
+                repairs = mended | {condition.call: Repair(own | {search: mend})}
+                examiner = self._workshop(check, repairs).examiner(_amendment(repairs))
+                [outcome] = examiner.call(
+                    condition.call, [trial.arguments[case]], on_data=condition.on_data
+                )
+                if not (isinstance(outcome, Returned) and outcome.changed):
+                    return False
+        return True
+
     def _spared(self, function: str) -> list[str]:
         """The others that were judged on all of their results, and so hold no further slip."""
         entries = self._key.rubric.functions
@@ -244,6 +320,11 @@ class Repairs:
                 if not DataRun(amended, condition).verdict().lost:
                     return list(repairs)
         return []
+
+
+def results_compared(key: AnswerKey, condition: Condition) -> set[str]:
+    """The function's results that a condition looks at, whole or in part."""
+    return {path.partition(".")[0] for path in key.rubric.compared(condition)}
 
 
 def _with_loans(mended: Mapping[str, Repair], loans: Mapping[str, Loan]) -> dict[str, Repair]:

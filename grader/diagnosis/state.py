@@ -29,6 +29,16 @@ class Excuse(NamedTuple):
     """Whether the amendment was learned from a hidden check."""
 
 
+class StrayCrash(NamedTuple):
+    """A line that raises, and so withholds results that it has no bearing on."""
+
+    amendment: Amendment
+    """What lets the function return."""
+    fed: set[str]
+    """The results that the line does bear on."""
+    is_hidden: bool
+
+
 @dataclass
 class FunctionState:
     """One function, scenario or variable, as far as it has been judged."""
@@ -36,8 +46,11 @@ class FunctionState:
     charged_in: Check | None = None
     """The first check on which it lost points by a fault of its own."""
     is_unwritten: bool = False
+    is_placeholder: bool = False
+    """Whether it returns the same number, whatever it is given."""
     runs: bool = True
     """Whether a call to it comes back, and leaves its worker alive."""
+    stray_crash: StrayCrash | None = None
     order: list[int] | None = None
     """The place of each result, if it returns them in another order than the assignment's."""
     is_only_misordered: bool = False
@@ -50,6 +63,11 @@ class FunctionState:
     is_unexplained: bool = False
     named: set[str] = field(default_factory=set)
     probes_run: set[object] = field(default_factory=set)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it holds no work at all."""
+        return self.is_unwritten or self.is_placeholder
 
 
 def faulty_bases(

@@ -5,13 +5,14 @@ not taken from the submission's.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from grader.diagnosis.lending import MAX_CALLS, Lender, chance_undisturbed
+from grader.diagnosis.lending import MAX_CALLS, Lender, chance_undisturbed, content_of
 from grader.errors import ReferenceFailed
 from grader.judge.examiner import Examiner, Runner
 from grader.judge.trial import Trial
@@ -21,6 +22,7 @@ from grader.sandbox import wire
 from grader.sandbox.amendments import ENDLESS, Amendment, EditId
 from grader.sandbox.connection import Budget
 from grader.sandbox.session import Session
+from grader.values.tree import leaves
 
 # Far more than any right answer takes on a small case, and about a second's worth.
 MAX_STEPS = 3_000_000
@@ -45,6 +47,7 @@ class Workshop:
         self._budgets: list[Budget] = []
         self._examiners: dict[tuple[Amendment, int], Examiner] = {}
         self._ran_out: set[object] = set()
+        self._forwarded: dict[str, set[bytes]] = defaultdict(set)
         self.lent_calls = 0
 
     @property
@@ -75,9 +78,20 @@ class Workshop:
         with chance_undisturbed(request.seed) if lender else nullcontext():
             outcomes = session.call(request, lender)
         self.lent_calls += lender.calls if lender else 0
+        if lender:
+            self._forwarded[request.function] |= lender.forwarded
         if lender and lender.calls > max_lent_calls:
             self._ran_out.add((request.function, request.amendment, max_lent_calls))
         return [_wordless(each) if isinstance(each, wire.Fault) else each for each in outcomes]
+
+    def only_forwards(self, trial: Trial) -> bool:
+        """Whether all that an amended trial compares was lent, for the very same arguments."""
+        forwarded = self._forwarded[trial.condition.call]
+        for outcome in trial.outcomes:
+            for result in trial.comparison.values(outcome) or []:
+                if any(content_of(leaf) not in forwarded for leaf in leaves(result)):
+                    return False
+        return bool(forwarded)
 
     def has_run_out(self, function: str, amendment: Amendment, max_lent_calls: int) -> bool:
         """Whether a call to the function was cut short, for borrowing more often than allowed."""

@@ -74,6 +74,7 @@ class Examiner:
                 whole = isinstance(ours, int) and theirs.is_integer()
                 self.constants[name] = int(theirs) if whole else theirs
         self._made: dict[object, list[Outcome]] = {}
+        self._cut_short: set[object] = set()
 
     def found(self, function: str) -> Found | Fault:
         found = self.loaded.functions.get(function) or Fault(f"There is no function {function}.")
@@ -116,15 +117,20 @@ class Examiner:
             raise_on_overflow=raise_on_overflow,
             probe=probe,
         )
-        options = (request.timeout, run, count_steps, raise_on_overflow, probe)
+        options = (request.timeout, run, count_steps, raise_on_overflow)
         # As keys, 1 and 1.0 and True are all the same.
         given = ((*a.values(), *map(type, a.values())) for a in request.arguments)
         identity = (function, options, *given)
-        if identity not in self._made and not only_if_made:
+        outcomes = self._made.get(identity, [])
+        # A probe that was cut short does not count against the function, so it is made again.
+        is_void = not probe and identity in self._cut_short
+        if (identity not in self._made or is_void) and not only_if_made:
             outcomes = self._made[identity] = self.runner.call(request)
+            self._cut_short.discard(identity)
+            if probe and any(isinstance(each, Fault) and each.final for each in outcomes):
+                self._cut_short.add(identity)
             for outcome in outcomes:
                 self._note(outcome)
-        outcomes = self._made.get(identity, [])
         if order := self.orders.get(function):
             return [_in_order(outcome, order) for outcome in outcomes]
         return outcomes
@@ -137,7 +143,8 @@ class Examiner:
             seconds, max_numbers = limits.data_call_seconds, self.key.max_numbers
         if self.layouts.get(function):
             arguments = [self._laid_out(function, each) for each in arguments]
-        return Calls(function, arguments, seconds, max_numbers, self.seed)
+        left_alone = self.key.rubric.functions[function].left_alone
+        return Calls(function, arguments, seconds, max_numbers, self.seed, left_alone=left_alone)
 
     def turns_vectors(self, condition: Condition) -> bool:
         """Whether the function gets a vector in another layout than the reference does."""

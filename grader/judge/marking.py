@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -67,16 +68,24 @@ class Marker:
             if check.id not in key.pending and (only is None or name in only)
         ]
         with np.errstate(all="ignore"):
-            for check, name, condition in sorted(
-                conditions, key=partial(self._rank, self._depths())
-            ):
-                self._verdicts[name] = self._judge(check, name, condition)
+            rank = partial(self._rank, self._depths())
+            for _, level in groupby(sorted(conditions, key=rank), lambda each: rank(each)[:2]):
+                self._judge_level(list(level))
             # Shrinking takes from the submission's time, so it waits until all is scored.
             for trial, verdict, secret in self._to_describe:
                 self._describe(trial, verdict, secret)
             with self._costing_nothing():
                 self._diagnosis.add_locations()
         return [self._result(check) for check in key.rubric.checks]
+
+    def _judge_level(self, conditions: list[tuple[Check, str, Condition]]) -> None:
+        """Judge functions of which none uses another."""
+        for check, name, condition in conditions:
+            self._verdicts[name] = self._judge(check, name, condition)
+        for function in dict.fromkeys(c.call for *_, c in conditions if not c.is_outcome):
+            if function and (charge := self._diagnosis.changed_argument(function)):
+                name, verdict = charge
+                self._verdicts[name] = verdict
 
     def _depths(self) -> dict[str, int]:
         """Each function lies above those that the reference builds it on, and the student does."""
@@ -93,6 +102,10 @@ class Marker:
         check, _, condition = entry
         rule = condition.rule
         depth = depths.get(condition.call, 0)
+        # It can only be waived once the checks that it names have been judged.
+        for earlier in condition.unless_lost:
+            for other in self._key.rubric.check(earlier).conditions.values():
+                depth = max(depth, depths.get(other.call, 0))
         is_plain = isinstance(rule, CaseRule) and rule.has_expected_values and not rule.counts_steps
         rests_on_others = bool(condition.unless_lost) or not is_plain
         is_edge = condition.edge is True
@@ -129,7 +142,7 @@ class Marker:
             return Verdict("skipped", kept=1.0)
         if order := self._diagnosis.states[condition.call].order:
             examiner.orders[condition.call] = order
-        choose_layouts(examiner, self._reference, name, condition)
+        choose_layouts(examiner, self._reference, check, condition)
         if condition.is_outcome:
             return self._outcome(examiner, check, condition)
         # On the data set, code that builds on a slip can be very slow to fail as it stands.
@@ -167,6 +180,8 @@ class Marker:
             if excused := diagnosis.excused(trial, check):
                 return excused
             misordered = diagnosis.is_misordered(trial)
+        if not misordered and (waiting := diagnosis.waiting(trial)):
+            return waiting
         kept = trial.share_earned(check)
         if misordered:
             verdict = Verdict("failed", MISORDERED, kept=kept, misordered=True)
@@ -174,10 +189,12 @@ class Marker:
             verdict = Verdict("failed", AT_EDGE, kept=kept, at_edge=True)
         else:
             verdict = Verdict("failed", kept=kept)
-            self._wrong.add(function)
         with self._costing_nothing():
-            diagnosis.charge(trial, check, verdict)
-        self._to_describe.append((trial, verdict, check.secret))
+            verdict = diagnosis.charge(trial, check, verdict)
+        if verdict.lost:
+            self._to_describe.append((trial, verdict, check.secret))
+        if verdict.lost and not verdict.is_minor:
+            self._wrong.add(function)
         return verdict
 
     def _is_at_edge(self, trial: Trial, check: Check) -> bool:
@@ -277,6 +294,9 @@ class Marker:
             ),
             default=(Verdict("skipped", LATER), ""),
         )
+        waiting = [each for each in self._judged(check.id) if each.waiting_for]
+        if waiting and not (verdict.lost and not verdict.is_minor):
+            verdict, function, judged = waiting[0], check.call, []
         if check.manual:
             verdict = self._verdicts.get(check.id, verdict)
         result = CheckResult(
@@ -295,6 +315,7 @@ class Marker:
             location=verdict.location,
             edit=verdict.edit,
             follows=verdict.follows,
+            waiting_for=verdict.waiting_for,
             written=printable(verdict.written.replace("\r\n", "\n")),
             failure=(verdict.failure or short_digest(verdict.message)) if verdict.lost else "",
             losses=tuple(Loss(v.kept, v.is_minor) for v, _ in judged if v.lost),

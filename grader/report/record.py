@@ -14,12 +14,14 @@ PlotChoice = Literal["failed", "all", "none"]
 
 
 class Location(Span, frozen=True, kw_only=True):
-    """Where a small change would make a check pass, and what kind of thing to look at there."""
+    """Where a slip is, and what kind of thing to look at there."""
 
     look_at: str
     others: tuple[Span, ...] = ()
     """Further lines that need the change too or, with `either`, where it would do as well."""
     either: bool = False
+    mends: bool = True
+    """Whether an edit there was seen to make the check pass. If not, the line was seen at work."""
 
 
 class Loss(Struct, frozen=True):
@@ -51,6 +53,8 @@ class CheckResult(Struct, kw_only=True):
     """For instructors alone: the change at that location, as a diff."""
     follows: str | None = None
     """The check that its hint or message refers to as the cause."""
+    waiting_for: tuple[str, ...] = ()
+    """The functions that must be put right before a student bundle can judge it."""
     written: str = ""
     """The text of an answer that a person marks."""
     adjustment: str = ""
@@ -113,7 +117,13 @@ class Report(Struct, kw_only=True):
     @property
     def pending(self) -> float:
         """The points that the instructor gives later: by hand, or by checks that a bundle lacks."""
-        return sum(check.max_score for check in self.checks if check.status == "skipped")
+        skipped = [check for check in self.checks if check.status == "skipped"]
+        return sum(check.max_score for check in skipped if not check.waiting_for)
+
+    @property
+    def waiting(self) -> list[CheckResult]:
+        """The checks that a student bundle cannot judge until another function is right."""
+        return [check for check in self.checks if check.waiting_for]
 
     @property
     def lost(self) -> list[CheckResult]:

@@ -35,6 +35,8 @@ def place_of(span: Span) -> str:
 
 def where(location: Location) -> str:
     """A sentence on what a change to the quoted lines does, and what to look at in them."""
+    if not location.mends:
+        return location.look_at
     several = "any one of these lines" if location.either else "these lines"
     lines = several if location.others else "this line"
     return f"A small change to {lines} gives the right results. {location.look_at}"
@@ -63,9 +65,14 @@ def guards(report: Report) -> str:
 def summary(report: Report) -> str:
     """The score in one line, with the points that are still to come."""
     text = f"Score {points(report.score)} / {points(report.max_score)}"
+    still_open = []
+    if report.waiting:
+        functions = dict.fromkeys(name for check in report.waiting for name in check.waiting_for)
+        waiting = sum(check.max_score for check in report.waiting)
+        still_open.append(f"{points(waiting)} points wait for {' and '.join(functions)}")
     if report.pending:
-        text += f" ({points(report.pending)} points are checked later)"
-    return text
+        still_open.append(f"{points(report.pending)} points are checked later")
+    return f"{text} ({', and '.join(still_open)})" if still_open else text
 
 
 def first_step(report: Report) -> str | None:

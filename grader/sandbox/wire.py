@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from grader.sandbox.amendments import MAX_EDITS_LISTED, Amendment, Candidate, EditId
-from grader.slips import Description
+from grader.slips import Description, Span
 from grader.submission import Submission
 from grader.text import shorten
 from grader.values.tree import Arguments, Value, size_of
@@ -84,6 +84,10 @@ class Calls(Message, frozen=True):
     """For each call, further edits that hold for it alone."""
     max_steps: int = 0
     """If it is not 0, the lines of the student's code that an amended call may run."""
+    left_alone: list[str] = []
+    """The arguments that a call must not change."""
+    watched: str | None = None
+    """One of those, for which the line that changes it is wanted."""
 
 
 class Survey(Message, frozen=True):
@@ -97,6 +101,8 @@ class Describe(Message, frozen=True):
     """Asks where these edits are, and what they do."""
 
     edits: list[EditId]
+    function: str | None = None
+    """A graded function, for which it is also asked which results the edits bear on."""
 
 
 class Lent(Message, frozen=True):
@@ -179,6 +185,9 @@ class Returned(Message, frozen=True):
 
     results: Annotated[list[Value], Meta(max_length=64)]
     steps: int = 0
+    changed: Annotated[list[Name], Meta(max_length=64)] = []
+    """The arguments that were to be left alone, and were not."""
+    changed_at: Span | None = None
 
     @property
     def size(self) -> int:
@@ -206,6 +215,8 @@ class Described(Message, frozen=True):
     """An entry for each edit that was asked about."""
 
     edits: Annotated[list[Description | None], Meta(max_length=64)]
+    fed: Annotated[list[int], Meta(max_length=64)] | None = None
+    """The places of the function's results that they bear on, or None if that cannot be told."""
 
 
 Request = Load | Calls | Survey | Describe | Lent

@@ -92,6 +92,14 @@ class Amender:
             unread = [takes.index(name) for name, own in binding.parameters if own in never]
         return wire.Surveyed(edits, limit.steps, unread)
 
+    def describe(self, request: wire.Describe) -> wire.Described:
+        descriptions = list(map(self.editor.describe, request.edits))
+        binding = self._callables.inventory.bindings.get(request.function or "")
+        if binding is None or None in descriptions:
+            return wire.Described(descriptions)
+        fed = self.editor.results_fed(unwrapped(binding.function), request.edits)
+        return wire.Described(descriptions, fed)
+
     @contextmanager
     def _borrowing(self, amendment: Amendment) -> Iterator[None]:
         with ExitStack() as undo:

@@ -1,5 +1,6 @@
 """Trying edits on a loaded submission, by swapping the code of its live functions."""
 
+import ast
 import gc
 import inspect
 import zlib
@@ -10,6 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from grader.languages.python.edits import EditableFunction, functions_in
+from grader.languages.python.edits.feeding import results_fed
 from grader.sandbox.amendments import FUNCTION_IDS, MAX_EDITS_LISTED, Candidate, EditId
 from grader.slips import Description
 
@@ -84,6 +86,33 @@ class Editor:
             function = self._functions[edit[0]]
             return function.describe(function.edits[edit[1]])
         return None
+
+    def results_fed(self, function: Callable[..., Any], edits: list[EditId]) -> list[int] | None:
+        """The places of the function's results that these edits bear on, if that can be told."""
+        written = self._functions.get(_id_of(function))
+        if written is None or not isinstance(written.node, ast.FunctionDef):
+            return None
+        places: list[ast.AST] = []
+        helpers: set[str] = set()
+        for key, number in edits:
+            edited = self._functions[key]
+            if edited is written:
+                places += edited.edits[number].nodes
+            else:
+                helpers.add(edited.name)
+        if not helpers:
+            return results_fed(written.node, places, ())
+        # An edited helper that feeds nothing is called under a name that was not followed.
+        return results_fed(written.node, places, self._with_callers(helpers)) or None
+
+    def _with_callers(self, names: set[str]) -> set[str]:
+        """These functions, and all that mention one of them, however indirectly."""
+        found = list(names)
+        for name in found:
+            for function in self._functions.values():
+                if function.name not in found and name in function.words:
+                    found.append(function.name)
+        return set(found)
 
     def unread_parameters(self, function: Callable[..., Any]) -> list[str]:
         self._refresh()

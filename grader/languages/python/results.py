@@ -1,6 +1,7 @@
 """Making one call, and taking its results apart. Student and reference are called alike."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
@@ -10,7 +11,8 @@ from msgspec.structs import replace
 
 from grader.languages.python.steps import StepCounter
 from grader.sandbox.wire import Calls, Fault, Returned
-from grader.values.convert import as_result, attributes_of, unpack
+from grader.values.changes import is_spoiled
+from grader.values.convert import as_result, attributes_of, nested, unpack
 from grader.values.tree import Arguments, Value
 
 
@@ -23,12 +25,21 @@ def make_call(
     files: Container[str],
 ) -> Returned:
     """One call, measured as the request asks. `files` are those whose steps count."""
-    if not (request.count_steps or request.raise_on_overflow):
-        return Returned(_results(function, arguments, returns, in_place, request.max_numbers))
+    passed = unpack(arguments)
+    given = nested(arguments)
     counter = StepCounter(files)
-    with counter if request.count_steps else np.errstate(over="raise"):
-        results = _results(function, arguments, returns, in_place, request.max_numbers)
-    return Returned(results, counter.steps)
+    measuring: AbstractContextManager[object] = nullcontext()
+    if request.count_steps:
+        measuring = counter
+    elif request.raise_on_overflow:
+        measuring = np.errstate(over="raise")
+    with measuring:
+        value = function(passed)
+        results = _results(value, passed, returns, in_place, request.max_numbers)
+    changed = [
+        name for name in request.left_alone if is_spoiled(given[name], passed[name], value, results)
+    ]
+    return Returned(results, counter.steps, changed)
 
 
 def with_exception(fault: Fault, error: BaseException) -> Fault:
@@ -38,19 +49,13 @@ def with_exception(fault: Fault, error: BaseException) -> Fault:
 
 
 def _results(
-    function: Callable[[dict[str, Any]], Any],
-    arguments: Arguments,
-    returns: list[str],
-    in_place: bool,
-    limit: int,
+    value: Any, passed: dict[str, Any], returns: list[str], in_place: bool, limit: int
 ) -> list[Value]:
     """With `in_place`, a result that is named like an argument is that argument after the call."""
-    fresh = unpack(arguments)
-    value = function(fresh)
     if not in_place:
         return [as_result(part, limit) for part in split_results(value, returns, limit)]
-    returned = [name for name in returns if name not in fresh]
-    parts = fresh | dict(zip(returned, split_results(value, returned, limit), strict=False))
+    returned = [name for name in returns if name not in passed]
+    parts = passed | dict(zip(returned, split_results(value, returned, limit), strict=False))
     return [as_result(parts.get(name), limit) for name in returns]
 
 

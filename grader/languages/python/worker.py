@@ -12,6 +12,7 @@ from grader.languages.python.callables import Callables, Unavailable
 from grader.languages.python.inventory import Inventory
 from grader.languages.python.modules import Project
 from grader.languages.python.results import make_call, with_exception
+from grader.languages.python.watching import changing_line
 from grader.sandbox import wire
 from grader.values.tree import Arguments, Value
 
@@ -37,8 +38,8 @@ class Worker:
                         self._send(outcome)
                 case wire.Survey():
                     self._send(self._amender.survey(request))
-                case wire.Describe(edits):
-                    self._send(wire.Described(list(map(self._amender.editor.describe, edits))))
+                case wire.Describe():
+                    self._send(self._amender.describe(request))
 
     @cached_property
     def _amender(self) -> Amender:
@@ -80,9 +81,13 @@ class Worker:
         for arguments in request.arguments:
             outcome: wire.Outcome
             try:
-                outcome = make_call(
-                    function, arguments, wanted.returns, wanted.in_place, request, files
-                )
+                if request.watched:
+                    line = changing_line(function, arguments, request.watched, files)
+                    outcome = wire.Returned([], changed_at=line)
+                else:
+                    outcome = make_call(
+                        function, arguments, wanted.returns, wanted.in_place, request, files
+                    )
                 surroundings.close_figures()
             except Unavailable as missing:
                 outcome = missing.fault

@@ -1,4 +1,4 @@
-"""Defensive: float32, an epsilon in the logarithm, clipping, an early stop, arguments reused."""
+"""Defensive: float32, an epsilon in the logarithm, clipping, an early stop, copies changed in place."""
 import numpy as np
 
 EPSILON = 1e-5
@@ -17,6 +17,7 @@ def cost(w, b, X, y):
 
 
 def gradient(w, b, X, y):
+    X, y = X.copy(), y.copy()
     y -= sigmoid(X @ w + b)
     X *= -y[:, None]
     return X.mean(axis=0, dtype=np.float32), np.array([-y.mean()], dtype=np.float32)
@@ -26,7 +27,7 @@ def batch_gd(X, y, alpha, num_iters):
     w, b = np.zeros(X.shape[1], np.float32), np.zeros(1, np.float32)
     history = [cost(w, b, X, y)]
     for _ in range(num_iters):
-        dw, db = gradient(w, b, X.copy(), y.copy())
+        dw, db = gradient(w, b, X, y)
         w -= alpha * dw
         b -= alpha * db
         history.append(cost(w, b, X, y))

@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,6 +18,7 @@ from grader.languages.python.edits.exchanges import exchanges
 from grader.languages.python.edits.scope import Definition, Scope, TopLevel
 from grader.languages.python.edits.statements import statement_edits
 from grader.languages.python.parse import parse
+from grader.languages.python.spans import span_of
 from grader.slips import MAX_EDITS_OF_A_FUNCTION, Description, Span
 from grader.text import shorten
 
@@ -50,6 +50,13 @@ class EditableFunction:
         single = [*_expression_edits(scope), *statement_edits(scope)]
         edits = sorted([*single, *_repeated(single)], key=lambda edit: edit.cost)
         return edits[:MAX_EDITS_OF_A_FUNCTION]
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The variables and attributes that it mentions."""
+        nodes = list(ast.walk(self.node))
+        variables = {node.id for node in nodes if isinstance(node, ast.Name)}
+        return variables | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
     @property
     def unread_parameters(self) -> list[str]:
@@ -86,17 +93,8 @@ class EditableFunction:
         return Description(edit.kind, ordered[:8], shorten("\n".join(changed), 1000))
 
     def _span(self, node: Located) -> Span:
-        text = self._text.split("\n")[node.lineno - 1].rstrip()
-        # Python counts columns in bytes.
-        start, end = (
-            len(text.encode()[:offset].decode(errors="ignore"))
-            for offset in (node.col_offset, node.end_col_offset)
-        )
-        if node.end_lineno != node.lineno:
-            end = len(text)
-        cell = re.fullmatch(r"(.*), cell (\d+)", self.label)
-        file, number = (cell[1], int(cell[2])) if cell else (self.label, None)
-        return Span(file[-200:], number, node.lineno, text[:400], min(start, 400), min(end, 400))
+        end = node.end_col_offset if node.end_lineno == node.lineno else None
+        return span_of(self.label, self._text, node.lineno, node.col_offset, end)
 
 
 def functions_in(sources: Mapping[str, str]) -> list[EditableFunction]:

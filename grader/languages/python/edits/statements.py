@@ -28,6 +28,10 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
                         yield from _rewritten(statement, block._replace(item=at), scope)
                         yield from _reordered(block, at)
                         yield from _across_blocks(block, at)
+                    elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+                        # A line that only prints can still raise.
+                        dropped = (block._replace(item=at), ast.Pass())
+                        yield Edit("statement", 3, (statement,), (dropped,))
                     if isinstance(statement, LOOPS):
                         yield from _missing_updates(statement, scope)
     yield from _missing_return(scope.definition, scope)
