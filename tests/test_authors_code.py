@@ -166,6 +166,19 @@ def test_a_file_that_the_reference_reads_is_watched_and_travels(graded, tmp_path
     assert grade_submission(sent, Submission("ada.py", RIGHT.encode())).score == 20
 
 
+@pytest.mark.parametrize(
+    ("ending", "equal", "score"),
+    [("", "{}", 1), (".sort_values()", "{}", 0), ("", "{order: exact}", 0)],
+)
+def test_a_series_keeps_its_order_if_the_reference_sorts_or_the_rubric_asks(
+    graded, ending, equal, score
+):
+    rubric = "format: 1\ntitle: T\nreference: reference.py\nchecks:\n"
+    rubric += f"  - {{id: s, title: S, points: 1, variable: s, equal: {equal}}}"
+    start = "import pandas as pd\ns = pd.Series({'b': 1, 'a': 2})"
+    assert graded(f"{start}[::-1]", rubric=rubric, reference=start + ending).score == score
+
+
 def test_private_data_cannot_be_an_argument(graded, tmp_path):
     (tmp_path / "x.txt").write_text("1\n2\n")
     rubric = RUBRIC + "  - {id: d, title: D, points: 1, call: f, cases: data, equal: {}}\n"

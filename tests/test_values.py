@@ -207,7 +207,12 @@ def test_no_tolerance_covers_a_label():
 
 
 def test_a_table_of_an_old_bundle_keeps_its_order_if_it_is_sorted():
-    for wanted, other, is_right in ((BEST_FIRST, SCORES, False), (SCORES, BEST_FIRST, True)):
+    for wanted, other, is_right in [
+        (BEST_FIRST, SCORES, False),
+        (SCORES, BEST_FIRST, True),
+        (NUMBERED, NUMBERED[::-1], True),
+        (series([3, 5, 9]), NUMBERED.sort_values(), True),
+    ]:
         stored = store(as_result(wanted, 99))
         del stored["table"]["ranks"]
         assert TOLERANCE.accepts(as_result(other, 99), restore(stored)) == is_right

@@ -3,6 +3,7 @@
 from typing import Any
 
 from grader.values.order import with_order
+from grader.values.rows import labels_of
 from grader.values.tree import Array, Fields, Items, Opaque, Table, Value
 
 
@@ -35,10 +36,17 @@ def restore(stored: Any) -> Any:
             order = None if ranks is None else tuple(ranks)
             return Table(restore(columns), restore(index), order)
         case {"table": {"columns": columns, "index": index}}:
-            # Version 2 of a bundle does not say whether its reference sorted, so it may have.
-            return with_order(Table(restore(columns), restore(index)), lambda: {"sorted"})
+            return _with_unknown_order(Table(restore(columns), restore(index)))
         case {"opaque": str(what)}:
             return Opaque(what)
         case None | bool() | int() | float() | str():
             return stored
     raise ValueError("not a stored value")
+
+
+def _with_unknown_order(table: Table) -> Value:
+    """Version 2 of a bundle says neither whether its reference sorted, nor what 0, 1, 2… were."""
+    if table.index is None:
+        # With one rank for all rows, they are matched by position or by label.
+        return Table(table.columns, ranks=(0,) * len(labels_of(table)))
+    return with_order(table, lambda: {"sorted"})

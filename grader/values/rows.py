@@ -36,9 +36,9 @@ def lined_up(got: Value, wanted: Value) -> Value | None:
 
     if ours is None or theirs is None:
         # 0, 1, 2… are labels only beside the same numbers. Otherwise they just count the rows.
-        if places is None or ranks is not None:
+        if places is None or any(ranks or ()):
             return got
-        if _is_series(got) and _is_series(wanted):
+        if ranks is None and _is_series(got) and _is_series(wanted):
             return with_rows(got, places)
         return _closest([got, with_rows(got, places)], wanted)
 

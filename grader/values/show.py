@@ -50,6 +50,8 @@ def brief(value: Value, limit: int = MAX_SHOWN) -> str:
     if (entries := keyed(value)) is not None:
         shown = [f"{key!r}: {brief(entry, limit)}" for key, entry in list(entries.items())[:limit]]
         text = "{" + ", ".join(shown + ["…"] * (len(entries) > limit)) + "}"
+        if isinstance(value, Table) and value.index and isinstance(value.columns, Fields):
+            text += f" in the rows {brief(value.index, limit)}"
     elif isinstance(value, Items):
         shown = [brief(item, limit) for item in value.items[:limit]]
         text = _bracketed(shown + ["…"] * (len(value.items) > limit), value.is_tuple)
