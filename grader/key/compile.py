@@ -120,7 +120,8 @@ class Compiler:
                 key.cases[name] = maker.cases(name, condition)
         key.left_out = maker.left_out
         for name, entry in key.rubric.functions.items():
-            entry.left_alone[:] = arguments_left_alone(key, reference, name)
+            left_alone = arguments_left_alone(key, reference, name)
+            key.rubric.functions[name] = replace(entry, left_alone=left_alone)
         self._add_outline()
         self._add_mistakes()
         self._keep_private_data_secret()
