@@ -96,7 +96,6 @@ def notebook(*cells):
 
 
 @pytest.mark.parametrize("kind", WRONG)
-@pytest.mark.slow
 def test_an_untouched_draft_is_fair_and_strong(kind, tmp_path, capsys):
     solution, hw, bundle = part(kind, "solution"), tmp_path / "hw", tmp_path / "hw.zip"
     assert main(["new", str(hw), "--from", str(solution)]) == 0
@@ -213,8 +212,8 @@ def test_an_nbgrader_notebook_keeps_its_points_and_hides_its_secrets(tmp_path):
     )
     checks = yaml.safe_load((hw / "rubric.yaml").read_text())["checks"]
     assert [(c["id"], c["points"], "hidden" in c) for c in checks] == [
-        ("values", 1.5, False),
-        ("values-hidden", 1.5, True),
+        ("values-open", 0, False),
+        ("values", 3, True),
         ("negative", 1, False),
         ("rate", 2, True),
         ("why", 4, False),
@@ -225,8 +224,8 @@ def test_an_nbgrader_notebook_keeps_its_points_and_hides_its_secrets(tmp_path):
         lost(tmp_path, hw, "from math import sqrt\nroot = lambda x: sqrt(x)\nrate = 4.81937") == []
     )
     assert lost(tmp_path, hw, "def root(x):\n    return x / 2\nrate = 5") == [
+        "values-open",
         "values",
-        "values-hidden",
         "negative",
     ]
 

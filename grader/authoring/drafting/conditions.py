@@ -1,14 +1,17 @@
 """The conditions that a draft's checks are made of. Each is tried on the reference first."""
 
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from grader.authoring.child import TimeUp, time_limit
+from grader.authoring.drafting.cells import Test, last_value
 from grader.authoring.drafting.fit import Fit, fit_plan
 from grader.authoring.drafting.gradients import gradients
 from grader.authoring.drafting.inputs import CannotDraft
@@ -33,6 +36,11 @@ from grader.values.tree import Array, Value, is_finite, leaves, opaque_part
 
 MAX_RAISES, TEST_TIMEOUT = 3, 1
 BY_HAND = "Write a scenario for it, with an `equal` or a `passes` check."
+SHARE = '''def {name}(got):
+    """The test gives its own points. More than all of them is an error."""
+    share = round(float(got.points) / {points}, 9)
+    return share if 0 <= share <= 1 else 0.0
+'''
 
 
 class Conditions:
@@ -172,6 +180,25 @@ class Conditions:
                 problem = "cannot run apart from its file, or involves chance"
                 self._notes.append(f"The test at {own[0].place} is left out: it {problem}.")
         return conditions
+
+    def scoring(self, test: Test) -> YamlKeys | None:
+        """The condition for a test cell that ends with the points earned, as nbgrader's may."""
+        cell = [s for s in self._material.solution.statements if s.test is test]
+        if not (test.may_score and test.points and last_value([s.node for s in cell])):
+            return None
+        # Any other number is only a result that the author left on show.
+        value = cell[-1].value
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return None
+        if not math.isclose(value, test.points) or any(s.failure for s in cell):
+            return None
+        lines = self._material.transcriber.scoring(test, cell)
+        if not lines or self._seen_by(source := function_source("_", [], lines)) is None:
+            return None
+        name = self._scenario(f"test_{test.id}", {"takes": [], "returns": ["points"]}, source)
+        share = unused(f"share_of_{name}", self._names)
+        self._material.add_to_reference(SHARE.format(name=share, points=test.points))
+        return {"call": name, "passes": {"function": share}}
 
     def _transcribed(self, wish: str, transcript: Transcript) -> list[YamlKeys]:
         """A variable is compared only where a test does so: `rate > 0` leaves it free."""

@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 from grader.assignment import build_key
 from grader.authoring.child import TimeUp, time_limit
+from grader.authoring.drafting.cells import Test
 from grader.authoring.drafting.conditions import BY_HAND, Conditions
+from grader.authoring.drafting.credit import keep_partial_credit
 from grader.authoring.drafting.material import Material
-from grader.authoring.drafting.notebooks import Test
 from grader.authoring.drafting.plans import unused, with_imports
 from grader.authoring.drafting.recording import RecordedCall, Recorder
 from grader.authoring.drafting.solution import Solution, SourceStatement
 from grader.authoring.drafting.starter import answer_heading
 from grader.authoring.drafting.transcribing import assertions
-from grader.authoring.drafting.writing import DraftCheck, DraftRubric
+from grader.authoring.drafting.writing import DraftCheck, DraftRubric, YamlKeys, as_id
 from grader.errors import GradeError
 from grader.files import write_whole
 from grader.text import shorten
@@ -82,10 +83,12 @@ class _Drafter:
         for check in self._scored_checks() if self._tests else self._checks_by_name():
             if check.conditions:
                 taken = [other.id for other in rubric.checks]
-                check.id = unused(re.sub(r"^\W|[^\w.-]", "_", check.id), taken)
+                check.id = unused(as_id(check.id), taken)
                 rubric.checks.append(check)
             yield None
+        self._material.write_to(self._folder)
         yield from self._keep_what_compiles()
+        keep_partial_credit(rubric.checks)
         notes = list(dict.fromkeys(self._notes))
         if not rubric.checks:
             raise GradeError(
@@ -109,21 +112,44 @@ class _Drafter:
     def _scored_checks(self) -> Iterator[DraftCheck]:
         """One for each of the course's own tests, with its points."""
         conditions, found, tested = self._conditions, list(self._assertions()), set[str]()
+        repeated: dict[Test, list[YamlKeys]] = {}
+        scoring = set[Test]()
         for test in self._tests:
-            calls = [call for call in self._calls if call.is_direct and call.statement.test is test]
-            own = {step: uses for step, uses in found if step.test is test}
-            names = [*(call.name for call in calls), *(n for uses in own.values() for n in uses)]
+            if condition := conditions.scoring(test):
+                repeated[test] = [condition]
+                scoring.add(test)
+            else:
+                own = [step for step, _ in found if step.test is test]
+                repeated[test] = conditions.repeating(test.id, own)
+                repeated[test] += conditions.raising(self._calls_in([test]))
+        for test in self._tests:
+            parts = [test.open_part, test] if test.open_part else [test]
+            names = [call.name for call in self._calls_in(parts)]
+            names += [name for step, uses in found if step.test in parts for name in uses]
             tested.update(names := list(dict.fromkeys(names)))
             title = f"{test.id}: {', '.join(names)}" if names else test.id
             check = DraftCheck(test.id, title, round(test.points or 0, 4), test.hidden)
-            for name in names:
-                if any(call.name == name and not call.raised for call in calls):
-                    check.conditions += conditions.drawn(name, hidden=test.hidden)
-            check.conditions += conditions.repeating(test.id, list(own)) + conditions.raising(calls)
-            yield check if check.conditions else self._by_hand(check, test)
+            check.secret, check.question = test.secret, test.question
+            check.drawn = self._drawn_for(test, parts)
+            # A cell that scores itself is run whole, with its open part.
+            included = [test] if test in scoring else parts
+            check.conditions = [*check.drawn, *(c for part in included for c in repeated[part])]
+            if check.conditions:
+                yield check
+            elif test.points or not any(other.open_part is test for other in self._tests):
+                yield self._by_hand(check, test)
         for name, statement in self._material.definitions.items():
             if name not in tested and not statement.cell.test:
                 self._notes.append(f"No test calls `{name}`, so it earns no points of its own.")
+
+    def _calls_in(self, tests: list[Test]) -> list[RecordedCall]:
+        return [call for call in self._calls if call.is_direct and call.statement.test in tests]
+
+    def _drawn_for(self, test: Test, parts: list[Test]) -> list[YamlKeys]:
+        """The conditions on drawn cases for the functions that a test calls."""
+        names = dict.fromkeys(call.name for call in self._calls_in(parts) if not call.raised)
+        hidden = test.hidden or test.secret
+        return [each for name in names for each in self._conditions.drawn(name, hidden=hidden)]
 
     def _by_hand(self, check: DraftCheck, test: Test) -> DraftCheck:
         if not test.manual:

@@ -3,9 +3,11 @@
 import ast
 import inspect
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from grader.authoring.drafting.leaks import refuse_leaks
 from grader.authoring.drafting.slicing import needed, reference_files, reference_statements
 from grader.authoring.drafting.solution import IMPORTS, Solution, SolutionFile, SourceStatement
 from grader.authoring.drafting.sources import is_data
@@ -41,14 +43,24 @@ class Material:
         # Without markers, any part of what the solution builds on may be its secret.
         secret = [] if solution.is_marked else [s for s in used if not isinstance(s.node, IMPORTS)]
         self.transcriber = Transcriber(solution, graded, secret)
-        starters = starter_files(solution, graded)
+        starters, helpers = starter_files(solution, graded)
+        refuse_leaks(
+            {file.name: file.text for file in (*solution.files, *solution.support)}, starters
+        )
         shown = [s for s in solution.statements if s.file.name in starters and s.cell.is_shown]
         data = self._data([*used, *(shown if solution.is_marked else ())])
-        self.starter, self.handed_out = list[str](), list(data)
-        self.notes = [*self._failures(), *self._about_the_starter(starters, secret, kept)]
+        withheld = [name for name in data if self._is_private(solution.folder / name)]
+        self.starter, self.handed_out = list[str](), [name for name in data if name not in withheld]
+        self.notes = [*self._failures(), *self._about_the_starter(starters, secret, kept, helpers)]
+        if withheld:
+            self.notes.append(
+                f"Students do not get {', '.join(withheld)}, which the solution writes or keeps "
+                "private. List under `files` any that their code must read."
+            )
         for file in (f for f in (*solution.files, *solution.support) if f.name in starters):
             # A module that students only import need not be handed in, if it can run whole.
-            is_given = not file.is_marked and not file.is_notebook and solution.is_marked
+            is_whole = not any(statement.is_removed for statement in file.statements)
+            is_given = is_whole and not (file.is_marked or file.is_notebook) and solution.is_marked
             if is_given and not any(statement.failure for statement in file.statements):
                 self.handed_out.append(file.name)
                 sources[file.name] = starters[file.name]
@@ -70,6 +82,19 @@ class Material:
             if path.is_file() and path.stat().st_size <= MAX_DATA_BYTES
         }
 
+    def _is_private(self, path: Path) -> bool:
+        """Whether a file that was read is the solution itself, its result, or listed as private."""
+        solution = self.solution
+        if solution.file_at(path) or solution.is_private(path):
+            return True
+        for statement in solution.statements:
+            if path in statement.written:
+                calls_students = self.transcriber.uses(statement.file.statements, [statement])
+                is_secret = statement.is_removed or statement.is_hidden or statement.uses_secret
+                if is_secret or calls_students or not solution.is_marked:
+                    return True
+        return False
+
     def _asserted(self, file: SolutionFile) -> dict[str, SourceStatement]:
         """Its variables that are graded. Without markers, no example's result is one."""
         solution, steps, names = self.solution, self.steps[file], list[str]()
@@ -82,7 +107,9 @@ class Material:
             if not inspect.ismodule(file.globals[name])
         }
         functions = Transcriber(solution, solution.definitions)
-        for step in assertions(steps):
+        # A cell that ends with its points tests whatever it reads.
+        scoring = [s for s in steps if s.test and s.test.may_score and isinstance(s.value, Real)]
+        for step in [*assertions(steps), *scoring]:
             if solution.is_marked:
                 before = steps[: steps.index(step) + 1]
                 kept = needed(before, (), [step], [*setters, *solution.definitions])
@@ -109,11 +136,18 @@ class Material:
         starters: Iterable[str],
         secret: list[SourceStatement],
         imported: Iterable[SolutionFile],
+        helpers: list[str],
     ) -> Iterator[str]:
         solution = self.solution
         if solution.is_marked:
             marked = (s for s in solution.statements if s.file.is_marked and s.cell.is_shown)
-            if given := [s.defines for s in marked if s.defines and not (s.is_solution or s.test)]:
+            whole = [s.defines for s in marked if s.defines and not (s.is_removed or s.test)]
+            if helpers:
+                yield (
+                    f"The starter leaves out {listed(helpers)}, which only the solution uses. "
+                    "To hand one out, mention it in a docstring or a comment."
+                )
+            if given := [name for name in whole if name not in helpers]:
                 yield f"The starter gives {listed(given)} whole, since no marker is inside."
             return
         own = (s for s in secret if s.file in solution.files and not (s.is_solution or s.defines))
@@ -129,6 +163,9 @@ class Material:
             )
         if any(not cell.is_code for file in solution.files for cell in file.cells):
             yield "The starter keeps your text cells. Take any answers out of them."
+
+    def add_to_reference(self, source: str) -> None:
+        self.files[self.reference] += f"\n\n{source}".encode()
 
     def write_to(self, folder: Path) -> None:
         for name, content in self.files.items():

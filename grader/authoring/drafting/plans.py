@@ -144,7 +144,9 @@ class CallPlanner:
         self, subject: str, examples: list[list[RecordedCall]], solution: Solution
     ) -> None:
         self._examples, self._solution = examples, solution
-        self.plan = CallPlan(subject, any(s.statement.is_hidden for e in examples for s in e))
+        self.plan = CallPlan(
+            subject, any(s.statement.has_private_results for e in examples for s in e)
+        )
         self._taken = {"student", *LIBRARIES}
         self._data: list[tuple[str, list[Any]]] = []
         self._outputs: dict[RecordedCall, list[str]] = {}
@@ -250,7 +252,11 @@ class CallPlanner:
     def _is_public(self, word: str) -> bool:
         """Whether an example or a docstring has the word too."""
         shown = (s for s in self._solution.statements if not s.is_hidden)
-        return any(word in (s.docstrings if s.is_solution else s.text) for s in shown)
+        for statement in shown:
+            text = statement.docstrings if statement.is_solution else statement.text
+            if word in text and (not statement.is_removed or word in statement.cell.given_code):
+                return True
+        return False
 
     def _add_results(self, step: RecordedCall, call: str, is_alone: bool) -> None:
         plan, result = self.plan, step.result

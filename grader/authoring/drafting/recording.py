@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.authoring.child import TimeUp, time_limit
+from grader.authoring.drafting.blocks import MarkerError
 from grader.authoring.drafting.solution import (
     IMPORTS,
     TEST_NAME,
@@ -77,11 +78,13 @@ class RecordedCall:
     @property
     def is_example(self) -> bool:
         """Whether its arguments give nothing of the solution away."""
-        return self.is_direct and not self.statement.is_solution
+        statement = self.statement
+        is_secret = statement.is_solution or statement.is_removed or statement.uses_secret
+        return self.is_direct and not is_secret
 
     @property
     def is_hidden(self) -> bool:
-        return any(step.statement.is_hidden for step in (self, *self.methods))
+        return any(step.statement.has_private_results for step in (self, *self.methods))
 
 
 @dataclass
@@ -163,10 +166,9 @@ class Recorder(MetaPathFinder, Loader):
         self._modules[file], file.globals = module, vars(module)
         file.globals.update(display=print, get_ipython=lambda: None)
         for statement in file.statements:
-            code = ast.Module([statement.node], [])
             before = dict(file.globals)
             with self._attempt(statement):
-                exec(compile(code, statement.place, "exec", dont_inherit=True), file.globals)
+                _execute(statement)
             statement.bound = {n for n, v in file.globals.items() if before.get(n, self) is not v}
             statement.bound -= {"__builtins__", "__warningregistry__", "__doc__"}
             if (name := statement.defines) and not statement.failure:
@@ -184,6 +186,8 @@ class Recorder(MetaPathFinder, Loader):
         try:
             with time_limit(IMPORT_TIMEOUT if is_import else seconds), np.errstate(all="ignore"):
                 yield
+        except MarkerError:  # in a module that it imports
+            raise
         except TimeUp:
             statement.failure = f"it was stopped after {seconds} s"
         except BaseException as error:  # pytest's failures and SystemExit are no Exceptions.
@@ -193,10 +197,11 @@ class Recorder(MetaPathFinder, Loader):
 
     def _note_opening(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and self._running and isinstance(arguments[0], (str, os.PathLike)):
-            path = Path(arguments[0]).absolute()
-            is_read = not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-            if is_read and path.suffix not in (".py", ".pyc"):
-                self._running[-1].opened.add(Path(os.path.normpath(path)))
+            path = Path(os.path.normpath(Path(arguments[0]).absolute()))
+            if arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                self._running[-1].written.add(path)
+            elif path.suffix not in (".py", ".pyc"):
+                self._running[-1].opened.add(path)
 
     def _watch(self, statement: SourceStatement, name: str) -> None:
         thing = statement.file.globals.get(name)
@@ -314,6 +319,15 @@ class Recorder(MetaPathFinder, Loader):
                 n for n, v in now if is_data(call.arguments[n]) and not same(v, call.arguments[n])
             ]
         return result
+
+
+def _execute(statement: SourceStatement) -> None:
+    node, names = statement.node, statement.file.globals
+    if statement.test and isinstance(node, ast.Expr):
+        code = compile(ast.Expression(node.value), statement.place, "eval", dont_inherit=True)
+        statement.value = eval(code, names)
+    else:
+        exec(compile(ast.Module([node], []), statement.place, "exec", dont_inherit=True), names)
 
 
 def _state(thing: object) -> dict[str, Any]:

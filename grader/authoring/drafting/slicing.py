@@ -39,7 +39,8 @@ def needed(
             is_code = isinstance(statement.node, DEFINITIONS + IMPORTS)
             draws = not is_code and bool(RANDOM.search(ast.unparse(statement.node)))
             # Earlier draws decide later ones. With `stops`, none of the solution's may be copied.
-            seeds_it = draws and is_random and not (stops and statement.is_solution)
+            is_barred = stops and (statement.is_solution or statement.is_removed)
+            seeds_it = draws and is_random and not is_barred
             if statement in seeds or (sets | changes) & open_names or seeds_it:
                 kept.append(statement)
                 if is_code or isinstance(statement.node, ast.Assign):

@@ -11,13 +11,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.authoring.drafting.markers import first_line, solution_regions, statements_of
-from grader.authoring.drafting.notebooks import SourceCell, Test, read_notebook, with_hidden_apart
+from grader.authoring.drafting.blocks import check_markers
+from grader.authoring.drafting.cells import SourceCell, Test, with_hidden_apart
+from grader.authoring.drafting.markers import (
+    first_line,
+    has_markers,
+    removed_lines,
+    solution_regions,
+    statements_of,
+)
+from grader.authoring.drafting.notebooks import read_notebook
 from grader.errors import GradeError
 from grader.files import read_limited
 from grader.key.modules import MAX_DATA_BYTES, MAX_SOURCE_BYTES, decode
 from grader.languages.python.cells import notebook_cell
-from grader.languages.python.names import Names
+from grader.languages.python.names import Names, head
 from grader.languages.python.parse import Broken, parse
 
 MAX_FILES = 100
@@ -41,10 +49,17 @@ class SourceStatement:
     place: str
     text: str
     is_solution: bool = False
+    is_removed: bool = False
+    """Whether a marker keeps it from students, or a part of it. A test's own lines never are."""
+    uses_secret: bool = False
+    """Whether it works with a value that a removed statement or a hidden test has set."""
     failure: str = ""
     bound: set[str] = field(default_factory=set)
     """The names that it was seen to set when it ran."""
     opened: set[Path] = field(default_factory=set)
+    written: set[Path] = field(default_factory=set)
+    value: Any = None
+    """What it gave, if it is an expression in a test."""
 
     @cached_property
     def names(self) -> Names:
@@ -69,6 +84,11 @@ class SourceStatement:
         return bool(self.test and self.test.hidden)
 
     @property
+    def has_private_results(self) -> bool:
+        """Whether no open check may show what its calls return."""
+        return bool(self.test and (self.test.hidden or self.test.secret))
+
+    @property
     def defines(self) -> str | None:
         """The function or class that it defines."""
         match self.node:
@@ -88,16 +108,19 @@ class SolutionFile:
         self.path, self.name = path, path.relative_to(folder).as_posix()
         self.is_notebook = path.suffix.lower() == ".ipynb"
         limit = MAX_DATA_BYTES if self.is_notebook else MAX_SOURCE_BYTES
-        text = decode(read_limited(path, limit, "a solution")).replace("\r", "\n")
-        self.cells = (
-            read_notebook(self.name, text)
-            if self.is_notebook
-            else with_hidden_apart(SourceCell(text))
-        )
+        self.text = decode(read_limited(path, limit, "a solution")).replace("\r", "\n")
+        self.private_files: list[Path] = []
+        if self.is_notebook:
+            notebook = read_notebook(self.name, self.text)
+            self.cells = notebook.cells
+            self.private_files = [(path.parent / name).resolve() for name in notebook.private_files]
+        else:
+            check_markers(self.text, self.name, is_code=True)
+            self.cells = with_hidden_apart(SourceCell(self.text))
         self.problems: list[str] = []
         self.globals: dict[str, Any] = {}
         code = [cell for cell in self.cells if cell.is_code]
-        self.is_marked = any(cell.is_answer or solution_regions(cell.text) for cell in code)
+        self.is_marked = any(cell.is_answer or has_markers(cell.text) for cell in code)
         self.is_marked |= any(cell.test and cell.test.manual for cell in self.cells)
         self.statements = [s for n, cell in enumerate(code, 1) for s in self._statements(cell, n)]
 
@@ -105,6 +128,7 @@ class SolutionFile:
         label = f"{self.name}, cell {number}" if self.is_notebook else self.name
         text = notebook_cell(label, cell.text).text if self.is_notebook else cell.text
         lines, regions = text.split("\n"), solution_regions(text)
+        removed = removed_lines(text)
         for piece in parse(text):
             if isinstance(piece, Broken):
                 self.problems.append(f"{label}, line {piece.line} is not Python: {piece.problem}.")
@@ -120,9 +144,10 @@ class SolutionFile:
                     source = ast.unparse(node)
                 marked = any(r.first <= last and first <= r.last for r in regions)
                 is_solution = (marked or cell.is_answer) and not isinstance(node, IMPORTS)
-                yield SourceStatement(
-                    node, self, cell, f"{label}, line {first}", source, is_solution
-                )
+                is_cut = not cell.test and not removed.isdisjoint(range(first, last + 1))
+                is_removed = marked or cell.is_answer or is_cut
+                place = f"{label}, line {first}"
+                yield SourceStatement(node, self, cell, place, source, is_solution, is_removed)
 
     def add_doctests(self) -> None:
         """An example in a docstring runs like one at the end of the file."""
@@ -131,10 +156,36 @@ class SolutionFile:
             with suppress(ValueError):
                 for example in doctest.DocTestParser().get_examples(statement.docstrings):
                     cell = SourceCell(example.source, test=DOCTESTS, is_shown=False)
+                    is_given = example.source.partition("\n")[0] in statement.cell.given_code
+                    is_removed = statement.is_hidden or (statement.is_removed and not is_given)
                     self.statements += [
-                        SourceStatement(node, self, cell, place, ast.unparse(node))
+                        SourceStatement(
+                            node, self, cell, place, ast.unparse(node), False, is_removed
+                        )
                         for node in statements_of(example.source)
                     ]
+
+    def trace_secrets(self) -> None:
+        """Note each statement that builds on a value which students are not shown."""
+        values, hidden_values = set[str](), set[str]()
+        for statement in self.statements:
+            names = statement.names
+            known = values if statement.is_hidden else values | hidden_values
+            statement.uses_secret = bool((names.reads | names.reads_when_called) & known)
+            if (statement.defines and statement.is_solution) or isinstance(statement.node, IMPORTS):
+                continue
+            sets = names.binds | (set(map(head, names.changes)) - self._imported)
+            if statement.is_removed or statement.uses_secret:
+                values |= sets
+            elif statement.is_hidden:
+                hidden_values |= sets
+            elif not names.reads & sets:
+                values -= names.binds
+                hidden_values -= names.binds
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return {name for statement in self.statements for name in statement.names.imports}
 
 
 DOCTESTS = Test("doctests")
@@ -163,9 +214,17 @@ class Solution:
         self.support: list[SolutionFile] = []
         self.is_marked = any(file.is_marked for file in self.files)
         for file in self.files:
+            # A remark such as `# TODO: your code here` counts only beside other markers.
+            if self.is_marked:
+                file.is_marked |= any(statement.is_solution for statement in file.statements)
+            else:
+                for statement in file.statements:
+                    statement.is_removed &= not statement.is_solution
+                    statement.is_solution = False
             if not (self.is_marked or TEST_NAME.search(file.path.stem)):
                 _mark_definitions(file)
             file.add_doctests()
+            file.trace_secrets()
 
     @property
     def statements(self) -> list[SourceStatement]:
@@ -183,6 +242,11 @@ class Solution:
         """Those to which the course gave points, in their order."""
         tests = (cell.test for file in self.files for cell in file.cells)
         return list(dict.fromkeys(test for test in tests if test and test.points is not None))
+
+    def is_private(self, path: Path) -> bool:
+        """Whether a notebook lists the file as only for its autograder."""
+        listed = (private for file in self.files for private in file.private_files)
+        return any(map(path.resolve().is_relative_to, listed))
 
     def file_at(self, path: str | Path | None) -> SolutionFile | None:
         return next((f for f in (*self.files, *self.support) if str(f.path) == str(path)), None)

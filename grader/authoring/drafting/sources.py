@@ -150,7 +150,9 @@ def _definition(function: Any, solution: Solution) -> ast.Lambda | ast.FunctionD
     """Each statement is compiled under its place as the file's name."""
     code = function.__code__
     statements = (s for s in solution.statements if s.place == code.co_filename)
-    for statement in (each for each in statements if not each.is_solution):
+    for statement in statements:
+        if statement.is_solution or statement.is_removed or statement.uses_secret:
+            continue
         candidates = [
             node
             for node in ast.walk(statement.node)

@@ -4,16 +4,20 @@ import ast
 import copy
 import re
 from collections.abc import Collection
+from typing import NamedTuple
+from urllib.parse import unquote
 
+from grader.authoring.drafting.cells import YOUR_ANSWER, SourceCell
+from grader.authoring.drafting.helpers import drop_private_helpers
 from grader.authoring.drafting.markers import PLACEHOLDER, statements_of, without_solutions
-from grader.authoring.drafting.notebooks import SourceCell
 from grader.authoring.drafting.slicing import local_imports
 from grader.authoring.drafting.solution import IMPORTS, TEST_NAME, Solution, SolutionFile
-from grader.authoring.notebook import code_cell, notebook_text, text_cell
+from grader.authoring.notebook import CellJson, code_cell, notebook_text, text_cell
 from grader.key.outline import NOT_WRITTEN
 from grader.languages.python.names import Names
 
-YOUR_ANSWER = "YOUR ANSWER HERE"
+# The decorators that say how a method is called.
+KINDS = ("staticmethod", "classmethod", "property")
 
 
 def answer_heading(test_id: str) -> str:
@@ -21,8 +25,50 @@ def answer_heading(test_id: str) -> str:
     return f"Answer to {test_id}"
 
 
-def starter_files(solution: Solution, names: Collection[str]) -> dict[str, str]:
-    """The text of each starter file. `names` are what students must define."""
+class Starters(NamedTuple):
+    """The text of each starter file, and the author's helpers that were left out of them."""
+
+    files: dict[str, str]
+    helpers: list[str]
+
+
+def starter_files(solution: Solution, names: Collection[str]) -> Starters:
+    """What students get of the solution. `names` are what they must define."""
+    files = _files_to_hand_out(solution, names)
+    handed = {file.name for file in files}
+
+    def code_of(file: SolutionFile, cell: SourceCell) -> str:
+        if solution.is_marked and not cell.is_answer:
+            return without_solutions(cell.text, lambda nodes: _outline(_bare(nodes), names))
+        own = [
+            s.node
+            for s in file.statements
+            if s.cell is cell
+            and all(other.name in handed for other, _ in local_imports(solution, s))
+            if s.is_solution or (isinstance(s.node, IMPORTS) and not s.is_removed)
+        ]
+        if cell.is_answer:
+            return _outline(_bare(own), names) or PLACEHOLDER
+        return _outline(own, names, imports=True)
+
+    shown: dict[SourceCell, str] = {}
+    for file in files:
+        for cell in file.cells:
+            if cell.is_shown and cell.is_code:
+                shown[cell] = code_of(file, cell)
+            elif cell.is_shown:
+                shown[cell] = "" if cell.is_answer else cell.text
+    marked = [cell for file in files if file.is_marked for cell in file.cells if cell.is_code]
+    helpers = drop_private_helpers(shown, marked)
+    starters = {}
+    for file in files:
+        cells = [(cell, shown[cell]) for cell in file.cells if cell in shown]
+        starters[file.name] = _notebook(cells) if file.is_notebook else cells[0][1].strip() + "\n"
+    return Starters(starters, helpers)
+
+
+def _files_to_hand_out(solution: Solution, names: Collection[str]) -> list[SolutionFile]:
+    """Those with work for students, and the modules that the given code in them imports."""
     files = [
         file
         for file in solution.files
@@ -30,33 +76,33 @@ def starter_files(solution: Solution, names: Collection[str]) -> dict[str, str]:
         or any(s.is_solution and set(names) & s.names.binds for s in file.statements)
     ]
     for file in files if solution.is_marked else ():
-        given = (s for s in file.statements if not s.is_solution and s.cell.is_shown)
-        for statement in given:
-            imported = (other for other, _ in local_imports(solution, statement))
-            files += [o for o in imported if o not in files and not TEST_NAME.search(o.path.stem)]
-    handed = {file.name for file in files}
+        for statement in file.statements:
+            if statement.is_solution or statement.is_removed or not statement.cell.is_shown:
+                continue
+            for other, _ in local_imports(solution, statement):
+                is_private = TEST_NAME.search(other.path.stem) or solution.is_private(other.path)
+                if other not in files and not is_private:
+                    files.append(other)
+    return files
 
-    def shown(file: SolutionFile, cell: SourceCell) -> str:
-        def outline(nodes: list[ast.stmt]) -> str:
-            return _outline(nodes, names)
 
-        if solution.is_marked and not cell.is_answer:
-            return without_solutions(cell.text, outline)
-        own = [
-            s.node
-            for s in file.statements
-            if s.cell is cell
-            and not (cell.is_answer and isinstance(s.node, IMPORTS))
-            and all(other.name in handed for other, _ in local_imports(solution, s))
-            if isinstance(s.node, IMPORTS) or s.is_solution
-        ]
-        return _outline(own, names, imports=True) or (PLACEHOLDER if cell.is_answer else "")
-
-    starters = {}
-    for file in files:
-        cells = [(c, shown(file, c) if c.is_code else c.text) for c in file.cells if c.is_shown]
-        starters[file.name] = _notebook(cells) if file.is_notebook else cells[0][1].strip() + "\n"
-    return starters
+def _bare(nodes: list[ast.stmt]) -> list[ast.stmt]:
+    """Marked definitions with only their names and parameters: no docstring, default or hint."""
+    nodes = copy.deepcopy(nodes)
+    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            node.body = node.body[bool(ast.get_docstring(node)) :] or [ast.Pass()]
+            node.decorator_list = [d for d in node.decorator_list if ast.unparse(d) in KINDS]
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.AnnAssign) and node.value:
+            node.value = ast.Constant(...)
+        elif isinstance(node, ast.arguments):
+            node.defaults = [ast.Constant(...) for _ in node.defaults]
+            node.kw_defaults = [default and ast.Constant(...) for default in node.kw_defaults]
+    return nodes
 
 
 def _outline(nodes: list[ast.stmt], names: Collection[str], *, imports: bool = False) -> str:
@@ -117,12 +163,23 @@ def _notebook(cells: list[tuple[SourceCell, str]]) -> str:
     for cell, text in cells:
         if cell.test and cell.test.manual:
             if not (cell.is_code or cell.is_answer):  # A task, whose answer goes below it.
-                written.append(text_cell(text))
+                written.append(_text_cell(cell, text))
             written.append(text_cell(f"#### {answer_heading(cell.test.id)}"))
         if cell.is_code and text.strip():
             written.append(code_cell(text.strip("\n")))
         elif not cell.is_code and (cell.is_answer or cell.test):
             written.append(text_cell(YOUR_ANSWER))
         elif not cell.is_code:
-            written.append(text_cell(text, cell.attachments))
+            written.append(_text_cell(cell, text))
     return notebook_text(written)
+
+
+def _text_cell(cell: SourceCell, text: str) -> CellJson:
+    """A picture is kept only if the text still shows it. Another may belong to the solution."""
+    links = unquote(text)
+    pictures = {
+        name: picture
+        for name, picture in cell.attachments.items()
+        if re.search(rf"attachment:{re.escape(unquote(name))}(?![\w.-])", links)
+    }
+    return text_cell(text, pictures)

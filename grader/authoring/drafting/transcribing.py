@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from grader.authoring.drafting.cells import Test
 from grader.authoring.drafting.markers import statements_of
 from grader.authoring.drafting.slicing import needed
 from grader.authoring.drafting.solution import (
@@ -65,7 +66,7 @@ def _asserts(node: ast.AST) -> bool:
 def assertions(steps: list[SourceStatement]) -> Iterator[SourceStatement]:
     """The steps that test something. In one of Otter's cells, the last value is a test too."""
     for step, after in zip(steps, [*steps[1:], None], strict=False):
-        if step.is_solution or step.defines or step.test is DOCTESTS:
+        if step.is_solution or step.is_removed or step.defines or step.test is DOCTESTS:
             continue
         is_last = step.test and not step.cell.is_shown and not (after and after.cell is step.cell)
         is_value = isinstance(step.node, ast.Expr) and not isinstance(step.node.value, ast.Constant)
@@ -138,6 +139,26 @@ class Transcriber:
             source = through_student(ast.fix_missing_locations(observer.visit(node)), ())
             changed[seed] = replace(seed, node=statements_of(source)[0])
             tolerance = max(tolerance, observer.tolerance)
+        history = [changed.get(step, step) for step in history]
+        lines = self._lines(history, list(changed.values()))
+        uses = _used_in(lines)
+        if not uses:
+            return None
+        return Transcript([f"{SEEN} = []", *lines, f"return {SEEN}"], uses, tolerance)
+
+    def scoring(self, test: Test, cell: list[SourceStatement]) -> list[str] | None:
+        """The lines of a scenario that runs a test cell as it is, and returns its last value."""
+        statements = [each for each in cell[0].file.statements if not each.failure]
+        # The cell is whole, so its open part, which may have run before it, is left out.
+        open_part = test.open_part
+        history = [
+            s for s in self._before(statements, cell) if not s.test or s.test is not open_part
+        ]
+        lines = self._lines(history, cell)
+        return [*lines[:-1], f"return {lines[-1]}"] if _used_in(lines) else None
+
+    def _lines(self, history: list[SourceStatement], seeds: list[SourceStatement]) -> list[str]:
+        """The seeds with all that they need, or nothing if that would copy the solution."""
         # A name that the test sets for itself is no longer the student's.
         local = (
             s
@@ -146,21 +167,21 @@ class Transcriber:
         )
         theirs = self._theirs.difference(*(step.names.binds for step in local))
         modules = self._modules(seeds[0])
-        history = [changed.get(step, step) for step in history]
-        kept = needed(history, (), list(changed.values()), theirs | modules)
-        if any(step.is_solution or step in self._barred for step in kept):
-            return None
+        kept = needed(history, (), seeds, theirs | modules)
+        for step in kept:
+            is_removed = step.is_removed and not isinstance(step.node, IMPORTS)
+            if step.is_solution or step in self._barred or (is_removed and not seeds[0].is_hidden):
+                return []
         lines = [through_student(step.node, theirs, modules) for step in kept]
         if any(re.search(r"import \*", line) for line in lines):
-            return None
+            return []
         if any(".random." in line for line in lines) and not any("seed(" in line for line in lines):
             lines.insert(0, "np.random.seed(0)")
-        uses = list(dict.fromkeys(re.findall(r"\bstudent\.(\w+)", "\n".join(lines))))
-        return (
-            Transcript([f"{SEEN} = []", *lines, f"return {SEEN}"], uses, tolerance)
-            if uses
-            else None
-        )
+        return lines
+
+
+def _used_in(lines: list[str]) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\bstudent\.(\w+)", "\n".join(lines))))
 
 
 class _Observer(ast.NodeTransformer):

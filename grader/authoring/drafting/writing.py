@@ -1,5 +1,6 @@
 """A draft as the text of a rubric, laid out as a person would write it."""
 
+import re
 import textwrap
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,16 @@ class DraftCheck:
     points: float | None = None
     hidden: bool = False
     conditions: list[YamlKeys] = field(default_factory=list)
+    secret: bool = False
+    question: str | None = None
+    """The question whose points it shares with other checks."""
+    drawn: list[YamlKeys] = field(default_factory=list)
+    """Those of its conditions that were added to the course's own test."""
+
+    @property
+    def is_secret(self) -> bool:
+        """A failed check would otherwise show the very value that is asked for."""
+        return self.secret or any("variable" in condition for condition in self.conditions)
 
 
 @dataclass
@@ -61,8 +72,7 @@ class DraftRubric:
             first, *more = check.conditions
             keys = {"id": check.id, "title": check.title, "points": check.points}
             keys |= {"hidden": True} if check.hidden else {}
-            # A failed check would otherwise show the very value that is asked for.
-            if any("variable" in condition for condition in check.conditions):
+            if check.is_secret:
                 keys["secret"] = True
             own = _entries(keys | first, 2)
             lines += [f"  - {own[0].lstrip()}", *own[1:], *(["    also:"] if more else [])]
@@ -100,6 +110,11 @@ class DraftRubric:
             else:
                 lines += _entries({name: keys}, 1)
         return lines if used else []
+
+
+def as_id(name: str) -> str:
+    """The name with only such characters as a check's id may have."""
+    return re.sub(r"^\W|[^\w.-]", "_", name)
 
 
 def _comment(text: str, further: str = "# ") -> list[str]:
