@@ -87,11 +87,11 @@ class Workshop:
     def only_forwards(self, trial: Trial) -> bool:
         """Whether all that an amended trial compares was lent, for the very same arguments."""
         forwarded = self._forwarded[trial.condition.call]
+        compared = set()
         for outcome in trial.outcomes:
             for result in trial.comparison.values(outcome) or []:
-                if any(content_of(leaf) not in forwarded for leaf in leaves(result)):
-                    return False
-        return bool(forwarded)
+                compared.update(map(content_of, leaves(result)))
+        return bool(compared) and compared <= forwarded
 
     def has_run_out(self, function: str, amendment: Amendment, max_lent_calls: int) -> bool:
         """Whether a call to the function was cut short, for borrowing more often than allowed."""
