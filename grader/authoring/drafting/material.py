@@ -16,6 +16,7 @@ from grader.authoring.drafting.transcribing import Transcriber, assertions, step
 from grader.files import write_whole
 from grader.key.modules import MAIN, MAX_DATA_BYTES, ReferenceFiles
 from grader.key.reference import Reference
+from grader.key.trail import Trail
 from grader.rubric.model import Rubric
 
 MAX_FAILURES_SHOWN = 3
@@ -175,7 +176,7 @@ class Material:
         """Run the reference that was written to the folder, just as grading will."""
         main = self.reference
         files = ReferenceFiles(str(folder), {MAIN: main}, {main: self.files[main].decode()})
-        return Reference(files, Rubric(1, "", main, []), "", {}).names()
+        return Reference(files, Rubric(1, "", main, []), "", Trail()).names()
 
 
 def listed(names: Iterable[str]) -> str:
