@@ -146,9 +146,10 @@ def test_a_variable_is_compared_only_where_a_test_compares_it(tmp_path):
 def test_directions_that_are_rows_may_have_either_sign(tmp_path):
     start = "import numpy as np\ndef top(X):\n    return "
     example = "\ntop(np.array([[1.0, -2.0], [0.5, 1.0], [3.0, 0.0]]))"
-    hw = drafted(tmp_path, f"{start}np.linalg.svd(X)[2]{example}")
-    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T[::-1]") == []
-    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T") == ["top"]
+    # Only two: a matrix of two rows leaves any further directions free.
+    hw = drafted(tmp_path, f"{start}np.linalg.svd(X)[2][:2]{example}")
+    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T[::-1][:2]") == []
+    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T[:2]") == ["top"]
 
 
 def test_nothing_of_an_unmarked_solution_is_handed_out(tmp_path):
