@@ -17,10 +17,11 @@ from urllib.parse import urlencode, urljoin
 from urllib.request import ProxyHandler, Request, build_opener
 
 from grader.course import options
+from grader.course.deciding import decide
+from grader.course.decisions import CheckPoints
 from grader.course.executors.task import Done, run_task
 from grader.course.folder import open_ledger
 from grader.course.intake.request import take_in
-from grader.course.records import Decision
 from grader.rubric.builtin import DEFAULT, find_rubric
 
 QUESTION = "\nchecks:\n  - {id: why, title: Say why, points: 5, manual: {}}\n"
@@ -56,15 +57,16 @@ def fill_ledger(request: options.Request) -> None:
         classroom, _ = take_in(ledger, request, print)
         handed_in = {key: a.current for key, a in classroom.accounts.items() if a.current}
         for key, handin in handed_in.items():
-            if handin.digest not in graded and (task := classroom.task(key)):
+            account = classroom.accounts[key]
+            if handin.digest not in graded and (task := classroom.grading.task(account)):
                 graded[handin.digest] = run_task(classroom.setup, task)
             done = graded[handin.digest]
             assert done.result
-            classroom.accounts[key].results[handin.number] = done.result
+            account.results[handin.number] = done.result
             ledger.put(done.result, key, handin.number)
             ledger.put_report(key, handin.number, done.report)
         classroom.stale_pages = set()
-        classroom.decide(dict.fromkeys([*handed_in][::2], Decision(check="why", points=4)))
+        decide(classroom, dict.fromkeys([*handed_in][::2], CheckPoints(check="why", points=4)))
 
 
 class Browser:

@@ -1,12 +1,29 @@
 """One student's part of the ledger: which hand-in counts, and which decisions still hold."""
 
+from typing import Literal, TypeVar
+
 from msgspec import Struct
 
-from grader.course.records import Action, Decision, HandIn, Page, Result, digest
+from grader.course.decisions import (
+    ABOUT_THE_NEWEST,
+    Accept,
+    Amount,
+    CheckPoints,
+    Decision,
+    GradebookChoice,
+    Identity,
+    Noted,
+    Pick,
+    Points,
+    Removal,
+    Total,
+)
+from grader.course.records import HandIn, Page, Result, digest
 from grader.course.student import Student
 
 # Files that were copied or zipped together differ by less.
 _CLEARLY_OLDER_SECONDS = 120
+D = TypeVar("D", bound=Decision)
 
 
 class Account(Struct):
@@ -20,6 +37,7 @@ class Account(Struct):
     results: dict[int, Result] = {}
     """By the hand-in's number."""
     decisions: list[Decision] = []
+    """By number, with those that were withdrawn."""
     page: Page | None = None
     damaged_handins: list[int] = []
     """The numbers of the records that failed their checksum, here and in the next field."""
@@ -41,10 +59,12 @@ class Account(Struct):
         return self.history[-1] if self.handins else None
 
     @property
-    def pick(self) -> Decision | None:
+    def pick(self) -> Pick | None:
         """The choice of a hand-in or a file, if one holds. A newer hand-in ends it."""
-        picks = [d for d in self.decisions if d.picks and not d.undone]
-        return next((d for d in reversed(picks) if self._is_about(d, self.newest)), None)
+        for decision in reversed(self.standing):
+            if isinstance(decision, Pick) and self.is_about(decision, self.newest):
+                return decision
+        return None
 
     @property
     def picked_file(self) -> str:
@@ -61,47 +81,54 @@ class Account(Struct):
         return self.results.get(current.number) if (current := self.current) else None
 
     @property
-    def in_force(self) -> list[Decision]:
-        """The decisions that count. Of several that set one check's points, the last counts."""
-        if not self.decisions:
-            return []
-        holding = [d for d in self.decisions if not d.undone and self._holds(d)]
-        last = {d.check: d for d in holding if d.points is not None}
-        return [d for d in holding if not d.check or d.points is None or last[d.check] is d]
+    def standing(self) -> list[Decision]:
+        """The decisions that were not withdrawn, whichever work they are about."""
+        return [decision for decision in self.decisions if not decision.withdrawn]
 
     @property
-    def lapsed(self) -> list[Decision]:
-        """The decisions that were about other work than what counts now."""
-        ended = [d for d in self.decisions if not d.undone and not self._holds(d)]
-        superseded = [d for d in ended if d.picks and self._is_about(d, self.newest)]
-        # Points for a check are spent once that check has been given points again.
-        standing = [d for d in self.decisions if d.check and not d.undone]
-        last = {d.check: d for d in standing}
-        superseded += [d for d in standing if last[d.check] is not d]
-        return [d for d in ended if d.action not in ("remove", "note") and d not in superseded]
+    def in_force(self) -> list[Decision]:
+        """The decisions that count."""
+        return [decision for decision in self.standing if self._holds(decision)]
 
-    def points_for(self, check: str) -> Decision | None:
-        """The decision that sets this check's points, if one does."""
-        return next((d for d in self.in_force if d.check == check), None)
-
-    def decided(self, action: Action) -> Decision | None:
-        """The latest decision in force that has this action, if there is one."""
-        return next((d for d in reversed(self.in_force) if d.action == action), None)
+    def decided(self, kind: type[D]) -> D | None:
+        """The latest decision of this kind that is in force, if there is one."""
+        for decision in reversed(self.standing):
+            if isinstance(decision, kind) and self._holds(decision):
+                return decision
+        return None
 
     @property
     def removed(self) -> bool:
-        return bool(self.decided("remove"))
+        return bool(self.decided(Removal))
 
     @property
-    def revision(self) -> str:
-        """A digest that changes with each hand-in and decision. A page sends it back with a form,
-        to show that it was not out of date."""
-        return digest([handin.digest for handin in self.handins], self.decisions)
+    def accepted(self) -> bool:
+        """Whether a person has accepted the work as it is, or given a total for it."""
+        return bool(self.decided(Accept) or self.decided(Total))
 
-    def revision_of(self, check: str) -> str:
-        """Like `revision`, but decisions on other checks leave it as it is."""
-        own = [d for d in self.decisions if d.check in ("", check)]
-        return digest([handin.digest for handin in self.handins], own)
+    @property
+    def noted(self) -> list[str]:
+        """The status and remarks that a person has read and left as they are."""
+        return [line for d in self.in_force if isinstance(d, Noted) for line in d.lines]
+
+    def gradebook_choice(self, exported: float | None) -> Literal["", "keep", "overwrite"]:
+        """What was decided about this grade in the gradebook. None stands for any grade."""
+        for decision in reversed(self.in_force):
+            if isinstance(decision, GradebookChoice) and exported in (None, *decision.exported):
+                return "overwrite" if decision.overwrite else "keep"
+        return ""
+
+    def revision(self, check: str = "") -> str:
+        """A digest that changes with each hand-in, result and decision. A page sends it back with
+        a form, to show what the form was about. With `check`, other checks' points are left out."""
+        decisions = self.decisions
+        if check:
+            decisions = [
+                d for d in decisions if d.subject == check or not isinstance(d, CheckPoints)
+            ]
+        result = self.result
+        outcome = (result.status, result.score) if result else None
+        return digest([handin.digest for handin in self.handins], outcome, decisions)
 
     @property
     def next_decision(self) -> int:
@@ -126,24 +153,43 @@ class Account(Struct):
     def handin(self, number: int) -> HandIn | None:
         return next((handin for handin in self.handins if handin.number == number), None)
 
-    def _holds(self, decision: Decision) -> bool:
-        if decision.action == "is":
-            return True
-        if decision.action == "remove":
-            return self._is_about(decision, self.newest)
-        if decision.picks:
-            return decision is self.pick
-        same_file = not decision.check or decision.basis.file == self.picked_file
-        return same_file and self._is_about(decision, self.current)
-
-    def _is_about(self, decision: Decision, handin: HandIn | None) -> bool:
+    def is_about(self, decision: Decision, handin: HandIn | None) -> bool:
         """The same files, handed in again, are the same work."""
         then = self.handin(decision.basis.handin)
         return (then and then.digest) == (handin and handin.digest)
+
+    def is_about_what_counts(self, decision: Decision) -> bool:
+        """Whether it is about the work that counts, or about an answer that this work repeats."""
+        if isinstance(decision, Identity):
+            return True
+        if isinstance(decision, ABOUT_THE_NEWEST):
+            return self.is_about(decision, self.newest)
+        if not isinstance(decision, CheckPoints):
+            return self.is_about(decision, self.current)
+        if decision.basis.file == self.picked_file and self.is_about(decision, self.current):
+            return True
+        finding, result = decision.basis.finding, self.result
+        if not (finding and finding.answer and result and result.answers):
+            return False
+        return finding.answer == result.answers.get(decision.check)
+
+    def installed_since(self, decision: Decision) -> list[str]:
+        """The missing packages that the decision may have made up for, and that are there now."""
+        finding, result = decision.basis.finding, self.result
+        if not (finding and finding.missing_packages and result and result.report):
+            return []
+        is_deduction = isinstance(decision, Amount) and decision.points <= 0
+        if is_deduction or not isinstance(decision, Points | Accept):
+            return []
+        return [name for name in finding.missing_packages if name not in result.missing_packages]
+
+    def _holds(self, decision: Decision) -> bool:
+        if isinstance(decision, Pick):
+            return decision is self.pick
+        return self.is_about_what_counts(decision) and not self.installed_since(decision)
 
 
 def _precedes(handin: HandIn, other: HandIn) -> bool:
     if handin.position is not None and other.position is not None:
         return handin.position < other.position
-    # Format 1 kept no times, but late work follows work that was on time.
-    return other.partial and other.late and handin.position is not None and not handin.late
+    return False

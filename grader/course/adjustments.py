@@ -5,13 +5,23 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
 from msgspec.structs import replace
 
+from grader.course import making
 from grader.course.account import Account
-from grader.course.decisions import based_on, check_named, located, validated
-from grader.course.records import Action, Decision, digest
+from grader.course.decisions import (
+    Accept,
+    Amount,
+    CheckPoints,
+    Decision,
+    GradebookChoice,
+    Identity,
+    Pick,
+    Remark,
+    Total,
+)
+from grader.course.records import digest
 from grader.course.roster import Roster
 from grader.course.sheet import Sheet, parse_sheet, quoted, read_spreadsheet
 from grader.course.store import Ledger
@@ -40,60 +50,82 @@ def sync_adjustments(
     """
     sheet, rows = _read(path, roster, rubric) if path.exists() else (None, {})
     for key, account in roster.accounts.items():
-        stored = [decision for decision in account.decisions if decision.sheet_row]
-        pairs = []
         # Picks come first, since the other rows are about what was picked.
-        for line, row in sorted(rows.get(key, []), key=lambda item: not item[1].picks):
-            old = next((d for d in stored if _is_same_row(d, row, rubric)), None)
-            stored = [d for d in stored if d is not old]
-            pairs.append((line, row, old))
-        for gone in stored:
-            account.decisions.remove(gone)
-            ledger.delete(Decision, key, gone.number)
-        for line, row, old in pairs:
-            if old and row.confirmation in ("", old.confirmation):
-                new = replace(old, comment=row.comment)
-            else:
-                try:
-                    new = _made(validated(row, rubric, roster.book), account, rubric, *before(key))
-                except GradeError as error:
-                    raise cast(Sheet, sheet).fault(line, str(error)) from None
-                new = replace(new, number=account.next_decision)
-            if new != old:
-                if old:
-                    account.decisions.remove(old)
-                    ledger.delete(Decision, key, old.number)
-                account.decisions = sorted([*account.decisions, new], key=lambda d: d.number)
-                ledger.put(new, key, new.number)
+        own = sorted(rows.get(key, []), key=lambda item: not isinstance(item[1], Pick))
+        now = _without_deleted_rows(account, [row for _, row in own], rubric)
+        for line, row in own:
+            try:
+                now = _with_row(now, row, rubric, roster, *before(key))
+            except GradeError as error:
+                assert sheet
+                raise sheet.fault(line, str(error)) from None
+        ledger.put_decisions(account, now.decisions)
+        account.decisions = now.decisions
 
 
-def _is_same_row(stored: Decision, row: Decision, rubric: Rubric) -> bool:
+def _without_deleted_rows(account: Account, rows: list[Decision], rubric: Rubric) -> Account:
+    kept = []
+    for decision in account.decisions:
+        if not decision.sheet_row or any(_is_from(decision, row, rubric) for row in rows):
+            kept.append(decision)
+    return replace(account, decisions=kept)
+
+
+def _is_from(stored: Decision, row: Decision, rubric: Rubric) -> bool:
+    if stored.sheet_row != row.sheet_row:
+        return False
+    if not (isinstance(stored, CheckPoints) and isinstance(row, CheckPoints)):
+        return True
     # The digest ignores case, but a rubric may have both a check `J` and a check `j`.
-    return stored.sheet_row == row.sheet_row and (
-        stored.check == row.check
-        or check_named(stored.check, rubric) is check_named(row.check, rubric)
-    )
+    check = making.check_named(stored.check, rubric)
+    return stored.check == row.check or (check.id if check else row.check) == row.check
 
 
-def _made(
-    row: Decision, now: Account, rubric: Rubric, earlier: Account | None, exported: list[float]
-) -> Decision:
+def _with_row(
+    account: Account,
+    row: Decision,
+    rubric: Rubric,
+    roster: Roster,
+    earlier: Account | None,
+    exported: list[float],
+) -> Account:
+    """The account with what this row says. A row that was confirmed has a decision for each
+    hand-in that it was about."""
+    stored = [decision for decision in account.decisions if _is_from(decision, row, rubric)]
+    reworded = [replace(d, comment=row.comment) if d in stored else d for d in account.decisions]
+    account = replace(account, decisions=reworded)
+    if stored and row.confirmation in ("", *(decision.confirmation for decision in stored)):
+        return account
+    making.validate(row, rubric, roster.book)
+    if isinstance(row, GradebookChoice):
+        row = replace(row, exported=exported)
+    elif isinstance(row, Amount) and stored and isinstance(stored[-1], Total):
+        row = making.as_total(row)  # `confirm` does not turn a total into extra points
+    elif isinstance(row, Amount) and not row.confirmation:
+        row = replace(row, unconfirmed=abs(row.points) > rubric.max_score)
+    new = making.as_meant(_based(row, account, rubric, earlier))
+    outdated = [old.number for old in stored if making.is_same_work(account, new, old)]
+    return making.with_decision(making.with_withdrawn(account, outdated), new)
+
+
+def _based(row: Decision, now: Account, rubric: Rubric, earlier: Account | None) -> Decision:
     """The decision of a new row, tied to the work that the instructor saw when they wrote it.
 
     That is usually `earlier`, the account before this run. `now` has this run's downloads too.
     """
     seen = replace(now, handins=earlier.handins) if earlier else now
     pick = now.pick
-    if row.picks:
+    if isinstance(row, Pick):
         with suppress(GradeError):
-            return based_on(located(row, seen), seen, rubric, exported)
-        return based_on(located(row, now), now, rubric, exported)
+            return making.based_on(making.located(row, seen), seen, rubric)
+        return making.based_on(making.located(row, now), now, rubric)
     # Nothing can be taken from work that is not there, so that is for the work that has come.
-    if (not seen.handins and (row.points or 0) < 0) or (pick and not seen.pick):
+    is_deduction = isinstance(row, Amount) and row.points < 0
+    if (is_deduction and not seen.handins) or (pick and not seen.pick):
         seen = now
     if pick and earlier and pick.made > max((d.made for d in earlier.decisions), default=0):
         seen = replace(seen, results={})  # the result at hand is of another file
-    return based_on(row, seen, rubric, exported)
+    return making.based_on(row, seen, rubric)
 
 
 def _read(
@@ -118,21 +150,31 @@ def _read(
         if len(keys := roster.find(student)) != 1:
             raise sheet.fault(line, roster.not_one_student(student))
         rows = found[next(iter(keys))]
-        for row in _decisions(sheet, line, *cells):
-            if check := check_named(row.check, rubric):
-                row = replace(row, check=check.id)
-            if any(
-                (row.check and row.check == old.check) or (row.picks and old.picks)
-                for _, old in rows
-            ):
+        for row in _decisions(sheet, line, rubric, *cells):
+            is_single = isinstance(row, CheckPoints | Pick)
+            if is_single and any(row.subject == old.subject for _, old in rows):
                 message = f"an earlier row already sets this check or file of {student}."
                 raise sheet.fault(line, message)
+            # Rows that say the same are told apart by their order.
+            twins = sum(
+                old.subject == row.subject and old.sheet_row.startswith(row.sheet_row)
+                for _, old in rows
+            )
+            if twins:
+                row = replace(row, sheet_row=f"{row.sheet_row}#{twins}")
             rows.append((line, row))
     return sheet, found
 
 
 def _decisions(
-    sheet: Sheet, line: int, check: str, points: str, file: str, comment: str, action: str
+    sheet: Sheet,
+    line: int,
+    rubric: Rubric,
+    check: str,
+    points: str,
+    file: str,
+    comment: str,
+    action: str,
 ) -> list[Decision]:
     """A row may pick a file, give points and have an action. Each is a decision of its own, since
     each can lapse without the others."""
@@ -140,22 +182,44 @@ def _decisions(
     if not (act and pick):
         choices = "accept, confirm, keep, overwrite, or `is` and a login"
         raise sheet.fault(line, f"{quoted(action)} is no action. Write {choices}.")
-    parts = []
+    parts: list[Decision] = []
     if file:
-        parts.append(Decision(handin=int(pick["handin"] or 0), file=pick["file"]))
-    if act["row"] or act["plain"]:
-        parts.append(Decision(action=cast(Action, act["plain"] or "is"), row=act["row"] or ""))
-    if check or points or not parts:
-        parts.append(Decision(check=check, points=sheet.number(line, points) if points else None))
+        handin, name = int(pick["handin"] or 0), pick["file"]
+        parts.append(Pick(handin=handin, file=name, sheet_row=_digest(handin=handin, file=name)))
+    if act["row"]:
+        parts.append(Identity(row=act["row"], sheet_row=_digest(action="is", row=act["row"])))
+    elif act["plain"] == "accept":
+        parts.append(Accept(sheet_row=_digest(action="accept")))
+    elif act["plain"]:
+        overwrite = act["plain"] == "overwrite"
+        parts.append(GradebookChoice(overwrite=overwrite, sheet_row=_digest(action=act["plain"])))
+    if check or points:
+        parts.append(_points(sheet, line, rubric, check, points))
+    parts = parts or [Remark(sheet_row=_digest())]
     parts[-1] = replace(parts[-1], comment=comment)
-    return [
-        replace(
-            part,
-            # Rewording a comment must not bring a lapsed decision back.
-            sheet_row=digest(
-                fold(part.check), part.points, part.handin, fold(part.file), part.action, part.row
-            ),
-            confirmation=act["confirm"] or "",
-        )
-        for part in parts
-    ]
+    return [replace(part, confirmation=act["confirm"] or "") for part in parts]
+
+
+def _points(sheet: Sheet, line: int, rubric: Rubric, name: str, cell: str) -> Decision:
+    if not name:
+        points = sheet.number(line, cell)
+        return Amount(points=points, sheet_row=_digest(points=points))
+    check = making.check_named(name, rubric)
+    if check and not cell:
+        raise sheet.fault(line, f"`{check.id}` needs points from 0 to {check.points:g}.")
+    points = sheet.number(line, cell) if cell else 0.0
+    return CheckPoints(
+        check=check.id if check else name, points=points, sheet_row=_digest(name, points)
+    )
+
+
+def _digest(
+    check: str = "",
+    points: float | None = None,
+    handin: int = 0,
+    file: str = "",
+    action: str = "",
+    row: str = "",
+) -> str:
+    """What a row is known by. Its comment is left out: rewording it makes no new decision."""
+    return digest(fold(check), points, handin, fold(file), action, row)

@@ -1,119 +1,161 @@
-"""Making a decision: checking it, and tying it to what it is about."""
+"""What a person can decide about a student. Each kind is a record of its own in the ledger.
 
-import time
+They are stored as JSON, by field name and with their `tag`. A new field needs a default, and any
+other change needs a migration.
+"""
 
-from msgspec.structs import replace
-
-from grader.course.account import Account
-from grader.course.intake.handins import stored_entries
-from grader.course.lms.gradebook import Gradebook
-from grader.course.records import Basis, Decision, HandIn
-from grader.course.sheet import quoted
-from grader.errors import GradeError
-from grader.handin.answer import files_named, list_names
-from grader.handin.entries import Entry
-from grader.rubric.model import Check, Rubric
-from grader.text import fold, points, suggest
-
-MAX_POINTS = 1_000_000
-_ACTIONS = {
-    "": "",
-    "accept": "accept the result",
-    "keep": "keep the gradebook's grade",
-    "overwrite": "overwrite the gradebook's grade",
-    "is": "is",
-    "remove": "remove from the class",
-    "note": "leave as it is",
-}
+from msgspec import Struct
 
 
-def validated(decision: Decision, rubric: Rubric, book: Gradebook | None) -> Decision:
-    """The decision, with its check spelled as in the rubric."""
-    if decision.action == "is" and not (book and len(book.called(decision.row)) == 1):
-        raise GradeError(f"{quoted(decision.row)} is not the id or login of one gradebook row.")
-    if not abs(decision.points or 0) <= MAX_POINTS:
-        raise GradeError(f"points must lie between -{MAX_POINTS:,} and {MAX_POINTS:,}.")
-    if not decision.check:
-        return decision
-    check = check_named(decision.check, rubric)
-    if check is None:
-        hint = suggest(decision.check, [check.id for check in rubric.checks])
-        raise GradeError(f"there is no check {quoted(decision.check)}. {hint}")
-    if decision.points is None or not 0 <= decision.points <= check.points:
-        raise GradeError(
-            f"`{check.id}` needs points from 0 to {points(check.points)}."
-            " To add to the total or take from it, leave `check` empty."
-        )
-    return replace(decision, check=check.id)
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """What grading had found in the work when a decision was made."""
+
+    graded: bool
+    """False if there was no code to run."""
+    lost: list[str] = []
+    """The checks that it failed."""
+    missing_packages: list[str] = []
+    answer: str = ""
+    """For the mark of a written answer, that answer's digest."""
 
 
-def check_named(name: str, rubric: Rubric) -> Check | None:
-    """The check that a person means. Case matters only where it tells two checks apart."""
-    exact = [check for check in rubric.checks if check.id == name]
-    found = exact or [check for check in rubric.checks if fold(check.id) == fold(name)]
-    return found[0] if len(found) == 1 else None
+class Basis(Struct, frozen=True, omit_defaults=True):
+    """What a decision is about. If that changes, the decision lapses or has to be confirmed."""
+
+    handin: int = 0
+    """The hand-in's number, or 0 for a student who had handed in nothing."""
+    file: str = ""
+    """The file that had been picked."""
+    out_of: float = 0
+    """The points of the check, or else of the assignment."""
+    finding: Finding | None = None
+    """None until the work has been graded for the first time."""
 
 
-def located(decision: Decision, account: Account) -> Decision:
-    """A decision that picks a file, with the number of the newest hand-in that has that file."""
-    who = account.student.label
-    handins = [h for h in reversed(account.history) if decision.handin in (0, h.number)]
-    if decision.handin and not handins:
-        raise GradeError(f"{who} has no hand-in {decision.handin}, only {len(account.handins)}.")
-    for handin in handins:
-        found = files_named(decision.file, _names(handin))
-        if len(found) == 1 or not decision.file:
-            return replace(decision, handin=handin.number)
-        if found:
-            break
-    if any(handin.partial for handin in handins):
-        raise GradeError(f"to grade `{decision.file}`, give the download with {who}'s files.")
-    choices = list_names([file for h in handins for file in _names(h) if file.path]) or "nothing"
-    raise GradeError(
-        f"`{decision.file}` does not name exactly one file of {who}, who handed in {choices}."
-    )
+class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
+    """What all decisions have. Give only the `comment`: `deciding.decide` fills in the rest."""
+
+    comment: str = ""
+    """For the student."""
+    number: int = 0
+    """From 1, in the order in which this student's decisions were made."""
+    basis: Basis = Basis()
+    made: float = 0
+    """When it was recorded."""
+    withdrawn: bool = False
+    """It was replaced, taken back or undone, and only stays on record."""
+    batch: str = ""
+    """Shared by the decisions for one group, and by those from one saved comment."""
+    sheet_row: str = ""
+    """For a row of `adjustments.csv`, a digest of the cells that make it this decision."""
+    confirmation: str = ""
+    """That row's `confirm`, as it was last written."""
+
+    @property
+    def subject(self) -> object:
+        """What it settles. It replaces an older decision on the same subject and work."""
+        return type(self)
 
 
-def _names(handin: HandIn) -> list[Entry]:
-    return stored_entries(handin, lambda key: b"")
+class Points(Decision, frozen=True, kw_only=True):
+    """What the three decisions that change a score have in common."""
+
+    points: float
+    unconfirmed: bool = False
+    """It was typed into `adjustments.csv`, and is so large that it may be a slip of the hand."""
 
 
-def based_on(decision: Decision, seen: Account, rubric: Rubric, exported: list[float]) -> Decision:
-    """The decision with its `Basis`: the account, rubric and exported grades that the instructor
-    saw when they made it."""
-    handin = seen.newest if decision.picks or decision.action == "remove" else seen.current
-    basis = Basis(
-        handin=handin.number if handin else 0,
-        file=seen.picked_file,
-        out_of=out_of(decision, rubric) or 0,
-        by_hand=is_by_hand(seen),
-        exported=exported,
-    )
-    return replace(decision, basis=basis, made=time.time())
+class Total(Points, frozen=True, kw_only=True, tag="total"):
+    """The score for the whole work, written answers included, in place of the grader's."""
 
 
-def out_of(decision: Decision, rubric: Rubric) -> float | None:
-    """What the decision's check, or else the assignment, is worth. None if the check is gone."""
-    if not decision.check:
-        return rubric.max_score
-    return next((check.points for check in rubric.checks if check.id == decision.check), None)
+class Amount(Points, frozen=True, kw_only=True, tag="amount"):
+    """Points that are added to the score or, if they are negative, taken off."""
 
 
-def is_by_hand(account: Account) -> bool | None:
-    """Whether points count from 0, since nothing was graded. None while that is not known."""
-    if account.current is None:
+class CheckPoints(Points, frozen=True, kw_only=True, tag="check"):
+    """The points for one check, or the mark for a written answer."""
+
+    check: str
+
+    @property
+    def subject(self) -> object:
+        return self.check
+
+
+class Pick(Decision, frozen=True, kw_only=True, tag="pick"):
+    """The hand-in to grade in place of the newest, or the file to grade in it."""
+
+    handin: int = 0
+    """0 stands for the newest that has the file."""
+    file: str = ""
+
+
+class Remark(Decision, frozen=True, kw_only=True, tag="remark"):
+    """A comment that changes no points."""
+
+
+class Accept(Decision, frozen=True, kw_only=True, tag="accept"):
+    """The result may be uploaded, although the grader had its doubts."""
+
+
+class GradebookChoice(Decision, frozen=True, kw_only=True, tag="gradebook"):
+    """Whether our grade replaces one that is in the gradebook."""
+
+    overwrite: bool
+    exported: list[float] = []
+    """The student's grades there. The choice holds for these alone."""
+
+
+class Identity(Decision, frozen=True, kw_only=True, tag="identity"):
+    """Which row of the gradebook is the student's. It holds whatever they hand in."""
+
+    row: str
+
+
+class Removal(Decision, frozen=True, kw_only=True, tag="removal"):
+    """The student is out of the class, until they hand in something new."""
+
+
+class Noted(Decision, frozen=True, kw_only=True, tag="noted"):
+    """A status and remarks that a person has read, and that ask for nothing more."""
+
+    lines: list[str]
+
+
+class Dismissal(Decision, frozen=True, kw_only=True, tag="dismissal"):
+    """These lapsed decisions were looked at. They still hold for the work that they are about."""
+
+    numbers: list[int]
+    handins: int
+    """The highest number that a hand-in of the student's had then."""
+
+
+class Checked(Decision, frozen=True, kw_only=True, tag="checked"):
+    """The student's decisions are right, although the record of an earlier one is damaged."""
+
+
+AnyDecision = (
+    Total
+    | Amount
+    | CheckPoints
+    | Pick
+    | Remark
+    | Accept
+    | GradebookChoice
+    | Identity
+    | Removal
+    | Noted
+    | Dismissal
+    | Checked
+)
+
+ABOUT_THE_NEWEST = (Pick, Removal, Dismissal)
+"""These are about the newest hand-in. The others are about the one that counts."""
+
+
+def adds_up(decision: Decision) -> bool:
+    """Whether it counts beside others of its kind, as most rows of `adjustments.csv` do."""
+    if isinstance(decision, Dismissal):
         return True
-    result = account.result
-    return None if result is None or result.status == "grader failed" else not result.report
-
-
-def describe(decision: Decision) -> str:
-    """A few words by which an instructor knows the decision again."""
-    parts = [f"hand-in {decision.handin}"] if decision.handin and not decision.file else []
-    parts += filter(None, [decision.file, f"{_ACTIONS[decision.action]} {decision.row}".strip()])
-    if decision.points is not None:
-        given = f"{points(decision.points)} for {decision.check}"
-        parts.append(given if decision.check else f"{decision.points:+g} points")
-    if not (parts or decision.comment):
-        return "confirm"
-    return ", ".join(parts) or f"the comment {quoted(decision.comment)}"
+    return bool(decision.sheet_row) and isinstance(decision, Total | Amount | Remark)

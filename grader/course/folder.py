@@ -122,6 +122,11 @@ def student_files(folder: Path, stem: str) -> tuple[Path, Path]:
     return folder / "students" / f"{stem}.html", folder / "students" / f"{stem}.json"
 
 
+def delete_student_files(folder: Path, stem: str) -> None:
+    for path in student_files(folder, stem):
+        path.unlink(missing_ok=True)
+
+
 def stamp(folder: Path, stem: str) -> list[int]:
     """The sizes and times of a student's files, to notice when they are not what we wrote."""
     try:

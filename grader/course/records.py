@@ -1,4 +1,4 @@
-"""The records of the ledger, which are format 2 of a class's folder.
+"""The records of the ledger. With those in `decisions.py`, they are format 3 of a class's folder.
 
 They are stored as JSON, by field name. A new field needs a default, and any other change needs a
 migration.
@@ -27,7 +27,6 @@ StudentStatus = Literal[
     "changed in the gradebook",
     "locked in the gradebook",
 ]
-Action = Literal["", "accept", "keep", "overwrite", "is", "remove", "note"]
 
 
 def digest(*parts: object) -> str:
@@ -77,10 +76,8 @@ class HandIn(Struct, frozen=True, kw_only=True):
     """The date of its newest file."""
     seen: float = 0
     """When the ledger first saw it."""
-    partial: bool = False
-    """From format 1, which kept only the graded file, here the first, and its helpers."""
-    problem: tuple[StudentStatus, str] | None = None
-    """Why format 1 kept no file."""
+    remark: str = ""
+    """What the instructor should know while it is the newest."""
 
 
 class CheckSummary(Struct, frozen=True, array_like=True):
@@ -111,58 +108,8 @@ class Result(Struct, frozen=True, kw_only=True):
     missing_packages: list[str] = []
     report: str = ""
     """The digest of the report, if there is one."""
-
-
-class Basis(Struct, frozen=True):
-    """What the instructor saw when they made a decision. If that changes, the decision lapses or
-    has to be confirmed."""
-
-    handin: int = 0
-    """The hand-in's number, or 0 for a student who had handed in nothing."""
-    file: str = ""
-    """The file that had been picked."""
-    out_of: float = 0
-    """The points of the check, or else of the assignment."""
-    by_hand: bool | None = None
-    """Whether there was nothing graded, so that points counted from 0. None until it is known."""
-    exported: list[float] = []
-    """The student's grades in the gradebook."""
-
-
-class Decision(Struct, frozen=True, kw_only=True):
-    """One thing that a person decided about a student. `Classroom.decide` records it."""
-
-    check: str = ""
-    points: float | None = None
-    """The check's points. Without a check, they are added to the total."""
-    handin: int = 0
-    """The number of a hand-in to grade, in place of the newest."""
-    file: str = ""
-    """The file to grade."""
-    action: Action = ""
-    """`accept` the result as it is, `keep` or `overwrite` the gradebook's grade, say that the
-    student `is` the gradebook's row `row`, `remove` them, or `note` what `noted` lists."""
-    row: str = ""
-    noted: list[str] = []
-    """A status and remarks that a person has read, and that ask for nothing more."""
-    comment: str = ""
-    batch: str = ""
-    """Shared by decisions that were made as one, such as for a group."""
-    number: int = 0
-    """Of two decisions on the same thing, the one with the higher number counts."""
-    basis: Basis = Basis()
-    made: float = 0
-    """When it was recorded."""
-    undone: bool = False
-    sheet_row: str = ""
-    """For a row of `adjustments.csv`, a digest of the cells that make it this decision."""
-    confirmation: str = ""
-    """That row's `confirm`, as it was last written."""
-
-    @property
-    def picks(self) -> bool:
-        """Whether it chooses the hand-in or the file to grade."""
-        return bool(self.handin or self.file)
+    answers: dict[str, str] | None = None
+    """A digest of each written answer that was found, by check. None until they are looked for."""
 
 
 class Page(Struct, frozen=True):
@@ -241,6 +188,8 @@ class SavedComment(Struct, frozen=True):
     check: str
     points: float
     text: str
+    out_of: float = 0
+    """What the question was worth when the points were chosen."""
     deleted: bool = False
     """Its number is not used again, since decisions refer to it."""
 

@@ -60,8 +60,6 @@ def find_submission(
     ledger: Ledger, handin: HandIn, pick: str, rubric: Rubric
 ) -> tuple[Submission | None, Result]:
     """What to grade, and the result so far. Without a submission, that is the whole result."""
-    if handin.problem:
-        return None, Result(status=handin.problem[0], reason=handin.problem[1])
     try:
         answer = _find_answer(ledger, handin, pick, rubric)
     except Damaged:
@@ -73,9 +71,6 @@ def find_submission(
 
 
 def _find_answer(ledger: Ledger, handin: HandIn, pick: str, rubric: Rubric) -> Selection:
-    if handin.partial:
-        (name, content), *helpers = (("/".join(f.path), ledger.blob(f.blob)) for f in handin.files)
-        return Selection(Submission(name, content, dict(helpers)), path=(name,))
     pairs = list(zip(handin.files, stored_entries(handin, ledger.blob), strict=True))
     files = [entry for file, entry in pairs if not file.replaced]
     if pick:

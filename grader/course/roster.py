@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from grader.course.account import Account
+from grader.course.decisions import Identity
 from grader.course.lms.gradebook import Gradebook, Seat
 from grader.course.sheet import quoted
 from grader.course.student import PLAIN_FILES, Student
@@ -33,7 +34,7 @@ class Roster:
             return
         for key, account in accounts.items():
             if not account.student.absent:
-                chosen = account.decided("is")
+                chosen = account.decided(Identity)
                 self.seats[key] = (
                     book.called(chosen.row) if chosen else book.seats_of(account.student)
                 )

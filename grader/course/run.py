@@ -8,13 +8,14 @@ from pathlib import Path
 from grader.course import is_class_folder, migration
 from grader.course.adjustments import COLUMNS
 from grader.course.classroom import Classroom
+from grader.course.deciding import decide, put_back, record
+from grader.course.decisions import Removal
 from grader.course.executors.local import run_locally
 from grader.course.executors.task import Task
 from grader.course.folder import check_not_held_open, check_output_folder, open_ledger
 from grader.course.intake.request import take_in
 from grader.course.options import Request
 from grader.course.progress import Progress
-from grader.course.records import Decision
 from grader.course.sheet import to_csv
 from grader.course.views.publish import Publication, publish, summary
 from grader.errors import GradeError
@@ -43,10 +44,9 @@ def remove_students(folder: Path, names: list[str], *, undo: bool = False) -> Pu
                 raise GradeError(f"{label} was {'not' if undo else 'already'} removed.")
             remarks.append(f"{label} is {'back in the class' if undo else 'removed'}.")
         if undo:
-            removals = {key: account.decided("remove") for key, account in accounts.items()}
-            classroom.undo({key: removal.number for key, removal in removals.items() if removal})
+            record(classroom, [put_back(account) for account in accounts.values()])
         else:
-            classroom.decide(dict.fromkeys(accounts, Decision(action="remove")))
+            decide(classroom, dict.fromkeys(accounts, Removal()))
         return _finish(classroom, remarks, graded)
 
 
@@ -74,8 +74,7 @@ def _updated(request: Request, say: Say) -> Iterator[tuple[Classroom, list[str],
         check_not_held_open(folder)
         # Whatever is refused, the ledger stays as it was.
         with ledger.transaction():
-            if ledger.is_empty():
-                migration.migrate(ledger, folder)
+            migration.migrate(ledger, folder)
             classroom, remarks = take_in(ledger, request, say)
             execute = run_locally
             if request.scheduler:
@@ -93,17 +92,17 @@ def _updated(request: Request, say: Say) -> Iterator[tuple[Classroom, list[str],
         with closing(progress), closing(execute(classroom.setup, tasks, request.jobs)) as finished:
             try:
                 for task, done in finished:
-                    classroom.save(task, done)
+                    classroom.grading.save(task, done)
                     graded += task.submission is not None
                     progress.advance()
             finally:
-                classroom.commit()
+                classroom.grading.commit()
         yield classroom, remarks, graded
 
 
 def _tasks(classroom: Classroom, progress: Progress, *, remote: bool) -> Iterator[Task]:
-    for key, account in classroom.accounts.items():
-        if task := classroom.task(key, remote=remote):
+    for account in classroom.accounts.values():
+        if task := classroom.grading.task(account, remote=remote):
             yield task
         elif not account.removed:
             progress.advance()

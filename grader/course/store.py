@@ -15,11 +15,12 @@ from msgspec import Struct
 
 from grader.course import records
 from grader.course.account import Account
-from grader.course.records import Decision, Enrolment, HandIn, Page, Result
+from grader.course.decisions import AnyDecision, Decision
+from grader.course.records import Enrolment, HandIn, Page, Result
 from grader.course.student import Student
 from grader.errors import GradeError
 
-FORMAT = 2
+FORMAT = 3
 _SCHEMA = (
     """CREATE TABLE records (
         student TEXT, kind TEXT, number INTEGER, body BLOB, checksum INTEGER,
@@ -47,6 +48,7 @@ _KINDS: dict[type, str] = {
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
     name: msgspec.json.Decoder(kind) for kind, name in _KINDS.items()
 }
+_DECODERS["decision"] = msgspec.json.Decoder(AnyDecision)
 _SELECT = "SELECT student, kind, number, CAST(body AS BLOB), checksum FROM records"
 _WHOLE_CLASS = ""
 R = TypeVar("R", bound=Struct)
@@ -73,16 +75,24 @@ class Ledger:
         self._lock = threading.RLock()
         self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         try:
-            [[version]] = self._run("PRAGMA user_version")
-            if version > FORMAT:
+            if self.format > FORMAT:
                 raise GradeError(f"{path} is from a later version of gradient-grader. Upgrade it.")
-            if not version:
+            if not self.format:
                 with self.transaction():
                     for statement in _SCHEMA:
                         self._run(statement)
         except BaseException:
             self.close()
             raise
+
+    @property
+    def format(self) -> int:
+        """The format of what is stored. `migration.migrate` brings an older one up to FORMAT."""
+        return int(self._run("PRAGMA user_version")[0][0])
+
+    @format.setter
+    def format(self, number: int) -> None:
+        self._run(f"PRAGMA user_version = {number}")
 
     def close(self) -> None:
         with self._lock:
@@ -105,9 +115,30 @@ class Ledger:
 
     def put(self, record: Struct, student: str = _WHOLE_CLASS, number: int = 0) -> None:
         """Store a record, in place of any with the same kind, student and number."""
-        kind, body = _KINDS[type(record)], msgspec.json.encode(record)
+        kind = _KINDS[Decision if isinstance(record, Decision) else type(record)]
+        self.put_plain(student, kind, number, record)
+
+    def put_plain(self, student: str, kind: str, number: int, fields: object) -> None:
+        """Like `put`, for a record that is given by its stored kind and its fields."""
+        body = msgspec.json.encode(fields)
         row = student, kind, number, body, _checksum(student, kind, number, body)
         self._run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", row)
+
+    def put_decisions(self, account: Account, decisions: list[Decision]) -> None:
+        """Make these the stored decisions of an account that so far has `account.decisions`."""
+        key = account.student.key
+        stored = {decision.number: decision for decision in account.decisions}
+        for decision in decisions:
+            if stored.pop(decision.number, None) != decision:
+                self.put(decision, key, decision.number)
+        for number in stored:
+            self.delete(Decision, key, number)
+
+    def plain_records(self) -> Iterator[tuple[str, str, int, Any]]:
+        """Each record's student, kind, number and fields, which are None if it is damaged."""
+        for student, kind, number, body, checksum in self._run(f"{_SELECT} ORDER BY number"):
+            is_whole = body and checksum == _checksum(student, kind, number, body)
+            yield student, kind, number, msgspec.json.decode(body) if is_whole else None
 
     def get(self, kind: type[R]) -> R | None:
         """A record of the whole class, unless it is missing or damaged."""

@@ -1,10 +1,13 @@
-"""Format 1 of a class's folder, as versions 0.1.0 and 0.1.1 wrote it. This file is frozen.
+"""Format 1 of a class's folder, as versions 0.1.0 and 0.1.1 wrote it, and its conversion.
+The structs are frozen.
 
 `.records/<stem>.record` holds a line of JSON that describes a student's last result, and then, as
 MessagePack, the file that was graded. `.records/published.json` holds the last scores.
 """
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -90,3 +93,34 @@ def read_scores(records: Path) -> dict[str, Score] | None:
         return msgspec.json.decode(scores_file(records).read_bytes(), type=dict[str, Score])
     except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
         return None
+
+
+def handin_in_format_2(
+    header: Header, answer: Answer | None, keep: Callable[[bytes], str]
+) -> dict[str, Any]:
+    """The fields of a record's hand-in, but for its digest. `keep` stores a file by its digest."""
+    files: list[dict[str, Any]] = []
+    problem = None
+    if answer is None:
+        problem = "grader failed", "The stored copy is damaged. Grade their download again."
+    elif answer.submission is None:
+        problem = answer.standing, answer.reason
+    else:
+        submission = answer.submission
+        for name, content in [(submission.name, submission.content), *submission.helpers.items()]:
+            file = {"path": name.split("/"), "origin": name, "size": len(content)}
+            files.append(file | {"blob": keep(content)})
+        # The graded file bears the name by which `adjustments.csv` picked it.
+        files[0]["origin"] = header.pick.replace("\\", "/") or submission.name
+    return {"number": 1, "files": files, "late": header.late, "partial": True, "problem": problem}
+
+
+def is_from(kept: list[str], reason: str, blobs: set[str], programs: list[str]) -> bool:
+    """Whether a record was made from a hand-in that has these blobs, and programs of these names.
+
+    A record kept only the graded file and its helpers, whose blobs are `kept`. If there was none
+    to grade, all that is left of the files is their names in the `reason`.
+    """
+    if kept:
+        return blobs.issuperset(kept)
+    return all(name in reason for name in programs)

@@ -1,196 +1,203 @@
 """What the forms do. Each action is in the ledger before its answer is sent."""
 
-import math
-from collections.abc import Mapping
-from typing import cast
 from urllib.parse import parse_qsl, urlencode
 
 from flask import Blueprint, abort, redirect, request, url_for
 from msgspec.structs import replace
 from werkzeug import Response
 
-from grader.course.classroom import Classroom, Conflict
-from grader.course.decisions import describe
-from grader.course.records import Action, Decision, digest
+from grader.course import deciding, making
+from grader.course.classroom import Classroom
+from grader.course.decisions import CheckPoints
+from grader.course.records import SavedComment, digest
 from grader.course.views.rows import Row
+from grader.course.wording import describe
 from grader.errors import GradeError
 from grader.review import marking
-from grader.review.context import Notice, check_of, desk, row_of, state
+from grader.review.choices import carry_out, require_no_total
+from grader.review.context import Notice, check_of, desk, marker, row_of, state
 from grader.review.desk import public_id
+from grader.review.forms import once, require_seen, typed_comment, typed_points
 from grader.review.groups import find_groups
+from grader.review.history import Action
+from grader.review.marking import CommentEdit
 from grader.review.pages import marking_order, place_in
-from grader.text import points, printable
+from grader.rubric.model import Check
+from grader.text import points
 
-MAX_COMMENT_LENGTH = 10_000
 blueprint = Blueprint("actions", __name__)
 
 
 @blueprint.post("/students/<id>")
+@once
 def decide(id: str) -> Response:
     """One decision on one student."""
     with desk().changing() as classroom:
-        notice = _carry_out(classroom, row_of(id))
+        row = row_of(id)
+        require_seen(row.account.revision(request.form.get("check", "")))
+        if request.form["do"] == "retry":
+            deciding.retry(classroom, row.key)
+            notice = Notice(f"{row.name}: graded again.")
+        else:
+            account, words = carry_out(classroom, row)
+            notice = _done(Action(f"{row.name}: {words}.", deciding.record(classroom, [account])))
     return _back(notice)
 
 
-def _carry_out(classroom: Classroom, row: Row) -> Notice:
-    do, check = request.form["do"], request.form.get("check", "")
-    _require_seen(row.account.revision_of(check) if check else row.account.revision)
-    if do == "retry":
-        classroom.retry(row.key)
-        return Notice(f"{row.name}: graded again.")
-    if do in ("undo", "confirm"):
-        number = request.form.get("number", type=int)
-        old = next((d for d in row.account.decisions if d.number == number), None) or abort(404)
-        if do == "undo":
-            classroom.undo({row.key: old.number})
-            return Notice(f"{row.name}: undid {describe(old)}.")
-        classroom.confirm(row.key, old.number)
-        return Notice(f"{row.name}: confirmed {describe(old)}.")
-    decision = _decision(do, check, row)
-    return Notice(f"{row.name}: {describe(decision)}.", _record(classroom, {row.key: decision}))
-
-
-def _decision(do: str, check: str, row: Row) -> Decision:
-    form, comment = request.form, _comment()
-    if do == "points" and (check or form.get("points") or not comment):
-        return Decision(check=check, points=_points(), comment=comment)
-    if do == "points":
-        return Decision(comment=comment)
-    if do == "pick":
-        return Decision(handin=form.get("handin", 0, int) or abort(400), file=form.get("file", ""))
-    if do == "accept":
-        total = _points() if "points" in form else None
-        if total is not None and total < 0:
-            raise GradeError("A total cannot be below 0.")
-        return Decision(action="accept", points=total, comment=comment)
-    if do == "note":
-        status = [row.status] if row.is_open else []
-        return Decision(action="note", noted=[*status, *row.remarks])
-    if do == "checked":
-        return Decision(confirmation="confirm")
-    if do in ("keep", "overwrite", "is", "remove"):
-        return Decision(action=cast(Action, do), row=form.get("row", "").strip())
-    return abort(400, "There is no such action.")
-
-
 @blueprint.post("/students/<id>/restore")
+@once
 def restore(id: str) -> Response:
     """Put a removed student back in the class."""
     with desk().changing() as classroom:
         account = classroom.accounts.get(desk().keys.get(id, "")) or abort(404)
-        if removal := account.decided("remove"):
-            classroom.undo({account.student.key: removal.number})
-    return _back(Notice(f"{account.student.label} is back in the class."))
+        require_seen(account.revision())
+        change = deciding.record(classroom, [deciding.put_back(account)])
+    name = classroom.roster.name_of(account.student.key)
+    return _back(_done(Action(f"{name} is back in the class.", change)))
 
 
-@blueprint.post("/undo/<id>")
-def undo(id: str) -> Response:
-    """Take back the decisions that the notice with this id reported."""
-    notice = state().notices.get(id) or abort(404, "Undo that on the student's page.")
+@blueprint.post("/<any(undo, redo):way>/<id>")
+@once
+def reverse(way: str, id: str) -> Response:
+    """Undo or redo an action, and show the page on which it was done."""
+    action = state().history.find(id) or abort(409, f"It is too late to {way} that.")
     with desk().changing() as classroom:
-        classroom.undo({key: n for key, n in notice.numbers.items() if key in classroom.accounts})
-    return _back(Notice("Undone."))
+        state().history.reverse(classroom, action, undo=way == "undo")
+    done = "Undone" if action.is_undone else "Done again"
+    if request.form.get("hide"):
+        # Names stay hidden, so the marker stays among the answers.
+        is_answer = action.place.startswith("/marking/")
+        place = action.place.partition("?")[0] if is_answer else "/marking"
+        return _go(f"{place}?hide=1", Notice(f"{done}.", action))
+    return _go(action.place, Notice(f"{done}. {action.text}", action))
 
 
 @blueprint.post("/groups/<check>")
+@once
 def decide_group(check: str) -> Response:
-    """Give points to a group, extend them to its new members, or undo them."""
+    """Give points to a group, extend them to its new members, or take them back."""
     with desk().changing() as classroom:
         groups = find_groups(desk().rows.values()).get(check_of(check).id, [])
         group = next((g for g in groups if g.batch == request.form["group"]), None)
-        _require_seen(group.revision if group else "")
-        assert group
+        group = group or abort(409, "That group has changed. Reload to see it.")
+        require_seen(group.revision)
         following = group.following
-        if request.form["do"] == "undo":
-            classroom.undo({key: decision.number for key, decision in following.items()})
-            return _back(Notice(f"Undone for {_students(len(following))}."))
-        decision = Decision(check=check, points=_points(), comment=_comment(), batch=group.batch)
-        keys = [row.key for row in group.waiting]
-        keys += [] if request.form["do"] == "extend" else following
-        numbers = _record(classroom, dict.fromkeys(keys, decision))
-    return _back(Notice(f"{describe(decision)}, for {_students(len(keys))}.", numbers))
+        if request.form["do"] == "take back":
+            accounts = [
+                making.with_withdrawn(classroom.accounts[key], [decision.number])
+                for key, decision in following.items()
+            ]
+            text = f"Took back the points of {_students(len(accounts))}."
+            action = Action(text, deciding.record(classroom, accounts))
+        else:
+            decision = CheckPoints(
+                check=check, points=typed_points(), comment=typed_comment(), batch=group.batch
+            )
+            keys = [row.key for row in group.waiting]
+            if request.form["do"] != "extend":
+                keys += following
+            text = f"Gave {describe(decision, classroom.rubric)} to {_students(len(keys))}."
+            action = Action(text, deciding.decide(classroom, dict.fromkeys(keys, decision)))
+    return _back(_done(action))
 
 
 @blueprint.post("/marking/<check>/<id>")
+@once
 def mark(check: str, id: str) -> Response:
     """Mark one answer, and go on to the next that has no mark."""
     question = check_of(check, manual=True)
     with desk().changing() as classroom:
-        row, comments = row_of(id), marking.saved_comments(classroom, question)
-        _require_seen(row.account.revision_of(check))
-        if "saved" in request.form:
-            # By its content, so that a comment that another tab has changed is not given unseen.
-            saved = next((c for c in comments if digest(c) == request.form["saved"]), None)
-            decision = marking.decision_of(saved or abort(409, "That comment was just changed."))
-        elif "keep" in request.form and _comment():
-            saved = marking.add_comment(classroom, question, _points(), _comment())
-            decision = marking.decision_of(saved)
-        else:
-            decision = Decision(check=check, points=_points(), comment=_comment())
-        numbers = _record(classroom, {row.key: decision})
+        row = row_of(id)
+        require_seen(row.account.revision(check))
+        require_no_total(row)
+        decision, edit = _mark_in_form(classroom, question)
+        accounts, comments = [deciding.decided(classroom, row.key, decision)], None
+        if edit:
+            accounts, comments = marking.edited(classroom, edit, accounts)
+        change = deciding.record(classroom, accounts, comments)
+    text = f"Gave {points(decision.points)} of {points(question.points)}."
+    notice = _done(Action(text, change, edit), _answer_page(question, row))
+    following = _next_to_mark(question, row)
+    if following is None:
+        notice.text += " Every answer is marked."
+    return _go(_answer_page(question, following or row), notice)
+
+
+def _mark_in_form(classroom: Classroom, question: Check) -> tuple[CheckPoints, CommentEdit | None]:
+    """The mark and, if it brings a comment to save, the edit that does so."""
+    if "saved" in request.form:
+        return marking.decision_of(_saved_comment(classroom, question)), None
+    score, text = typed_points(), typed_comment()
+    if "keep" in request.form and text:
+        comment, edit = marking.comment_for(classroom, question, score, text)
+        return marking.decision_of(comment), edit
+    return CheckPoints(check=question.id, points=score, comment=text), None
+
+
+def _saved_comment(classroom: Classroom, question: Check) -> SavedComment:
+    """The form names it by its content, so that one that another tab changed is not used unseen."""
+    for comment in marking.saved_comments(classroom, question):
+        if digest(comment) == request.form["saved"]:
+            return comment
+    return abort(409, "That comment was just changed. Reload to see it.")
+
+
+def _next_to_mark(question: Check, row: Row) -> Row | None:
     rows = marking_order(question)
     at = place_in(row, rows)
-    following = next((r for r in rows[at:] + rows[:at] if not marking.mark_of(r, question)), row)
-    text = f"Gave {points(decision.points or 0)} of {points(question.points)}."
-    text += " Every answer is marked." if following is row else ""
-    query = {"hide": request.args.get("hide"), "done": state().tell(Notice(text, numbers))}
-    place = {"check": check, "id": public_id(following.key)}
-    return redirect(url_for("pages.answer", **place, **query), 303)  # type: ignore[arg-type]
+    return next((r for r in rows[at:] + rows[:at] if not marking.mark_of(r, question)), None)
+
+
+def _answer_page(question: Check, row: Row) -> str:
+    hide = request.args.get("hide")
+    address = url_for("pages.answer", check=question.id, id=public_id(row.key), hide=hide)
+    return address.removeprefix(request.script_root)
 
 
 @blueprint.post("/comments/<check>")
+@once
 def edit_comment(check: str) -> Response:
     """Change or delete a saved comment."""
+    question = check_of(check, manual=True)
     with desk().changing() as classroom:
-        comments = marking.saved_comments(classroom, check_of(check, manual=True))
-        old = next((c for c in comments if digest(c) == request.form["saved"]), None)
-        old = old or abort(409, "That comment was just changed.")
+        old = _saved_comment(classroom, question)
         if "delete" in request.form:
-            marking.change_comment(classroom, replace(old, deleted=True))
-            return _back(Notice("Deleted. The marks that it gave stay."))
-        count = marking.change_comment(classroom, replace(old, points=_points(), text=_comment()))
-    return _back(Notice(f"Changed for {_students(count)}."))
-
-
-def _record(classroom: Classroom, decisions: Mapping[str, Decision]) -> dict[str, int]:
-    """Record the decisions, and return the number that each got."""
-    numbers = {key: classroom.accounts[key].next_decision for key in decisions}
-    classroom.decide(decisions)
-    return numbers
-
-
-def _require_seen(revision: str) -> None:
-    """Refuse a form from a page that showed another revision."""
-    if not revision or request.form["seen"] != revision:
-        raise Conflict("This was changed in another tab, so nothing was saved. Reload to see it.")
-
-
-def _points() -> float:
-    text = request.form.get("points", "")
-    try:
-        number = float(text.replace("−", "-"))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise GradeError("Give the points as a number, such as 2.5.")
-    return number
-
-
-def _comment() -> str:
-    text = request.form.get("comment", "").replace("\r\n", "\n").strip()
-    if len(text) > MAX_COMMENT_LENGTH:
-        raise GradeError(f"A comment may have up to {MAX_COMMENT_LENGTH:,} characters.")
-    return printable(text)
+            new, text = (
+                replace(old, deleted=True),
+                "Deleted a comment. The marks that it gave stay.",
+            )
+        else:
+            new = replace(old, points=typed_points(), text=typed_comment(), out_of=question.points)
+            if not new.text:
+                raise GradeError("A saved comment needs some words.")
+            making.validate(marking.decision_of(new), classroom.rubric, None)
+            marks = [marking.mark_of(row, question) for row in desk().rows.values()]
+            holders = sum(mark.batch == old.batch for mark in marks if mark)
+            text = f"Changed a comment for {_students(holders)}."
+        edit = CommentEdit(old, new)
+        change = deciding.record(classroom, *marking.edited(classroom, edit, []))
+    return _back(_done(Action(text, change, edit)))
 
 
 def _students(count: int) -> str:
     return f"{count} student{'' if count == 1 else 's'}"
 
 
+def _done(action: Action, place: str = "") -> Notice:
+    """Put the action in the history, and return what the next page says of it."""
+    action.place, action.marker = place or request.form.get("back", "/"), marker()
+    state().history.add(action)
+    return Notice(action.text, action)
+
+
 def _back(notice: Notice) -> Response:
-    """Redirect to the page that sent the form, which then shows the notice."""
-    path, _, query = request.form.get("back", "/").partition("?")
+    """Redirect to the page that sent the form."""
+    return _go(request.form.get("back", "/"), notice)
+
+
+def _go(place: str, notice: Notice) -> Response:
+    """Redirect to a page of the app, which then shows the notice."""
+    path, _, query = place.partition("?")
     if path.startswith("/students/") and desk().keys.get(path.split("/")[2]) not in desk().rows:
         path = "/students"
     arguments = dict(parse_qsl(query)) | {"done": state().tell(notice)}

@@ -1,5 +1,6 @@
 """The Flask application: its templates, style and errors. `server.Guard` stands before it."""
 
+import secrets
 import time
 from functools import cache
 from typing import Any
@@ -8,14 +9,15 @@ from flask import Flask, Response, request, url_for
 from jinja2 import Environment
 from werkzeug.exceptions import HTTPException
 
-from grader.course.classroom import Conflict
-from grader.course.decisions import describe
+from grader.course.deciding import Conflict
 from grader.course.store import Damaged
+from grader.course.wording import describe
 from grader.errors import GradeError
 from grader.report.page import templates
 from grader.review import actions, pages
-from grader.review.context import State
+from grader.review.context import MARKER_COOKIE, State, marker
 from grader.review.desk import Desk, public_id
+from grader.review.forms import AskFirst
 
 STYLES = ("style.css", "report.css", "listing.css", "class.css", "review.css")
 _ICON = (
@@ -31,6 +33,7 @@ def create_app(desk: Desk) -> Flask:
     app.extensions["review"] = State(desk)
     app.extensions["templates"] = environment = _environment()
     app.before_request(desk.arrive)
+    app.after_request(_name_marker)
     app.teardown_request(desk.leave)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(actions.blueprint)
@@ -40,7 +43,14 @@ def create_app(desk: Desk) -> Flask:
     app.add_url_rule("/review.js", "script", lambda: Response(script, mimetype="text/javascript"))
     for kind in (HTTPException, GradeError, Damaged, OSError):
         app.register_error_handler(kind, _refusal)
+    app.register_error_handler(AskFirst, _question)
     return app
+
+
+def _name_marker(response: Response) -> Response:
+    if not marker():
+        response.set_cookie(MARKER_COOKIE, secrets.token_hex(8), httponly=True, samesite="Lax")
+    return response
 
 
 @cache
@@ -52,6 +62,7 @@ def _environment() -> Environment:
         icon=_ICON,
         describe=describe,
         public_id=public_id,
+        form_id=lambda: secrets.token_hex(8),
         address=lambda row: f"{request.script_root}/students/{public_id(row.key)}",
         when=lambda seconds: time.strftime("%d %b %Y, %H:%M", time.localtime(seconds)),
     )
@@ -59,6 +70,12 @@ def _environment() -> Environment:
     for name in environment.list_templates(extensions=["html"]):
         environment.get_template(name)
     return environment
+
+
+def _question(asked: AskFirst) -> Any:
+    fields = request.form.to_dict() | {"sure": "yes"}
+    page = pages.render("question.html", question=str(asked), answer=asked.answer, fields=fields)
+    return page, 422
 
 
 def _refusal(error: Exception) -> Any:

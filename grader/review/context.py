@@ -4,23 +4,25 @@ import threading
 from collections import OrderedDict
 from itertools import count
 
-from flask import abort, current_app
+from flask import abort, current_app, request
 from msgspec import Struct
 
 from grader.course.views.rows import Row
 from grader.review.desk import Desk
+from grader.review.history import Action, History
 from grader.review.similarity_search import SimilaritySearch
 from grader.rubric.model import Check
 
 MAX_NOTICES = 200
+MARKER_COOKIE = "marker"
 
 
 class Notice(Struct):
     """What an action did, for the next page to say."""
 
     text: str
-    numbers: dict[str, int] = {}
-    """The decisions that undoing it takes back, by student."""
+    action: Action | None = None
+    """What the notice offers to undo or redo."""
 
 
 class State:
@@ -29,6 +31,10 @@ class State:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
         self.notices: OrderedDict[str, Notice] = OrderedDict()
+        self.history = History()
+        self.answered_forms: dict[str, str] = {}
+        """Where each form that was carried out led, by its digest."""
+        self.form_lock = threading.Lock()
         self._search: SimilaritySearch | None = None
         self._numbers, self._lock = count(1), threading.Lock()
 
@@ -58,6 +64,11 @@ def state() -> State:
 def desk() -> Desk:
     """The open class of the app that is answering this request."""
     return state().desk
+
+
+def marker() -> str:
+    """Stands for the browser that sent this request. It gives no rights."""
+    return request.cookies.get(MARKER_COOKIE, "")
 
 
 def row_of(id: str) -> Row:

@@ -72,7 +72,7 @@ class Desk:
         with self._lock:
             if self._closing:
                 raise GradeError("`grade review` is stopping.")
-            classroom.commit()
+            classroom.grading.commit()
             roster = classroom.roster
             changed = classroom.stale_pages = set()
             try:
@@ -156,10 +156,11 @@ class Desk:
             self.give_way()
             with self._lock:
                 if not self._stale_pages:
-                    classroom.commit()
+                    classroom.grading.commit()
                     return
                 key = next(iter(self._stale_pages))
-                task = classroom.task(key) if key in classroom.accounts else None
+                account = classroom.accounts.get(key)
+                task = classroom.grading.task(account) if account else None
                 if task is None:
                     self._stale_pages.discard(key)
                     continue
@@ -167,7 +168,7 @@ class Desk:
             with self._lock:
                 if classroom.accounts.get(key) is task.account:
                     before = task.account.result
-                    classroom.save(task, done)
+                    classroom.grading.save(task, done)
                     self._stale_pages.discard(key)
                     if task.account.result != before:
                         self._read({key})

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from grader.course.records import CheckSummary, Decision, digest
+from grader.course.decisions import CheckPoints
+from grader.course.records import CheckSummary, digest
 from grader.course.views.rows import Row
 
 
@@ -16,27 +17,32 @@ class Group(Struct):
     """Names the group, and marks the decisions that were made for it."""
     sample: CheckSummary
     rows: list[Row] = []
-    decision: Decision | None = None
+    decision: CheckPoints | None = None
     """The latest for the group, even if those whom it was made for have left it."""
 
-    def _decided(self, row: Row) -> Decision | None:
+    def _decided(self, row: Row) -> CheckPoints | None:
         return row.mark.given.get(self.check)
 
     @property
     def waiting(self) -> list[Row]:
-        """Those with no decision on this check."""
-        return [row for row in self.rows if not self._decided(row)]
+        """Those with no decision on this check, and no total."""
+        return [row for row in self.rows if not self._decided(row) and row.mark.total is None]
 
     @property
-    def following(self) -> dict[str, Decision]:
-        """The group's decision, by the key of each member for whom it holds."""
-        decided = ((row.key, self._decided(row)) for row in self.rows)
-        return {key: d for key, d in decided if d and d.batch == self.batch}
+    def following(self) -> dict[str, CheckPoints]:
+        """The group's decision, by the key of each member for whom it counts."""
+        found = {}
+        for row in self.rows:
+            decision = self._decided(row)
+            if decision and decision.batch == self.batch and row.mark.total is None:
+                found[row.key] = decision
+        return found
 
     @property
     def apart(self) -> list[Row]:
-        """Those with points of their own, which a decision for the group leaves alone."""
-        return [row for row in self.rows if (d := self._decided(row)) and d.batch != self.batch]
+        """Those with points or a total of their own, which a decision for the group leaves."""
+        others = {*self.following, *(row.key for row in self.waiting)}
+        return [row for row in self.rows if row.key not in others]
 
     @property
     def earned(self) -> list[float]:
@@ -45,21 +51,22 @@ class Group(Struct):
 
     @property
     def revision(self) -> str:
-        return digest([(row.key, (d := self._decided(row)) and d.number) for row in self.rows])
+        """A digest of who is in it, and of what was decided for them."""
+        return digest([(row.key, row.mark.total, self._decided(row)) for row in self.rows])
 
 
 def find_groups(rows: Iterable[Row]) -> dict[str, list[Group]]:
     """By check, the largest first. A group may have one member."""
     groups: dict[tuple[str, str, str], Group] = {}
-    latest: dict[str, Decision] = {}
+    latest: dict[str, CheckPoints] = {}
     for row in rows:
         for check, summary in row.failures.items():
             way = check, summary.mistake, summary.function if summary.mistake else summary.failure
             if way not in groups:
                 groups[way] = Group(check, " ".join(("group", *way)), summary)
             groups[way].rows.append(row)
-        for d in row.account.decisions:
-            if d.batch and not d.undone and d.made >= latest.get(d.batch, d).made:
+        for d in row.account.standing:
+            if isinstance(d, CheckPoints) and d.batch and d.made >= latest.get(d.batch, d).made:
                 latest[d.batch] = d
     by_check: dict[str, list[Group]] = {}
     for group in sorted(groups.values(), key=lambda group: -len(group.rows)):

@@ -2,21 +2,37 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.course.account import Account
 from grader.course.classroom import Classroom
-from grader.course.decisions import validated
-from grader.course.records import Decision, SavedComment, SavedComments
+from grader.course.deciding import Conflict
+from grader.course.decisions import CheckPoints
+from grader.course.records import SavedComment, SavedComments
 from grader.course.views.rows import Row
 from grader.rubric.model import Check
 
 
+class CommentEdit(Struct, frozen=True):
+    """A saved comment before and after an action. Before it was first saved, it is `deleted`."""
+
+    before: SavedComment
+    after: SavedComment
+    with_a_mark: bool = False
+    """It was saved along with its first use, and others may have been given it since."""
+
+    def reversed(self) -> "CommentEdit":
+        return replace(self, before=self.after, after=self.before)
+
+
 def queue(rows: Iterable[Row], check: Check) -> list[Row]:
     """The students who answer this question, whether they are marked yet or not."""
-    return [row for row in rows if row.is_graded or check.id in row.mark.unmarked]
+    answering = [row for row in rows if row.is_graded or check.id in row.mark.unmarked]
+    return [row for row in answering if row.mark.total is None]
 
 
-def mark_of(row: Row, check: Check) -> Decision | None:
+def mark_of(row: Row, check: Check) -> CheckPoints | None:
     """The decision that gave the student their points for this question, if there is one."""
     return row.mark.given.get(check.id)
 
@@ -30,43 +46,60 @@ def _all_comments(classroom: Classroom) -> list[SavedComment]:
     return (classroom.ledger.get(SavedComments) or SavedComments()).comments
 
 
-def decision_of(comment: SavedComment) -> Decision:
+def decision_of(comment: SavedComment) -> CheckPoints:
     """The decision that gives a student this comment and its points."""
-    return Decision(
+    return CheckPoints(
         check=comment.check, points=comment.points, comment=comment.text, batch=comment.batch
     )
 
 
-def add_comment(classroom: Classroom, check: Check, points: float, text: str) -> SavedComment:
-    """The saved comment with this text and these points, which is made if there is none."""
+def comment_for(
+    classroom: Classroom, check: Check, points: float, text: str
+) -> tuple[SavedComment, CommentEdit | None]:
+    """The saved comment with this text and points and, if it is new, the edit that adds it."""
     for comment in saved_comments(classroom, check):
         if (comment.points, comment.text) == (points, text):
-            return comment
-    comments = _all_comments(classroom)
+            return comment, None
+    number = max((comment.number for comment in _all_comments(classroom)), default=0) + 1
+    comment = SavedComment(number, check.id, points, text, out_of=check.points)
     # Marks refer to comments by number, and outlive a list of comments that was damaged.
     used = {d.batch for account in classroom.accounts.values() for d in account.decisions}
-    comment = SavedComment(max((c.number for c in comments), default=0) + 1, check.id, points, text)
     while comment.batch in used:
         comment = replace(comment, number=comment.number + 1)
-    validated(decision_of(comment), classroom.rubric, None)
-    classroom.ledger.put(SavedComments([*comments, comment]))
-    return comment
+    return comment, CommentEdit(replace(comment, deleted=True), comment, with_a_mark=True)
 
 
-def change_comment(classroom: Classroom, comment: SavedComment) -> int:
-    """Store an edited or deleted comment, and return how many students have it.
+def edited(
+    classroom: Classroom, edit: CommentEdit, changed: list[Account]
+) -> tuple[list[Account], SavedComments]:
+    """The accounts and the saved comments to record for this edit.
 
-    An edit changes their marks too. A deletion leaves their marks as they are.
+    `changed` has the accounts that the same action changes otherwise. A deletion leaves the marks
+    that the comment gave as they are.
     """
-    holders = [
-        key
-        for key, account in classroom.accounts.items()
-        if (mark := account.points_for(comment.check)) and mark.batch == comment.batch
-    ]
-    comments = [comment if c.number == comment.number else c for c in _all_comments(classroom)]
-    if not comment.deleted:
-        decision = validated(decision_of(comment), classroom.rubric, None)
-        # The marks come first: after a kill between the two, the same edit can be made again.
-        classroom.decide(dict.fromkeys(holders, decision))
-    classroom.ledger.put(SavedComments(comments))
-    return len(holders)
+    comments = {comment.number: comment for comment in _all_comments(classroom)}
+    accounts = {account.student.key: account for account in changed}
+    everyone = classroom.accounts | accounts
+    present, new = comments.get(edit.before.number, edit.before), edit.after
+    if edit.with_a_mark:
+        is_used = any(d.batch == new.batch for own in everyone.values() for d in own.standing)
+        new = replace(present, deleted=new.deleted and (present.deleted or not is_used))
+    elif present != edit.before:
+        raise Conflict("That comment has been changed since, so nothing was saved.")
+    elif new.deleted == present.deleted:
+        for key, account in everyone.items():
+            if any(decision.batch == new.batch for decision in account.decisions):
+                accounts[key] = _with_comment(account, new)
+    comments[new.number] = new
+    return list(accounts.values()), SavedComments(list(comments.values()))
+
+
+def _with_comment(account: Account, comment: SavedComment) -> Account:
+    """Marks that do not count now are edited too, so that none returns with the old points."""
+    decisions = []
+    for decision in account.decisions:
+        if decision.batch == comment.batch:
+            basis = replace(decision.basis, out_of=comment.out_of)
+            decision = replace(decision, points=comment.points, comment=comment.text, basis=basis)
+        decisions.append(decision)
+    return replace(account, decisions=decisions)

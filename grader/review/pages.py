@@ -9,6 +9,8 @@ from urllib.parse import urlencode
 from flask import Blueprint, abort, current_app, redirect, request, send_file, url_for
 from werkzeug import Response
 
+from grader.course.answers import answer_sections
+from grader.course.decisions import Amount, Dismissal, Remark, Total
 from grader.course.records import Export, HandIn, digest
 from grader.course.views.dashboard import Statistics, in_order_of_need
 from grader.course.views.pages import adjusted
@@ -16,11 +18,10 @@ from grader.course.views.rows import Row, search_form
 from grader.report import listing
 from grader.report.listing import ShownDocument
 from grader.review import marking, similar
-from grader.review.context import check_of, desk, row_of, state
+from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
+from grader.review.context import check_of, desk, marker, row_of, state
 from grader.review.desk import public_id
 from grader.review.groups import Group, find_groups, with_newcomers
-from grader.review.offers import MAX_PICKS, offers_for, pick_of, pickable
-from grader.review.sections import section
 from grader.rubric.model import Check
 
 DOWNLOADS = ("upload.csv", "feedback.zip", "grades.csv")
@@ -58,6 +59,8 @@ def render(template: str, **values: object) -> str:
             rubric=rubric,
             trouble=desk().trouble,
             notice=state().notices.get(request.args.get("done", "")),
+            to_undo=state().history.last(marker(), undone=False),
+            to_redo=state().history.last(marker(), undone=True),
             here=here,
             to_look_at=sum(row.needs_a_look for row in rows),
             to_mark=sum(len(row.mark.unmarked) for row in rows),
@@ -98,8 +101,8 @@ def download(name: str) -> Response:
 def look() -> str:
     """The students who need a look, each with the buttons that settle it."""
     paged = Paged(in_order_of_need(list(desk().rows.values())), 40)
-    offers = [offers_for(row, desk().classroom) for row in paged.items]
-    return render("look.html", paged=paged, offers=offers)
+    cards = [card_for(row, desk().classroom) for row in paged.items]
+    return render("look.html", paged=paged, cards=cards)
 
 
 def _chosen_rows() -> list[Row]:
@@ -146,7 +149,11 @@ def student(id: str) -> str:
         counts=counts,
         report=report,
         documents=_documents(row, handin),
-        offers=offers_for(row, classroom) if row.needs_a_look else [],
+        card=card_for(row, classroom) if row.needs_a_look else None,
+        decisions=[d for d in row.mark.decisions if not isinstance(d, Dismissal)],
+        total=account.decided(Total),
+        amounts=[d for d in row.mark.decisions if isinstance(d, Amount)],
+        remark=account.decided(Remark),
         picks=[(file, pick_of(handin, file)) for file in pickable(handin)[:50]],
         groups={
             g.check: g for own in groups.values() for g in own if any(r is row for r in g.rows)
@@ -242,13 +249,6 @@ def answer(check: str, id: str) -> str:
     rows = marking_order(question) or [row]
     at = place_in(row, rows)
     report, documents = classroom.graded_report(row.key), _documents(row, row.account.current)
-    headings = {c.id: c.manual.after for c in desk().rubric.checks if c.manual and c.manual.after}
-    heading = headings.pop(check, None)
-    sections = [
-        ShownDocument(document.name, cells)
-        for document in documents
-        if heading and (cells := section(document, heading, list(headings.values())))
-    ]
     marks = [mark for other in rows if (mark := marking.mark_of(other, question))]
     return render(
         "answer.html",
@@ -256,7 +256,7 @@ def answer(check: str, id: str) -> str:
         row=row,
         hide=request.args.get("hide"),
         written=next((c.written for c in report.checks if c.id == check), "") if report else "",
-        sections=sections,
+        sections=answer_sections(desk().rubric, check, documents),
         documents=documents,
         mark=marking.mark_of(row, question),
         comments=[(c, digest(c)) for c in marking.saved_comments(classroom, question)],

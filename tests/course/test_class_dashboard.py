@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -87,12 +88,21 @@ def test_people_are_shown_and_found_by_name_and_adjustments_show(course, page):
     assert "return x * 3" in page.inner_text(".file")
 
 
-def test_no_hint_refers_to_a_check_that_was_given_full_marks(run, tmp_path, out):
+def test_a_mistake_is_explained_for_as_long_as_it_costs_points(run, tmp_path, out):
     write(tmp_path, {"all/bob.py": MISSING_MEAN, "all/cy.pdf": ""})
     run("all")
-    page = out / "students/bob.html"
-    assert "follows from gradient" in page.read_text()
-    assert "which fails “The gradient agrees" in page.read_text()
+    page, report = out / "students/bob.html", out / "students/bob.json"
+    lost = {
+        check["id"]: check["max_score"]
+        for check in json.loads(report.read_bytes())["checks"]
+        if check["status"] != "passed"
+    }
+    assert len(lost) > 1
     write(out, {"adjustments.csv": "student,check,points\nbob,gradient,15"})
+    run("grades")
+    for reason in ("follows from gradient", "which fails “The gradient agrees", "missing-mean"):
+        assert reason in page.read_text()
+    rows = [f"bob,{id},{points}" for id, points in lost.items()]
+    write(out, {"adjustments.csv": "\n".join(["student,check,points", *rows])})
     run("grades")
     assert not re.search("follows from|given the mistake|missing-mean", page.read_text())

@@ -57,6 +57,7 @@ def test_its_downloads_adjustments_and_uploads_are_known_again(stored):
     def history():
         return {key: (a.handins, a.decisions) for key, a in accounts(stored.out).items()}
 
+    stored.update()
     before = history()
     stored.write({"new.csv": canvas_export(UPLOADED | {"103": "60"}).replace(",100\n", ",120\n")})
     stored.update("late.zip", "first.zip", "--gradebook", "new.csv")

@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 from classroom import CORRECT, PDF, canvas_export, listed, start, work, zipped
 
-from grader.course.classroom import Conflict
+from grader.course.deciding import Conflict, decide, record, reversal
+from grader.course.decisions import CheckPoints
 from grader.course.options import Request
-from grader.course.records import Decision
 from grader.course.run import open_class
 from grader.course.views.publish import publish
 from grader.errors import GradeError
@@ -459,18 +459,16 @@ def test_decisions_from_a_program_can_be_undone_and_never_overwrite_each_other(c
     course.start("a")
     with open_class(Request(folder=course.out)) as classroom:
         ada, bob = map(classroom.roster.only, ["ada", "bob"])
-        seen = {key: classroom.accounts[key].revision for key in (ada, bob)}
-        classroom.decide(
-            {ada: Decision(check="half", points=10, comment="Nearly")}, {ada: seen[ada]}
-        )
-        with pytest.raises(Conflict):
-            classroom.decide(dict.fromkeys(seen, Decision(check="half", points=20)), seen)
+        first = decide(classroom, {ada: CheckPoints(check="half", points=10, comment="Nearly")})
         with pytest.raises(GradeError, match="from 0 to 40"):
-            classroom.decide({bob: Decision(check="half", points=41)})
+            decide(classroom, {bob: CheckPoints(check="half", points=41)})
         assert [row.score for row in classroom.rows()] == [70, 60]
-        classroom.decide(dict.fromkeys(seen, Decision(check="half", points=20)))
+        decide(classroom, {bob: CheckPoints(check="half", points=20)})
+        second = decide(classroom, {ada: CheckPoints(check="half", points=20)})
         assert json.loads((course.out / "students/ada.json").read_bytes())["score"] == 80
-        classroom.undo({ada: 2})
+        with pytest.raises(Conflict):
+            reversal(classroom, first)
+        record(classroom, reversal(classroom, second), undoing=second)
         publish(classroom)
         assert course.scores == {"ada": 70, "bob": 80}
     course.update()

@@ -9,10 +9,11 @@ import pytest
 from classroom import PDF, canvas_export, table, work, zipped
 from reviewer import ORIGIN, reviewing
 
-from grader.course.records import Decision
+from grader.course.deciding import decide
+from grader.course.decisions import Amount
 from grader.course.run import Request, open_class
+from grader.course.sections import section
 from grader.report.listing import MAX_LINES, read_document
-from grader.review.sections import section
 
 
 def begin(course, works, grades=None):
@@ -65,7 +66,7 @@ def test_no_file_that_a_decision_outdates_is_left_behind(course):
     begin(course, {101: work(40)})
     with open_class(Request(folder=course.out)) as classroom:
         classroom.stale_pages = set()
-        classroom.decide({classroom.roster.only("101"): Decision(points=5)})
+        decide(classroom, {classroom.roster.only("101"): Amount(points=5)})
     left = {path.name for path in course.out.glob("**/*.*") if ".records" not in path.parts}
     assert left == {"adjustments.csv", "changes.csv", "index.html"}
     assert "being written again" in (course.out / "index.html").read_text()
@@ -82,7 +83,7 @@ def test_files_that_cannot_be_written_are_reported_and_come_back(course):
 
         download()
         with app.desk.changing() as classroom:
-            classroom.decide({classroom.roster.only("101"): Decision(points=5)})
+            decide(classroom, {classroom.roster.only("101"): Amount(points=5)})
             (course.out / "upload.csv").mkdir()
         assert download().status_code == 400
         assert "could not be written" in app.get("/").text
@@ -97,8 +98,8 @@ def test_decisions_from_many_threads_all_reach_the_upload(course, monkeypatch):
     with reviewing(course) as app, ThreadPoolExecutor(len(ids)) as pool:
 
         def add_points(id):
-            for _ in range(10):
-                app.press(f"/students/{app.id(id)}", "Add", points=1)
+            for points in range(1, 11):
+                app.press(f"/students/{app.id(id)}", "Add or take|the amount", points=points)
 
         list(pool.map(add_points, ids))
     assert set(course.uploaded().values()) == {"50"}
@@ -133,7 +134,7 @@ def test_a_group_spares_own_points_and_is_offered_to_later_work(course):
     with reviewing(course) as app:
         assert "New students have joined a group" in app.get("/").text
         app.press("/groups", "Give them the same")
-        app.press(f"/students/{app.id(101)}", "Undo")
+        app.press(f"/students/{app.id(101)}", "Take back")
     assert course.uploaded() == {"101": "40", "102": "70", "103": "41", "104": "40", "105": "70"}
     assert "Close" in (course.out / "students/s105_105.html").read_text()
 
@@ -150,10 +151,10 @@ def test_each_doubt_has_an_action_that_settles_it(course):
     hand_in(course, {101: work(100)}, attachment=2000)
     with reviewing(course) as app:
         for name, button in [
-            (101, r"Delete: \+5"),
-            (102, "Confirm: 10 for half"),
+            (101, "Use the new score"),
+            (102, "Keep 10 points for “Half”"),
             (103, "Keep"),
-            (104, "Overwrite it with 60"),
+            (104, "Overwrite it → 60 uploads as 75"),
             (105, "Grade again"),
             (105, "Accept the result"),
             (107, "Leave without a grade"),
@@ -186,7 +187,7 @@ def test_a_removed_student_can_be_put_back_and_an_earlier_hand_in_read(course):
     begin(course, {101: work(100, "first try"), 777: work(60)}, {101: ""})
     hand_in(course, {101: work(100, "second try")}, attachment=2000)
     with reviewing(course) as app:
-        app.press(app.press(f"/students/{app.id(777)}", "Remove"), "Put s777_777 back")
+        app.press(app.press(f"/students/{app.id(777)}", "Remove"), "Put s777 back")
         assert "not in the gradebook" in app.get("/look").text
         assert "second try" in app.get(f"/students/{app.id(101)}").text
         assert "first try" in app.get(f"/students/{app.id(101)}?handin=1").text
@@ -202,7 +203,7 @@ def test_a_saved_comment_is_changed_for_all_who_have_it(course):
     with reviewing(course) as app:
         page = app.press("/marking", "Save", points=5, comment="Too vague")
         stale = app.press(page, "Too vague")
-        assert "Changed for 2" in app.press(stale, "Change", points=8).text
+        assert "comment for 2" in app.press(stale, "Change", points=8).text
         app.press(stale, "Too vague", status=409)
     assert course.uploaded() == {"101": "88", "102": "88", "103": ""}
     course.adjust("103,why,20,,,")

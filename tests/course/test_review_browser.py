@@ -22,7 +22,13 @@ def tabs(browser):
     assert errors == []
 
 
+def pause_as_a_person_does(page):
+    """Without it, the same key or a click in the same place is taken for a double press."""
+    page.evaluate("lastPress = null")
+
+
 def set_points(page, check, points, comment=""):
+    pause_as_a_person_does(page)
     form = page.locator(f"[data-check={check}] form.entry")
     form.get_by_label("Points").fill(str(points))
     form.get_by_label("Comment").fill(comment)
@@ -54,11 +60,12 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
             "S102": "Grade hw.zip/final.py",
             "S101": "Give this total",
             "S103": "Record a zero",
-            "S104": "Use hand-in 1",
+            "S104": "Go back to hand-in 1",
             "test": "Remove from the class",
         }
         for name, button in settlements.items():
             case = page.locator(".case", has=page.get_by_role("link", name=name))
+            pause_as_a_person_does(page)
             case.get_by_role("button", name=button).click()
             expect(case).to_have_count(0, timeout=60_000)
         expect(page.locator("main")).to_contain_text("Nobody needs a look")
@@ -75,6 +82,7 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
         page.wait_for_url("**hide=1")
         assert "S1" not in page.content()
         for done in range(1, 59):
+            pause_as_a_person_does(page)
             if "good" in page.inner_text("#answer"):
                 page.keyboard.press("f")
             elif page.locator("[data-key='1']").count():
@@ -104,7 +112,6 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
     assert "Right idea" in own and "Say more" in own
 
 
-@pytest.mark.slow
 def test_two_tabs_and_a_kill_lose_nothing(course, tabs):
     course.write({"export.csv": canvas_export({101: ""})})
     course.start(course.download("d.zip", {"s_101_1_hw.py": work(0)}), "--gradebook", "export.csv")

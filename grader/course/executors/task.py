@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from grader.course import results
 from grader.course.account import Account
+from grader.course.answers import answer_digests
 from grader.course.records import Result
 from grader.course.results import Setup
 from grader.course.views.pages import render_files
@@ -60,6 +61,8 @@ def run_task(setup: Setup, task: Task) -> Done:
             packed = results.pack(report) if report else b""
         if result and report:
             result = results.summarised(result, report, packed)
+            answers = answer_digests(setup.key.rubric, report, task.submission or task.graded)
+            result = replace(result, answers=answers)
         return _done(setup, task, result, report, packed)
     except GradeError as error:
         return failure(setup, task, str(error))

@@ -9,6 +9,7 @@ from typing import IO
 
 from msgspec.structs import replace
 
+from grader.course import migration
 from grader.course.account import Account
 from grader.course.intake.sources import Attempt
 from grader.course.records import HandIn, StoredFile, digest
@@ -30,15 +31,13 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
     Returns the hand-in if it is an earlier one that came again without a time. That could be an old
     download or a student who went back to old work, so the caller remarks on it.
     """
-    new = _read(ledger, attempt)
+    new = migration.placed(ledger, account, _read(ledger, attempt))
     known = next((old for old in reversed(account.history) if _is_same(old, new, account)), None)
     if known is None:
         # Giving the download again is how a damaged record is mended.
         numbers = [handin.number for handin in account.handins]
         damaged = account.damaged_handins
         new = replace(new, number=damaged.pop() if damaged else max(numbers, default=0) + 1)
-    elif known.partial:
-        new = replace(new, number=known.number)
     else:
         # Files that the ledger could not keep may be readable now, and lateness may be excused.
         late = new.late if new.position is not None else known.late
@@ -53,14 +52,6 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
 
 def _is_same(old: HandIn, new: HandIn, account: Account) -> bool:
     """Whether `new` is the stored hand-in `old`, read a second time."""
-    if old.partial and old.files:
-        return {file.blob for file in old.files} <= {file.blob for file in new.files}
-    if old.partial:
-        programs = [file for file in new.files if code_name(file.path[-1] if file.path else "")]
-        status, reason = old.problem or ("", "")
-        # The reason names the files, and is all that was kept of them.
-        named = all(file.path[-1] in reason for file in programs)
-        return status == "grader failed" or (named and old.late == new.late)
     if old.digest != new.digest:
         return False
     if new.position is not None:

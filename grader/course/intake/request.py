@@ -12,6 +12,7 @@ from grader.course import is_class_folder
 from grader.course.account import Account
 from grader.course.adjustments import sync_adjustments
 from grader.course.classroom import Classroom
+from grader.course.enrolment import enrol, seat_everyone
 from grader.course.intake.gradebooks import take_gradebook
 from grader.course.intake.handins import add_attempt
 from grader.course.intake.sources import Attempt, Intake
@@ -37,13 +38,13 @@ def take_in(
         for key, account in classroom.accounts.items()
     }
     if request.sources:
-        classroom.seat_everyone()
+        seat_everyone(classroom)
         remarks += _add_downloads(classroom, request)
-    classroom.seat_everyone()
+    seat_everyone(classroom)
     before = partial(_before, classroom, earlier, old_book or book)
     path = request.folder / "adjustments.csv"
     sync_adjustments(path, ledger, classroom.rubric, classroom.roster, before)
-    classroom.seat_everyone()  # an adjustment may have said who someone is
+    seat_everyone(classroom)  # an adjustment may have said who someone is
     classroom.roster.check_anyone_is_seated()
     return classroom, remarks
 
@@ -89,7 +90,7 @@ def _add_downloads(classroom: Classroom, request: Request) -> list[str]:
         attempts = intake.read(request.sources, request.student)
         _check_title(ledger, request, attempts)
         for attempt in attempts:
-            account = classroom.enrol(attempt.student)
+            account = enrol(classroom, attempt.student)
             label, again = account.student.label, add_attempt(ledger, account, attempt)
             if account.removed:
                 remarks.append(f"{label} stays removed. `grade remove --undo` brings them back.")

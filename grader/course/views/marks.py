@@ -3,8 +3,21 @@
 from msgspec import Struct
 
 from grader.course.account import Account
-from grader.course.decisions import describe, out_of
-from grader.course.records import CheckSummary, Decision, Result, StudentStatus
+from grader.course.decisions import (
+    Accept,
+    Amount,
+    Checked,
+    CheckPoints,
+    Decision,
+    Identity,
+    Noted,
+    Points,
+    Total,
+)
+from grader.course.lapses import lapsed
+from grader.course.making import completed, is_mark, out_of
+from grader.course.records import CheckSummary, Result, StudentStatus
+from grader.course.wording import describe, title_of
 from grader.rubric.model import Rubric
 from grader.text import points
 
@@ -28,44 +41,56 @@ class Mark(Struct, kw_only=True):
     """The checks that wait for a person to mark them."""
     so_far: float | None = None
     """The total without those."""
-    doubted: Decision | None = None
-    """The decision that has to be confirmed or undone before there can be a score."""
+    doubted: Points | None = None
+    """The decision that has to be confirmed or taken back before there can be a score."""
     adjusted: bool = False
     """Whether a person changed what the grader gave."""
     by_hand: bool = False
     """Nothing was graded, and the points are the instructor's alone."""
     decisions: list[Decision] = []
     """Those in force."""
-    given: dict[str, Decision] = {}
+    given: dict[str, CheckPoints] = {}
     """Of those, the ones that set a check's points, by check."""
+    total: float | None = None
+    """The total that a person gave, before any amount is added or taken off."""
+    lapsed: list[Decision] = []
+    """The decisions that no longer count, and that nobody has looked at since."""
     remarks: list[str] = []
     """What the instructor should look at, score or no score."""
 
 
 def mark(rubric: Rubric, account: Account) -> Mark:
     """The student's score, or the reason why there is none. It reads nothing but its arguments."""
+    if account.decisions:
+        account = completed(account, rubric)
     result = account.result or (_NOT_YET if account.handins else _NOT_THERE)
     decisions = account.in_force
-    # Marking a written answer is routine. It says nothing about the rest of the student's work.
-    rulings = [d for d in decisions if d.action != "note" and not _is_manual(rubric, d.check)]
+    totals = [decision.points for decision in decisions if isinstance(decision, Total)]
     found = Mark(
         status=result.status,
         reason=result.reason,
         file=result.path[-1] if result.path else "",
         decisions=decisions,
-        given={decision.check: decision for decision in decisions if decision.check},
-        remarks=[*result.remarks, *_lapses(account)],
+        given={d.check: d for d in decisions if isinstance(d, CheckPoints)},
+        total=sum(totals) if totals else None,
+        lapsed=lapsed(account),
+        remarks=[*result.remarks],
     )
+    if found.lapsed:
+        found.remarks.append(_about_lapsed(rubric, account, found.lapsed))
+    # Marking a written answer is routine. It says nothing about the rest of the student's work.
+    rulings = [d for d in decisions if not (isinstance(d, Noted | Identity) or is_mark(d, rubric))]
     if account.damaged_handins:
         found.status = "grader failed"
         found.reason = "The record of a hand-in is damaged. Grade their downloads again."
     elif result.status != "grader failed":
-        if doubt := _doubt(rubric, account, result, found):
+        doubt = _doubt(rubric, account, result, found)
+        if doubt:
             found.status, found.reason = "needs a decision", doubt
         elif _is_settled(result, rulings):
             _score(found, rubric, result, rulings)
         else:
-            found.remarks += _what_settles(result, rulings)
+            found.remarks += _what_settles(rubric, result, rulings)
     if all(decision.batch for decision in rulings):  # nobody has looked at this one student
         found.remarks += _about_earlier_handins(account, found)
     if found.unmarked:
@@ -73,23 +98,33 @@ def mark(rubric: Rubric, account: Account) -> Mark:
     return found
 
 
-def _is_manual(rubric: Rubric, id: str) -> bool:
-    return any(check.manual for check in rubric.checks if check.id == id)
+def _about_lapsed(rubric: Rubric, account: Account, decisions: list[Decision]) -> str:
+    cause = "other work counts now"
+    for decision in decisions:
+        packages = account.installed_since(decision)
+        if packages and account.is_about_what_counts(decision):
+            cause = f"{', '.join(packages)} is installed now"
+    listed = "; ".join(describe(decision, rubric) for decision in decisions)
+    return f"Lapsed, since {cause}: {listed}.{_advice(decisions)}"
 
 
-def _lapses(account: Account) -> list[str]:
-    if not (lapsed := account.lapsed):
-        return []
-    return [
-        f"Lapsed, since other work counts now: {'; '.join(map(describe, lapsed))}."
-        " Delete that adjustment, or confirm it."
-    ]
+def _advice(decisions: list[Decision]) -> str:
+    if any(decision.sheet_row for decision in decisions):
+        return " In adjustments.csv, delete the row or write `confirm`."
+    return ""
+
+
+def _has_unchecked_damage(account: Account) -> bool:
+    checked = 0
+    for decision in account.decisions:
+        if decision.confirmation or (isinstance(decision, Checked) and not decision.withdrawn):
+            checked = decision.number
+    return max(account.damaged_decisions, default=0) > checked
 
 
 def _doubt(rubric: Rubric, account: Account, result: Result, found: Mark) -> str:
     """Why no score can be given until a person has looked, if that is so."""
-    confirmed = max((d.number for d in account.decisions if d.confirmation), default=0)
-    if max(account.damaged_decisions, default=0) > confirmed:
+    if _has_unchecked_damage(account):
         return "The record of a decision is damaged. Check their adjustments, and confirm one."
     if (rival := account.rival) and (newest := account.newest):
         cause = "its files have a later date"
@@ -101,79 +136,117 @@ def _doubt(rubric: Rubric, account: Account, result: Result, found: Mark) -> str
         )
         return "{} may be newer than {}, since {}. Pick one.".format(*both, cause)
     for decision in found.decisions:
-        if doubt := _doubt_about(decision, rubric, result):
+        if not isinstance(decision, Points) or _is_covered(decision, found, result):
+            continue
+        doubt = _doubt_about(decision, rubric, result)
+        if doubt:
             found.doubted = decision
-            return f"You gave {describe(decision)}{doubt}"
+            return f"You gave {describe(decision, rubric)}{doubt}.{_advice([decision])}"
     return ""
 
 
-def _doubt_about(decision: Decision, rubric: Rubric, result: Result) -> str:
-    if decision.points is None:
-        return ""
-    basis, worth = decision.basis, out_of(decision, rubric)
+def _is_covered(decision: Decision, found: Mark, result: Result) -> bool:
+    """A total for graded work stands for all of its checks."""
+    return isinstance(decision, CheckPoints) and found.total is not None and bool(result.report)
+
+
+def _doubt_about(decision: Points, rubric: Rubric, result: Result) -> str:
+    """How things have changed since the points were given, as the end of a sentence."""
+    worth, finding = out_of(decision, rubric), decision.basis.finding
     if worth is None:
-        return ", and the rubric no longer has that check. Delete that adjustment."
-    # A deduction, and a zero, mean the same whatever they are out of.
-    if decision.points > 0 and (decision.check or basis.by_hand) and worth != basis.out_of:
-        scale = f"out of {points(basis.out_of)}, and it is now worth {points(worth)}"
-        return f" {scale}. Change that adjustment, or confirm it."
-    changed = decision.points >= 0 and basis.by_hand == bool(result.report)
-    if changed and not _is_manual(rubric, decision.check):
-        change = "could not be graded, and now it can"
-        change = change if basis.by_hand else "could be graded, and now it cannot"
-        return f" when the work {change}. Delete that adjustment, or confirm it."
+        return ", and the rubric no longer has that check"
+    if decision.unconfirmed:
+        return f", and the whole assignment is worth {points(worth)}"
+    is_amount = isinstance(decision, Amount)
+    # An amount, and a zero, mean the same whatever they are out of.
+    if decision.points > 0 and not is_amount and worth != decision.basis.out_of:
+        return (
+            f" when it was out of {points(decision.basis.out_of)}. Now it is out of {points(worth)}"
+        )
+    if finding is None or decision.points < 0 or is_mark(decision, rubric):
+        return ""
+    if finding.graded and not result.report:
+        return " when the work could be graded, and now it cannot"
+    if result.report and not finding.graded:
+        return " when the work could not be graded, and now it can"
+    if is_amount and decision.points > 0:
+        # They may have made up for that check, which would now count twice.
+        for id in finding.lost:
+            if id in result.checks and not result.checks[id].lost:
+                return f" when the work failed “{title_of(id, rubric)}”, and now it passes"
     return ""
 
 
 def _cost_of_package(result: Result, decisions: list[Decision]) -> list[str]:
     """The checks that a missing package may have cost, and that nobody has given points."""
-    given = {decision.check for decision in decisions if decision.points is not None}
+    given = {decision.check for decision in decisions if isinstance(decision, CheckPoints)}
     errors = [id for id, check in result.checks.items() if check.error]
     suspects = errors or [id for id, check in result.checks.items() if check.lost]
     return [id for id in suspects if id not in given]
 
 
 def _is_settled(result: Result, decisions: list[Decision]) -> bool:
-    accepted = any(decision.action == "accept" for decision in decisions)
-    given = [decision.points for decision in decisions if decision.points is not None]
+    """Whether the result, with these decisions, is enough for a score."""
+    if result.status == "graded":
+        return True
+    # A row of adjustments.csv does not say that it is a total, so it may need `accept` as well.
+    if any(isinstance(d, Total) and (result.report or not d.sheet_row) for d in decisions):
+        return True
+    accepted = any(isinstance(decision, Accept) for decision in decisions)
+    given = [decision.points for decision in decisions if isinstance(decision, Points)]
     if result.status == "package not installed":
         return accepted or (bool(given) and not _cost_of_package(result, decisions))
-    if result.status in ("nothing gradable", "not in the download") or accepted:
-        # Points count from 0, so a deduction alone is for work that is still to come.
-        return bool(result.report) or (sum(given) >= 0 if given else accepted)
-    return result.status == "graded"
+    if not (accepted or result.status in ("nothing gradable", "not in the download")):
+        return False
+    if not given:
+        return accepted
+    # Points count from 0, so a deduction alone is for work that is still to come.
+    return sum(given) >= 0
 
 
-def _what_settles(result: Result, decisions: list[Decision]) -> list[str]:
+def _what_settles(rubric: Rubric, result: Result, decisions: list[Decision]) -> list[str]:
     if result.status == "package not installed":
-        checks = ", ".join(_cost_of_package(result, decisions))
-        return [f"Install it, or accept the result{checks and ', or give points for '}{checks}."]
-    if any(decision.points is not None for decision in decisions):
+        advice = "Install it, or accept the result"
+        titles = [f"“{title_of(id, rubric)}”" for id in _cost_of_package(result, decisions)]
+        return [f"{advice}, or give points for {', '.join(titles)}." if titles else f"{advice}."]
+    if any(isinstance(decision, Points) for decision in decisions):
         return ["The points that you gave are not enough to give a score."]
     return []
 
 
 def _score(found: Mark, rubric: Rubric, result: Result, rulings: list[Decision]) -> None:
-    given = {check: decision.points or 0 for check, decision in found.given.items()}
-    extra = sum(d.points or 0 for d in found.decisions if not d.check)
+    given = {check: decision.points for check, decision in found.given.items()}
     earned = {id: check.score for id, check in result.checks.items()}
-    change = sum(score - earned.get(id, 0) for id, score in given.items()) + extra
+    amounts = [decision.points for decision in rulings if isinstance(decision, Amount)]
     found.status, found.reason, found.by_hand = "graded", "", not result.report
-    found.score = max(0.0, round((result.score or 0) + change, 6))
+    if found.by_hand:
+        score = (found.total or 0) + sum(given.values())
+    elif found.total is not None:
+        score = found.total
+    else:
+        score = result.score or 0
+        score += sum(value - earned.get(id, 0) for id, value in given.items())
+    found.score = max(0.0, round(score + sum(amounts), 6))
+    found.adjusted = any(isinstance(decision, Points) for decision in rulings)
+    # A total covers the written answers too.
+    is_whole = found.total is not None or (found.by_hand and bool(amounts))
     found.checks = {c.id: given.get(c.id, earned.get(c.id, 0)) for c in rubric.checks}
-    found.adjusted = any(decision.points is not None for decision in rulings)
-    # A total that was given by hand covers the written answers too.
-    whole = found.by_hand and any(not d.check and d.points is not None for d in rulings)
-    if whole:
+    if is_whole and found.by_hand:
         found.checks = given
     for check in rubric.checks:
         own = result.checks.get(check.id)
-        if check.manual and check.id not in given and not whole:
+        if check.manual and check.id not in given and not is_whole:
             found.unmarked.append(check.id)
-        if given[check.id] < check.points if check.id in given else own and own.lost:
+        is_lost = bool(own and own.lost)
+        if check.id in given:
+            is_lost = given[check.id] < check.points
+        if is_lost:
             found.lost.append(check.id)
             if own and own.mistake:
                 found.mistakes.append(own)
+    for decision in found.given.values():
+        if decision.sheet_row and _is_covered(decision, found, result):
+            found.remarks.append(f"Your total takes the place of {describe(decision, rubric)}.")
     if found.score > rubric.max_score:
         found.remarks.append(f"The total is above the maximum of {points(rubric.max_score)}.")
     elif result.score == 0 and found.lost and not rulings:
@@ -183,12 +256,9 @@ def _score(found: Mark, rubric: Rubric, result: Result, rulings: list[Decision])
 def _about_earlier_handins(account: Account, found: Mark) -> list[str]:
     if len(account.handins) < 2 or found.status == "needs a decision":
         return []
-    *_, previous, newest = account.history
-    if previous.partial and previous.files and previous.late >= newest.late:
-        return [
-            f"Hand-in {newest.number} is taken to be newer than hand-in {previous.number}, for"
-            " which version 0.1 kept no time. Pick the one that counts."
-        ]
+    newest = account.history[-1]
+    if newest.remark:
+        return [newest.remark]
     earlier = [(account.results.get(h.number), h) for h in account.history[:-1]]
     scores = [(r.score, h.number) for r, h in earlier if r and r.score is not None]
     if scores and max(scores)[0] > ((account.result and account.result.score) or 0):

@@ -4,7 +4,8 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.course.account import Account
-from grader.course.records import Decision, digest
+from grader.course.decisions import Amount, CheckPoints, Decision, Pick, Total
+from grader.course.records import digest
 from grader.course.views.marks import Mark, mark
 from grader.report.page import render_page, templates
 from grader.report.record import CheckResult, PlotChoice, Report, Status
@@ -16,7 +17,7 @@ from grader.text import points
 def page_inputs(rubric: Rubric, account: Account, setup: str) -> str:
     """A digest of all that the student's files show. `setup` stands for the rubric and --plots."""
     found, result = mark(rubric, account), account.result
-    decided = [(d.check, d.points, d.handin, d.file, d.comment) for d in found.decisions]
+    decided = [(d.check, d.points, d.comment) for d in found.given.values()], _comments(found)
     return digest(setup, result, found.status, found.reason, found.score, decided)
 
 
@@ -35,7 +36,7 @@ def render_files(
         return render_page(report, work, name).encode(), report.for_student().to_json().encode()
     # These reasons are for the instructor. A failure's may quote the reference or a hidden check.
     reason = "" if found.status in ("needs a decision", "grader failed") else found.reason
-    comments = [d.comment for d in found.decisions if d.comment and not d.check]
+    comments = [d.comment for d in found.decisions if d.comment and not isinstance(d, CheckPoints)]
     template = templates("grader.course").get_template("ungraded.html")
     page = template.render(
         title=rubric.title, name=name, reason=reason, comments=comments, marking=found.unmarked
@@ -48,40 +49,73 @@ def render_files(
 def adjusted(rubric: Rubric, account: Account, found: Mark, report: Report | None) -> Report:
     """The report with each decision put in and explained."""
     report = report or _empty_report(rubric, account, found)
-    given = found.given
-    checks = [_decided(c, given[c.id]) if c.id in given else c for c in report.checks]
-    mended = {check.id for check in checks if check.id in given and not check.lost}
-    checks = [_without_referral(check) if check.follows in mended else check for check in checks]
-    comments = [text for d in found.decisions if not d.check and (text := _comment(d))]
-    return replace(report, score=found.score or 0, checks=checks, adjustments=comments)
+    checks = []
+    for check in report.checks:
+        if check.id in found.given:
+            checks.append(_decided(check, found.given[check.id]))
+        elif check.status != "skipped" or found.total is None:  # a total leaves nothing to mark
+            checks.append(check)
+    checks = _without_needless_reasons(checks, found)
+    return replace(report, score=found.score or 0, checks=checks, adjustments=_comments(found))
+
+
+def _comments(found: Mark) -> list[str]:
+    """What the student is told of the decisions on their work as a whole."""
+    texts = [_comment(d) for d in found.decisions if not isinstance(d, CheckPoints)]
+    return [text for text in texts if text]
 
 
 def _comment(decision: Decision) -> str:
     done = "From your instructor:" if decision.comment else ""
-    if decision.picks:
+    if isinstance(decision, Pick):
         chosen = decision.file or f"your hand-in {decision.handin}"
         done = f"Your instructor chose {chosen} to be graded."
-    elif decision.points is not None and decision.basis.by_hand and decision.points >= 0:
-        done = f"Your instructor gave {points(decision.points)} points."
-    elif decision.points is not None:
+    elif isinstance(decision, Total):
+        done = f"Your instructor gave {points(decision.points)} points for the whole work."
+    elif isinstance(decision, Amount):
         done = f"Your instructor changed the total by {decision.points:+g}."
     return f"{done} {decision.comment}".strip()
 
 
-def _decided(check: CheckResult, decision: Decision) -> CheckResult:
-    score, done = decision.points or 0, "Marked by your instructor."
+def _decided(check: CheckResult, decision: CheckPoints) -> CheckResult:
+    score, done = decision.points, "Marked by your instructor."
     if check.status != "skipped":
         done = f"Your instructor changed the points from {points(check.score)} to {points(score)}."
     check = replace(check, score=score, adjustment=f"{done} {decision.comment}".strip())
-    if check.lost and score < check.max_score:
-        return check
-    status: Status = "failed" if score < check.max_score else "passed"
+    return check if check.lost else _without_reason(check)
+
+
+def _without_needless_reasons(checks: list[CheckResult], found: Mark) -> list[CheckResult]:
+    """A failure that was given full points is no longer explained, unless it may be the reason
+    for points that another check still loses."""
+    failed = {check.id: check for check in checks if check.lost}
+    forgiven = {id for id, c in failed.items() if id in found.given and c.score >= c.max_score}
+    costly = [check for check in failed.values() if check.id not in forgiven]
+    while costly:
+        check = costly.pop()
+        causes = {id for id in forgiven if id == check.follows}
+        if (
+            check.function
+            and check.message
+            and not (check.follows or check.mistake or check.location)
+        ):
+            causes = set(forgiven)  # Its own cause was not found, and may be any of them.
+        costly += [failed[id] for id in causes]
+        forgiven -= causes
+    shown = []
+    for check in checks:
+        if check.id in forgiven:
+            check = _without_reason(check)
+        elif check.follows in forgiven and not check.lost:
+            check = replace(check, hint=None, follows=None, message="")
+        shown.append(check)
+    return shown
+
+
+def _without_reason(check: CheckResult) -> CheckResult:
+    status: Status = "failed" if check.score < check.max_score else "passed"
     unsaid = dict.fromkeys(("mistake", "hint", "follows", "error", "location", "edit"))
     return replace(check, status=status, message="", **unsaid)
-
-
-def _without_referral(check: CheckResult) -> CheckResult:
-    return replace(check, hint=None, follows=None, message=check.message if check.lost else "")
 
 
 def _empty_report(rubric: Rubric, account: Account, found: Mark) -> Report:

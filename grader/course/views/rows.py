@@ -50,6 +50,16 @@ class Row(Struct, dict=True):
     def label(self) -> str:
         return self.account.student.label
 
+    @property
+    def login(self) -> str:
+        """What tells them from a namesake: a login or address, or else their label."""
+        if len(self.seats) != 1:
+            return self.label
+        student = self.seats[0].student
+        if student.label == student.id:  # the course system goes by logins
+            return student.id
+        return student.other_ids[-1] if student.other_ids else self.label
+
     @cached_property
     def search_text(self) -> str:
         """All that they may be looked up by, as written and as typed on a plain keyboard."""
@@ -125,9 +135,9 @@ def make_row(rubric: Rubric, account: Account, roster: Roster, uploads: Uploads)
         _check_seats(row, roster, book)
         if row.score is not None:
             _place_grade(row, book.scale(row.score, rubric.max_score), book, uploads)
-    if noted := {line for decision in found.decisions for line in decision.noted}:
-        row.remarks = [remark for remark in row.remarks if remark not in noted]
-        row.settled |= row.status in noted
+    noted = account.noted
+    row.remarks = [remark for remark in row.remarks if remark not in noted]
+    row.settled |= row.status in noted
     return row
 
 
@@ -152,7 +162,7 @@ def _check_seats(row: Row, roster: Roster, book: Gradebook) -> None:
             row.reason = (
                 f"If they are in a group that handed in, {book.system} gives them its grade."
             )
-    elif student.absent and roster.groups and not row.account.decided("overwrite"):
+    elif student.absent and roster.groups and not _decided(row, "overwrite", None):
         row.withhold(
             "needs a decision",
             f"{book.system} would give these points to their whole group. If that is right, or"
@@ -201,9 +211,4 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
 
 def _decided(row: Row, action: str, exported: float | None) -> bool:
     """A decision on the gradebook's grade holds for that grade alone. The later one counts."""
-    about = [
-        d.action
-        for d in row.mark.decisions
-        if d.action in ("keep", "overwrite") and (exported is None or exported in d.basis.exported)
-    ]
-    return about[-1:] == [action]
+    return row.account.gradebook_choice(exported) == action

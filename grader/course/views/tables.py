@@ -1,5 +1,6 @@
 """The class as tables: `grades.csv`, `changes.csv` and `upload.csv`."""
 
+from grader.course.decisions import Points
 from grader.course.lms.gradebook import Gradebook
 from grader.course.records import Published, Scores, digest
 from grader.course.sheet import for_spreadsheet
@@ -41,7 +42,9 @@ def scores_of(rows: list[Row], setup: str) -> Scores:
     def published(row: Row) -> Published:
         current = row.account.current
         file = digest(current and current.digest, row.account.picked_file)
-        decided = digest([(d.check, d.points, d.action, d.picks) for d in row.mark.decisions])
+        decided = digest(
+            [(d.number, isinstance(d, Points) and d.points) for d in row.mark.decisions]
+        )
         return Published(row.label, row.score, file, setup, decided)
 
     return Scores({row.key: published(row) for row in rows})

@@ -3,7 +3,38 @@
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 let busy = false;
 
+// By the second half of a double click or a bounced key, the next student may be in the same place.
+const DOUBLE_PRESS_MILLISECONDS = 500;
+const DOUBLE_PRESS_PIXELS = 8;
+let lastPress = null;
+
+function isSecondPress(press) {
+  const before = lastPress;
+  if (before?.key === press.key && press.time - before.time < DOUBLE_PRESS_MILLISECONDS) {
+    if (Math.hypot(press.x - before.x, press.y - before.y) <= DOUBLE_PRESS_PIXELS) return true;
+  }
+  lastPress = press;
+  return false;
+}
+
+const sends = (control) => control?.matches("button") && control.form?.method === "post";
+
+document.addEventListener("click", (event) => {
+  if (event.detail === 0) return; // a key, which is looked at below
+  const press = { key: "pointer", time: event.timeStamp, x: event.clientX, y: event.clientY };
+  if (!sends(event.target.closest("button"))) return;
+  if (isSecondPress(press) || event.detail > 1) event.preventDefault();
+}, true);
+
+function ask(page) {
+  document.querySelector("#question")?.remove();
+  const dialog = document.body.appendChild(page.querySelector("#question"));
+  dialog.removeAttribute("open");
+  dialog.showModal();
+}
+
 function complain(text) {
+  document.querySelector("#question")?.close();
   const toast = document.querySelector("#toast");
   toast.textContent = text;
   toast.className = "refused";
@@ -19,7 +50,7 @@ function forgetNotice(address) {
 // A half-written comment in another form of the page is carried over.
 const fieldName = ({ form, name }) =>
   [form.getAttribute("action"), name, ...["do", "check", "group", "saved"].map((n) => form.elements[n]?.value)].join();
-const fields = () => [...document.querySelectorAll("form[method] :is(textarea, input[type=number])")];
+const fields = () => [...document.querySelectorAll("form[method] :is(textarea, .points-field)")];
 
 function show(page, address, sent) {
   const url = forgetNotice(address);
@@ -51,6 +82,7 @@ document.addEventListener("submit", async (event) => {
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     const page = await parse(response);
     if (response.ok) show(page, response.url, form);
+    else if (page.querySelector("#question")) ask(page);
     else complain((page.querySelector("#refusal") ?? page.body).textContent);
   } catch {
     complain("grade review does not answer, so this may not be saved. Start it again.");
@@ -72,11 +104,12 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   // A key that is held down, or pressed early, must not mark an answer that nobody has seen.
-  if (busy || event.repeat) return;
+  if (busy || event.repeat || document.querySelector("#question[open]")) return;
   const wanted = key.length === 1 ? key.toLowerCase() : key;
   const control = document.querySelector(`[data-key~="${CSS.escape(wanted)}"]`);
   if (!control) return;
   event.preventDefault();
+  if (sends(control) && isSecondPress({ key: wanted, time: event.timeStamp, x: 0, y: 0 })) return;
   if (control.matches("input")) control.select();
   else control.click();
 });

@@ -1,0 +1,232 @@
+"""The card of a student who needs a look: what has happened, and the few real choices."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.course import making, results
+from grader.course.account import Account
+from grader.course.classroom import Classroom
+from grader.course.decisions import Accept, CheckPoints, Decision, Pick, Points
+from grader.course.records import HandIn, StoredFile
+from grader.course.store import Damaged
+from grader.course.views.marks import mark
+from grader.course.views.rows import Row
+from grader.course.wording import describe
+from grader.judge.scoring import rescored
+from grader.submission import code_name
+from grader.text import points
+
+MAX_PICKS = 8
+
+
+class Outcome(Struct):
+    """A score that a student has, had or would get."""
+
+    score: float
+    uploaded: float | None = None
+    """What it comes to in the gradebook, if that is another number."""
+    is_partial: bool = False
+    """Written answers are still to be marked."""
+
+
+class Choice(Struct):
+    """A button, the form that it sends, and the score that it gives if that is known."""
+
+    label: str
+    fields: dict[str, object]
+    outcome: Outcome | None = None
+    asks: Literal["", "points", "row"] = ""
+    """What has to be typed beside it."""
+
+
+class Card(Struct):
+    """One question about one student. When it is answered, the next one takes its place."""
+
+    text: str
+    choices: list[Choice]
+    before: Outcome | None = None
+    """The score before other work came to count."""
+    now: Outcome | None = None
+
+
+def card_for(row: Row, classroom: Classroom) -> Card:
+    """The most pressing question about this student, with the likeliest choice first."""
+    return _Cards(row, classroom).card()
+
+
+class _Cards:
+    """Works out each choice's score on a copy of the student's account."""
+
+    def __init__(self, row: Row, classroom: Classroom) -> None:
+        self.row, self.account = row, row.account
+        self.classroom, self.rubric = classroom, classroom.rubric
+
+    def card(self) -> Card:
+        row = self.row
+        earlier = self._earlier_handin()
+        back = [self._use(earlier)] if earlier else []
+        before = back[0].outcome if back else None
+        now = self._outcome(self.account)
+        if row.is_open:
+            choices = self._for_status()
+            if row.mark.status not in ("graded", "needs a decision", "needs marking"):
+                # There is no score, and the earlier work or its points may give one.
+                kept = [choice for choice in self._keep_lapsed() if choice.outcome]
+                choices = [*(kept or back), *choices]
+            return Card(row.why, choices, before, now)
+        if row.mark.lapsed:
+            return Card(" ".join(row.remarks), self._for_lapsed(back), before, now)
+        choices = [Choice("Leave it as it is", {"do": "note"}, now)]
+        if row.mark.remarks:
+            choices += back
+        if any(self.classroom.uploads.found.get(seat.id) is not None for seat in row.seats):
+            choices.append(Choice("Keep the gradebook's grade", {"do": "keep"}))
+        return Card(" ".join(row.remarks), choices, before if row.mark.remarks else None, now)
+
+    def _for_lapsed(self, back: list[Choice]) -> list[Choice]:
+        label = "Use the new score"
+        if all(making.is_mark(decision, self.rubric) for decision in self.row.mark.lapsed):
+            label = "Mark the new answer afresh"
+        drop = Choice(label, {"do": "drop lapsed"}, self._outcome(self.account))
+        return [drop, *self._keep_lapsed(), *back]
+
+    def _keep_lapsed(self) -> list[Choice]:
+        kept = making.keepable(self.account, self.rubric) if self.row.mark.lapsed else []
+        if not kept:
+            return []
+        what = describe(kept[0], self.rubric) if len(kept) == 1 else "my changes"
+        outcome = self._outcome(making.with_lapsed_kept(self.account, self.rubric))
+        return [Choice(f"Keep {what}", {"do": "keep lapsed"}, outcome)]
+
+    def _for_status(self) -> list[Choice]:
+        total = Choice("Give this total", {"do": "total"}, asks="points")
+        retry = Choice("Grade again", {"do": "retry"})
+        keep = Choice("Keep the gradebook's grade", {"do": "keep"})
+        match self.row.status:
+            case "grader failed":
+                return [retry]
+            case "package not installed":
+                return [retry, self._accept("Accept the result"), total]
+            case "nothing gradable" | "several possible answers" | "file refused":
+                accept = self._accept("Accept the points that I gave")
+                has_points = any(isinstance(d, Points) for d in self.row.mark.decisions)
+                return [*self._files(), accept if has_points and accept.outcome else total]
+            case "not in the download":
+                zero = Choice("Record a zero", {"do": "total", "points": 0})
+                return [zero, total, Choice("Leave without a grade", {"do": "note"})]
+            case "changed in the gradebook":
+                return [keep, self._overwrite("Overwrite it")]
+            case "locked in the gradebook":
+                return [keep]
+            case "not in the gradebook" | "shares a gradebook row":
+                choices = [
+                    Choice("Use this row", {"do": "is"}, asks="row"),
+                    Choice("Remove from the class", {"do": "remove"}),
+                ]
+                if self.row.status == "not in the gradebook":
+                    choices.append(Choice("Leave without a grade", {"do": "note"}))
+                return choices
+        return self._for_doubt()
+
+    def _for_doubt(self) -> list[Choice]:
+        row, account, book = self.row, self.account, self.classroom.roster.book
+        if book and not row.seats:
+            students = [seat.student for seat in book.candidates(account.student)]
+            return [Choice(f"This is {s.label}", {"do": "is", "row": s.id}) for s in students]
+        if row.mark.doubted:
+            return self._for_doubted(row.mark.doubted)
+        if row.mark.status != "needs a decision":
+            return [self._overwrite("Upload these points")]
+        if account.rival and account.newest:
+            return [self._use(account.rival, "Use"), self._use(account.newest, "Use")]
+        return [Choice("Their adjustments are right", {"do": "checked"})]
+
+    def _for_doubted(self, old: Points) -> list[Choice]:
+        account, rubric, choices = self.account, self.rubric, []
+        worth = making.out_of(old, rubric)
+        if not isinstance(old, CheckPoints) or (worth is not None and old.points <= worth):
+            outcome = self._outcome(making.with_confirmed(account, old, rubric))
+            fields = {"do": "confirm", "number": old.number}
+            choices.append(Choice(f"Keep {describe(old, rubric)}", fields, outcome))
+        without = making.with_withdrawn(account, [old.number])
+        scaled = making.rescaled(old, rubric)
+        if scaled:
+            outcome = self._outcome(making.with_confirmed(without, scaled, rubric))
+            fields = {"do": "rescale", "number": old.number}
+            choices.append(Choice(f"Scale it to {points(scaled.points)}", fields, outcome))
+        fields = {"do": "take back", "number": old.number}
+        return [*choices, Choice("Take it back", fields, self._outcome(without))]
+
+    def _accept(self, label: str) -> Choice:
+        return Choice(label, {"do": "accept"}, self._outcome(self._with(Accept())))
+
+    def _overwrite(self, label: str) -> Choice:
+        return Choice(label, {"do": "overwrite"}, self._outcome(self.account))
+
+    def _files(self) -> list[Choice]:
+        current, result = self.account.current, self.account.result
+        files = [f for f in pickable(current) if not (result and result.path == f.path)]
+        return [pick_of(current, file) for file in files[:MAX_PICKS]]
+
+    def _earlier_handin(self) -> HandIn | None:
+        """The other hand-in that the lapsed decisions are about, or else that scored most."""
+        account, current = self.account, self.account.current
+        others = [h for h in account.history if current and h.digest != current.digest]
+        for decision in reversed(self.row.mark.lapsed):
+            number = decision.handin if isinstance(decision, Pick) else decision.basis.handin
+            handin = account.handin(number)
+            if handin in others:
+                return handin
+
+        def score(handin: HandIn) -> float:
+            result = account.results.get(handin.number)
+            return -1 if result is None or result.score is None else result.score
+
+        return max(reversed(others), key=score, default=None)
+
+    def _use(self, handin: HandIn, verb: str = "Go back to") -> Choice:
+        if handin is self.account.newest:
+            verb = "Use"
+        account = self._with(making.located(Pick(handin=handin.number), self.account))
+        fields = {"do": "pick", "handin": handin.number}
+        return Choice(f"{verb} hand-in {handin.number}", fields, self._stored_outcome(account))
+
+    def _stored_outcome(self, account: Account) -> Outcome | None:
+        """For work that did not count of late, and so may have been scored by an older rubric."""
+        current, result = account.current, account.result
+        if not (current and result and self.classroom.grading.has_result(account)):
+            return None
+        try:
+            report = self.classroom.graded_report(self.row.key, current.number)
+        except Damaged:
+            return None
+        if report:
+            result = results.summarised(result, rescored(report, self.rubric), b"")
+        return self._outcome(replace(account, results={current.number: result}))
+
+    def _with(self, decision: Decision) -> Account:
+        decision = making.based_on(decision, self.account, self.rubric)
+        return making.with_decision(self.account, decision)
+
+    def _outcome(self, account: Account) -> Outcome | None:
+        found, book = mark(self.rubric, account), self.classroom.roster.book
+        if found.score is None:
+            return None if found.so_far is None else Outcome(found.so_far, is_partial=True)
+        uploaded = book.scale(found.score, self.rubric.max_score).value if book else found.score
+        return Outcome(found.score, None if uploaded == found.score else uploaded)
+
+
+def pickable(handin: HandIn | None) -> list[StoredFile]:
+    """The programs and notebooks of a hand-in, any of which could be chosen for grading."""
+    return [f for f in handin.files if f.blob and code_name(f.path[-1])] if handin else []
+
+
+def pick_of(handin: HandIn | None, file: StoredFile) -> Choice:
+    """The button that has this file graded."""
+    assert handin
+    # Two uploads may hold the same path, and then only the place in the download tells them apart.
+    is_unique = sum(other.path == file.path for other in handin.files) == 1
+    name = "/".join(file.path) if is_unique else file.origin
+    return Choice(f"Grade {name}", {"do": "pick", "handin": handin.number, "file": name})

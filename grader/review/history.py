@@ -1,0 +1,69 @@
+"""What was done in the app, so that each action can be undone whole, and done again."""
+
+import threading
+from itertools import count
+
+from msgspec import Struct
+
+from grader.course.classroom import Classroom
+from grader.course.deciding import Change, Conflict, record, reversal
+from grader.review import marking
+from grader.review.marking import CommentEdit
+
+MAX_ACTIONS = 1000
+
+
+class Action(Struct):
+    """All that one form did."""
+
+    text: str
+    """What the app said of it."""
+    change: Change
+    """What it did to decisions or, while it is undone, what undoing it did."""
+    comment: CommentEdit | None = None
+    """Likewise for the saved comments."""
+    place: str = ""
+    """The page on which it was done."""
+    marker: str = ""
+    """Tells apart the browsers of people who work at the same time."""
+    id: str = ""
+    is_undone: bool = False
+
+
+class History:
+    """The actions since the app started. Each marker undoes and redoes their own."""
+
+    def __init__(self) -> None:
+        self._actions: list[Action] = []
+        """In the order in which they were last done or undone."""
+        self._ids, self._lock = count(1), threading.Lock()
+
+    def add(self, action: Action) -> None:
+        """Keep a new action. What its marker had undone can no longer be redone."""
+        with self._lock:
+            action.id = str(next(self._ids))
+            kept = [a for a in self._actions if not (a.is_undone and a.marker == action.marker)]
+            self._actions = [*kept[-MAX_ACTIONS:], action]
+
+    def find(self, id: str) -> Action | None:
+        return next((action for action in self._actions if action.id == id), None)
+
+    def last(self, marker: str, *, undone: bool) -> Action | None:
+        """The action that Undo would take back or, with `undone`, that Redo would do again."""
+        for action in reversed(self._actions):
+            if action.marker == marker and action.is_undone == undone:
+                return action
+        return None
+
+    def reverse(self, classroom: Classroom, action: Action, *, undo: bool) -> None:
+        """Undo or redo the action. Raises Conflict if that is done already, or too late."""
+        if action.is_undone == undo:
+            raise Conflict(f"That is already {'undone' if undo else 'done again'}.")
+        accounts = reversal(classroom, action.change)
+        edit, comments = action.comment and action.comment.reversed(), None
+        if edit:
+            accounts, comments = marking.edited(classroom, edit, accounts)
+        action.change = record(classroom, accounts, comments, undoing=action.change)
+        action.comment, action.is_undone = edit, undo
+        with self._lock:
+            self._actions = [*(other for other in self._actions if other is not action), action]
