@@ -60,18 +60,20 @@ def _uses_sets(source: str) -> bool:
 
 def _lost_in_new_process(key: AnswerKey, hash_seed: int) -> str:
     """Python chooses the order of sets once, when it starts."""
-    settings = {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": os.pathsep.join(sys.path)}
+    # Not with -m, which would import from the working folder, where students' files may be.
+    start = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
     done = subprocess.run(
-        [sys.executable, "-m", __name__],
+        [sys.executable, "-c", start, *sys.path],
         input=msgspec.msgpack.encode(key),
-        env=os.environ | settings,
+        env=os.environ | {"PYTHONHASHSEED": str(hash_seed)},
         capture_output=True,
     )
     # A reference that needs more of this process than its path has shown nothing about its order.
     return "" if done.returncode else done.stdout.decode(errors="replace").rpartition("\n")[2]
 
 
-if __name__ == "__main__":
+def serve() -> None:
+    """In the new process, read a key and write the checks that its reference fails."""
     with seeded(0):
         given = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=AnswerKey)
         sys.stdout.buffer.write(f"\n{_lost_afresh(given, 0)}".encode())

@@ -189,7 +189,9 @@ def test_compiling_leaves_the_callers_random_numbers_alone(course):
     assert np.random.default_rng().random() != first
 
 
-def test_a_result_in_the_order_of_a_set_is_refused(course):
+def test_a_result_in_the_order_of_a_set_is_refused(course, tmp_path, monkeypatch):
+    course({"msgspec.py": "raise SystemExit('a file of a student has run')"})
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(grader.GradeError, match="for k changes from run to run"):
         build_key(course({"hw/reference.py": "K = list(set('abcdefghij'))"}))
     assert build_key(course({"hw/reference.py": "K = sorted(set('abcdefghij'))"}))
