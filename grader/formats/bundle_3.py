@@ -97,7 +97,7 @@ _AS_THEY_ARE = (
 
 
 def from_key(key: AnswerKey) -> Bundle:
-    """The stored form of a key that `visibility.for_bundle` has cut down."""
+    """The stored form of a key that `handout.for_bundle` has cut down."""
 
     def data(dataset: Dataset) -> StoredData:
         arrays = {name: store(array) for name, array in dataset.arrays.items()}

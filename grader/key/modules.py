@@ -148,16 +148,18 @@ class Finder:
         """
         assert self._watcher
         codes = [*map(self.compiled, self.files.code), compile(scenarios, "", "exec")]
-        opened = list(self._watcher.read)
+        opened = set(self._watcher.read)
         self._watcher.note_named_files(codes, values)
         folder = Path(self.files.folder)
         for spelled in dict.fromkeys(self._watcher.read):
             path = Path(os.path.normpath(spelled))
             if not (path.is_relative_to(folder) and path.is_file()):
                 continue
-            if spelled in opened or path.stat().st_size <= MAX_DATA_BYTES:
+            name = path.relative_to(folder).as_posix()
+            is_wanted = spelled in opened or path.stat().st_size <= MAX_DATA_BYTES
+            if is_wanted and name not in self.files.code:
                 content = read_limited(path, MAX_DATA_BYTES, "a file that the reference reads")
-                self.files.data[path.relative_to(folder).as_posix()] = content
+                self.files.data[name] = content
 
 
 class Modules:
