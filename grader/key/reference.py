@@ -68,9 +68,8 @@ class Reference:
         files: ReferenceFiles,
         rubric: Rubric,
         scenarios: str,
-        trail: Trail | dict[str, bytes] | None = None,
+        trail: Trail | None = None,
     ) -> None:
-        trail = Trail() if isinstance(trail, dict) else trail
         self.rubric, self.files = rubric, files
         self._scenario_source, self._finder = scenarios, Finder(files, trail)
         self._scenarios_have_drawn = False
