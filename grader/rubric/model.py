@@ -185,6 +185,7 @@ class Check(Condition, frozen=True, kw_only=True):
     hint: str | None = None
     hidden: bool = False
     secret: bool = False
+    as_written: bool = False
     backed_by: BackedBy | None = None
     also: list[Condition] = []
     private: bool = False
