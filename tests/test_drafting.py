@@ -103,7 +103,8 @@ def test_an_untouched_draft_is_fair_and_strong(kind, tmp_path, capsys):
     assert "The starter gets 0." in capsys.readouterr().out
     assert main(["bundle", str(hw), "--student", "-o", str(bundle)]) == 0
     for rubric in (hw, bundle):
-        assert grader.grade(part(kind, "other"), rubric).score == 100
+        report = grader.grade(part(kind, "other"), rubric)
+        assert (report.score + report.pending, report.lost) == (100, [])
     for number, (check, right, wrong) in enumerate(WRONG[kind]):
         copy = tmp_path / f"wrong{number}"
         shutil.copytree(SOLUTIONS / kind, copy)
