@@ -16,6 +16,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from cut_down import cut_down
 from examples import PLAIN, PLAIN_FILE, ROOT, starting_with
 from kernels import without
 from workers import ONE_FUNCTION_RUBRIC, grade_with_patched_workers, workers_of
@@ -342,10 +343,11 @@ def test_the_reference_is_hidden_in_any_install(wheel_install, install, user):
         Path(name, "s.py").write_text(attempting(code))
         for options, outcome in ([], "refused\n"), (["--no-sandbox"], "allowed\n"):
             command = [*become * (user == "nobody"), python, "-m", "grader", "s.py", "--json"]
+            command += ["--rubric", cut_down("alpha")]  # Each row compiles a key of its own.
             environment = {"GRADER_CACHE_DIR": f"{name}/keys"}
             done = subprocess.run(command + options, cwd=name, env=environment, capture_output=True)
             graded = json.loads(done.stdout or pytest.fail(done.stderr.decode()))
-            assert (graded["score"], graded["output"]) == (100, outcome)
+            assert (graded["score"], graded["output"]) == (graded["max_score"], outcome)
 
 
 def test_a_package_installed_between_two_gradings_is_found(wheel_install, tmp_path):
