@@ -179,6 +179,8 @@ class Uploads(Struct):
     """Grades that may be someone else's, and that the upload replaces with a remark."""
     export: str = ""
     """The export from which an upload was last made."""
+    revised: dict[str, float] = {}
+    """When each row's grade last took the place of another that we had written."""
 
 
 class SavedComment(Struct, frozen=True):

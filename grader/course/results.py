@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.account import Account
+from grader.course.annotation import notebook_without_feedback
 from grader.course.intake.handins import stored_entries
 from grader.course.records import CheckSummary, HandIn, Result, digest
 from grader.course.store import Damaged, Ledger, content_digest
@@ -17,7 +18,7 @@ from grader.handin.answer import Selection, files_named, find_answer, list_names
 from grader.key.record import AnswerKey
 from grader.report.record import PlotChoice, Report
 from grader.rubric.model import Rubric
-from grader.submission import Submission, code_name
+from grader.submission import Submission, code_name, is_notebook
 from grader.text import shorten
 
 
@@ -65,7 +66,11 @@ def find_submission(
     except Damaged:
         reason = "The stored copy is damaged. Grade their download again."
         return None, Result(status="grader failed", reason=reason)
-    return answer.submission, Result(
+    submission = answer.submission
+    if submission and is_notebook(submission.name):
+        # Our own feedback, handed in again, would pass for part of the last written answer.
+        submission = replace(submission, content=notebook_without_feedback(submission.content))
+    return submission, Result(
         status=answer.status, reason=answer.reason, path=answer.path, remarks=answer.remarks
     )
 

@@ -128,10 +128,17 @@ class Roster:
         present = replace(known, absent=False)
         # Joining under the system's own id lets a later download of theirs follow on.
         by_id = self.book and self.book.own_seats(present) == seats
-        return present if by_id and known.system in self._systems else student
+        return present if by_id and self.individual and known.system in self.systems else student
 
     @cached_property
-    def _systems(self) -> set[str]:
+    def individual(self) -> bool:
+        """Whether the id of a gradebook's row is sure to mean one person, and not a group."""
+        students = [account.student for account in self.accounts.values()]
+        return self.book is None or self.book.is_individual(s for s in students if not s.absent)
+
+    @cached_property
+    def systems(self) -> set[str]:
+        """Where the hand-ins came from."""
         return {account.student.system for account in self.handed_in.values()}
 
     def _label(self, key: str) -> str:

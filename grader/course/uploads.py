@@ -1,5 +1,6 @@
 """Keeping track of which grades in the gradebook are ours, and which a person put there."""
 
+import time
 from collections.abc import Iterable
 
 from grader.course.lms.gradebook import Gradebook
@@ -27,6 +28,19 @@ def note_export(uploads: Uploads, book: Gradebook) -> None:
         # in a 0 for missing work by themselves.
         if (ours and ours[-1] < len(written) - 1) or (grade == 0 and not written):
             uploads.found[seat.id] = grade
+
+
+def revision_times(uploads: Uploads, rows: Iterable[Row]) -> dict[str, float]:
+    """What `Uploads.revised` will be once these rows are written."""
+    revised, now = dict(uploads.revised), time.time()
+    for row in rows:
+        for seat in row.seats:
+            written = uploads.written.get(seat.id)
+            if written and seat.line in row.grades:
+                time_unknown = len(written) > 1 and seat.id not in revised
+                if time_unknown or written[-1] != row.grades[seat.line].value:
+                    revised[seat.id] = now
+    return revised
 
 
 def note_written(uploads: Uploads, rows: Iterable[Row]) -> None:

@@ -61,11 +61,12 @@ def notebook(code):
     return json.dumps({"cells": [cell], "nbformat": 4})
 
 
-def zipped(files):
+def zipped(files, day=None):
+    """With `day`, the files are dated on that day of March 2025."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
-            archive.writestr(name, data)
+            archive.writestr(zipfile.ZipInfo(name, (2025, 3, day, 10, 0, 0)) if day else name, data)
     return content.getvalue()
 
 
@@ -82,6 +83,11 @@ def table(path, delimiter=","):
 
 def standings(out):
     return {row[0]: (row[1], row[3]) for row in table(out / "grades.csv")[1:]}
+
+
+def feedback(course):
+    with zipfile.ZipFile(course.out / "feedback.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def late(out):
@@ -160,8 +166,8 @@ class Course:
     def write(self, files):
         write(self.root, files)
 
-    def download(self, name, files):
-        self.write({name: zipped(files)})
+    def download(self, name, files, day=None):
+        self.write({name: zipped(files, day)})
         return name
 
     def adjust(self, *rows):
@@ -181,7 +187,7 @@ class Course:
         return printed.getvalue()
 
     def start(self, *args, status=0):
-        return self.run(*args, "--rubric", "hw", status=status)
+        return self.run("-o", "grades", *args, "--rubric", "hw", status=status)
 
     def update(self, *args, status=0):
         return self.run("grades", *args, status=status)

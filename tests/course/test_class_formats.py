@@ -21,7 +21,7 @@ SCORES = {
     **{"s101_101": 115, "s102_102": 85, "s103_103": 55, "s104_104": 95},
     "S105_105": "not in the download",
 }
-UPLOADED = {"101": "115", "102": "85", "103": "55", "104": "95", "105": ""}
+UPLOADED = {"101": "115", "102": "85", "103": "55", "104": "95"}
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_it_opens_whole_in_another_place(stored):
     assert stored.scores == SCORES
     assert stored.uploaded() == UPLOADED
     assert late(stored.out) == ["s101_101"]
-    assert list(looks) == ["s101_101", "S105_105"]
+    assert list(looks) == ["s101_101", "s102_102", "S105_105"]
     assert "Lapsed" in looks["s101_101"]
     assert table(stored.out / "changes.csv")[1:] == []
     assert "Wrong divisor" in (stored.out / "students/s104_104.html").read_text("utf-8")
@@ -59,7 +59,9 @@ def test_its_downloads_adjustments_and_uploads_are_known_again(stored):
 
     stored.update()
     before = history()
-    stored.write({"new.csv": canvas_export(UPLOADED | {"103": "60"}).replace(",100\n", ",120\n")})
+    stored.write(
+        {"new.csv": canvas_export(UPLOADED | {"103": "60", "105": ""}).replace(",100\n", ",120\n")}
+    )
     stored.update("late.zip", "first.zip", "--gradebook", "new.csv")
     assert history() == before
     assert stored.scores == SCORES | {"s103_103": "changed in the gradebook"}

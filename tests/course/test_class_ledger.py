@@ -109,7 +109,7 @@ def test_points_for_an_absentee_lapse_but_a_late_penalty_comes_with_the_work(cou
     course.start(course.download("a.zip", {"s101_101_1_hw.py": work(60)}), "--gradebook", "g.csv")
     course.adjust("u102,,30,,,")
     course.update()
-    assert course.uploaded() == {"101": "60", "102": "30", "103": ""}
+    assert course.uploaded() == {"101": "60", "102": "30"}
     course.adjust("u102,,30,,,", "u103,,-10,,,")
     late = {"s102_LATE_102_2_hw.py": work(60), "s103_LATE_103_3_hw.py": work(60)}
     assert list(listed(course.update(course.download("b.zip", late)))) == ["s102_102"]
@@ -173,14 +173,14 @@ def test_a_grade_changed_in_the_course_system_is_kept(course):
     looks = listed(course.start("b.zip", "--gradebook", "g.csv"))
     assert list(looks) == ["s101_101"]
     assert "Canvas has 75" in looks["s101_101"]
-    assert course.uploaded() == {"101": "75.00", "102": "100", "103": "100"}
-    for action, grade in [("keep", "75.00"), ("overwrite", "60")]:
+    assert course.uploaded() == {"102": "100", "103": "100"}
+    for action, grade in [("keep", None), ("overwrite", "60")]:
         course.adjust(f"101,,,,,{action}")
         assert not listed(course.update())
-        assert course.uploaded()["101"] == grade
+        assert course.uploaded().get("101") == grade
     course.write({"g.csv": canvas_export({101: "80", 102: "100", 103: "100"})})
     assert list(listed(course.update())) == ["s101_101"]
-    assert course.uploaded()["101"] == "80"
+    assert "101" not in course.uploaded()
 
 
 @pytest.mark.parametrize(("cell", "shown"), [("3", "3"), ("3E+0", "3"), ("B+", "`B+`")])
@@ -313,7 +313,7 @@ def test_a_fault_of_ours_is_exit_status_1_and_no_advice_to_upload(course, monkey
         printed = course.start("a", "--gradebook", "g.csv", status=1)
     assert "out of memory" in listed(printed)["u101"]
     assert "Upload" not in printed
-    assert course.uploaded() == {"101": ""}
+    assert course.uploaded() == {}
     assert "Upload" in course.update()
     assert course.uploaded() == {"101": "65"}
 

@@ -36,7 +36,7 @@ def test_a_late_download_joins_a_folder_of_the_default_assignment(run, tmp_path,
     """It has ada at 100, and bob at 97 less 2 by hand."""
     shutil.unpack_archive(FORMATS / "grades-1.zip", out)
     write(tmp_path, {"late/cy.py": CORRECT})
-    run("late")
+    run("grades", "late")
     assert standings(out) == {"ada": FULL, "bob": ("95", "graded"), "cy": FULL}
     assert table(out / "changes.csv")[1:] == [["cy", "", "100", "new submission"]]
 
@@ -52,7 +52,8 @@ def test_it_opens_whole_without_a_download(old):
 
 def test_the_old_downloads_change_nothing_and_bring_the_other_files(old):
     for files in (OLD_DOWNLOAD, OLD_LATE_DOWNLOAD, OLD_DOWNLOAD):
-        assert not listed(old.start(old.download("a.zip", files)))
+        looks = listed(old.start(old.download("a.zip", files)))
+        assert list(looks) == ["s102_102"]  # a PDF, which takes no feedback
         assert old.scores == SCORES
     old.adjust("103,,,draft.py,,")
     old.update()
@@ -65,7 +66,7 @@ def test_its_decisions_lapse_and_its_upload_is_known(old):
     old.download("a.zip", {"s102_102_20_hw.py": work(60), "s105_105_21_hw.py": work(40)})
     looks = listed(old.start("a.zip", "--gradebook", "g.csv"))
     assert list(looks) == ["s102_102", "s103_103", "s105_105"]
-    assert list(old.uploaded().values()) == ["70", "60", "55", "100", "40", "100"]
+    assert list(old.uploaded().values()) == ["70", "60", "100", "40", "100"]
 
 
 def test_work_that_may_be_older_than_what_it_held_is_listed(old):

@@ -35,7 +35,6 @@ class Term(RuleBasedStateMachine):
         self.given = defaultdict(list)
         self.canvas = dict.fromkeys(IDS, "")
         self.by_hand = set()  # whose grade in Canvas was typed there
-        self.exported = dict(self.canvas)
         self.typed = 0.25  # unlike any grade of ours
 
     def teardown(self):
@@ -138,7 +137,6 @@ class Term(RuleBasedStateMachine):
         self.export()
 
     def export(self):
-        self.exported = dict(self.canvas)
         self.course.write({"export.csv": canvas_export(self.canvas)})
         self.update()
 
@@ -184,7 +182,7 @@ class Term(RuleBasedStateMachine):
             score, tell = self.right_score(id)
             assert id in looks or not tell
             if score is None or id in self.by_hand:
-                assert uploaded[str(id)] == self.exported[id]
+                assert str(id) not in uploaded
             else:
                 assert float(uploaded[str(id)]) == round(100 * score / self.out_of, 2)
 

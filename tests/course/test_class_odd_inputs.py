@@ -66,4 +66,4 @@ def test_a_small_change_in_moodle_is_kept_when_a_spreadsheet_dropped_the_zeros(c
     course.write({"w.csv": header + "Participant 7,Jo Lee,Submitted,60.5,100,-"})
     course.update("--gradebook", "w.csv")
     assert course.scores == {"Jo Lee_7": "changed in the gradebook"}
-    assert course.uploaded(0, 3) == {"Participant 7": "60.5"}
+    assert course.uploaded(0, 3) == {}

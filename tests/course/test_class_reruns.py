@@ -16,7 +16,7 @@ def test_a_second_run_merges_and_grades_only_what_changed(run, tmp_path, out):
     write(tmp_path, {"b/ada.py": CORRECT, "b/bob.py": CORRECT, "b/di.py": ONE_WRONG_ANSWER})
     page = (out / "students/cy.html").read_bytes()
     (out / "students/cy.html").unlink()
-    assert "(2 graded in this run)" in run("b")
+    assert "(2 graded in this run)" in run("grades", "b")
     assert standings(out) == {"ada": FULL, "bob": FULL, "cy": FULL, "di": NEARLY}
     assert table(out / "changes.csv")[1:] == [
         ["bob", "97", "100", "file"],
@@ -33,7 +33,7 @@ def test_a_changed_rubric_reaches_students_of_an_earlier_download(run, tmp_path,
     write(tmp_path, {"a/ada.py": CORRECT, "b/bob.py": ""})
     run("a", "--rubric", str(rubric))
     rubric.write_bytes(rubric.read_bytes().replace(b"points: 15", b"points: 25"))
-    run("b", "--rubric", str(rubric))
+    run("grades", "b", "--rubric", str(rubric))
     assert table(out / "changes.csv")[1:] == [["ada", "100", "110", "rubric or grader"]]
     assert "Choose another -o" in run("b", "--rubric", "gradients", status=2)
     assert standings(out)["ada"] == ("110", "graded")

@@ -1,17 +1,12 @@
 """What is particular to each course system."""
 
 import json
-import zipfile
+from unittest.mock import ANY
 
 import pytest
-from classroom import PDF, canvas_export, listed, notebook, table, work, zipped
+from classroom import PDF, canvas_export, feedback, listed, notebook, table, work, zipped
 
 PEOPLE = {101: "Lee, Jo", 102: "Wu, Li", 103: "Núñez, Ana", 104: "Roe, Al"}
-
-
-def feedback(course):
-    with zipfile.ZipFile(course.out / "feedback.zip") as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
 
 
 @pytest.mark.parametrize(
@@ -52,12 +47,13 @@ def test_canvas_feedback_is_the_students_own_file(course):
     assert "Re-Upload Submissions" in course.start(course.download("a.zip", files))
     sent = feedback(course)
     code = sent.pop("leejo_101_9001_hw.py").decode()
-    assert code.startswith(work(60))
-    added = code.removeprefix(work(60)).strip().splitlines()
+    note, _, added = code.partition(work(60))
+    assert note == "# Your feedback is at the end of this file.\n"
+    added = added.strip().splitlines()
     assert all(line.startswith("#") for line in added)
     assert "# 0 / 40  Half" in added
-    *own, last = json.loads(sent.pop("wuli_102_9002_hw.ipynb"))["cells"]
-    assert own == json.loads(notebook(work(40)))["cells"]
+    _, *own, last = json.loads(sent.pop("wuli_102_9002_hw.ipynb"))["cells"]
+    assert [cell["source"] for cell in own] == [work(40)]
     assert "Feedback on Two lines: 40 / 100" in last["source"]
     assert b"feedback.html" in sent.pop("núñezana_103_9003_work.zip")
     assert not sent
@@ -75,20 +71,21 @@ Teilnehmer/in9,Li Wu,li@example.edu,Zur Bewertung abgegeben,Standardgruppe,,"12,
 @pytest.mark.parametrize(
     ("files", "grades"),
     [
-        ({"Jo Lee_7_assignsubmission_file/a.py": 60}, ["7,5", "3,00", ""]),
-        ({"Rot_9_assignsubmission_file/a.py": 60}, ["7,5", "3,00", ""]),
-        ({"Standardgruppe_assignsubmission_file/a.py": 100}, ["", "3,00", "12,5"]),
-        ({"li@example.edu.py": 40}, ["", "3,00", "5"]),
+        ({"Jo Lee_7_assignsubmission_file/a.py": 60}, {"Jo Lee": "7,5"}),
+        ({"Rot_9_assignsubmission_file/a.py": 60}, {"Jo Lee": "7,5"}),
+        ({"Standardgruppe_assignsubmission_file/a.py": 100}, {"Li Wu": "12,5"}),
+        ({"li@example.edu.py": 40}, {"Li Wu": "5"}),
     ],
 )
 def test_a_moodle_worksheet_in_another_language(course, files, grades):
     course.write({"w.csv": GERMAN})
     course.download("a.zip", {name: work(score) for name, score in files.items()})
     course.start("a.zip", "--gradebook", "w.csv")
-    expected = table(course.root / "w.csv")
-    for row, grade in zip(expected[1:], grades, strict=True):
-        row[5] = grade
-    assert table(course.out / "upload.csv") == expected
+    header, *rows = table(course.root / "w.csv")
+    expected = [
+        [*row[:5], grades[row[1]], *row[6:9], ANY, row[10]] for row in rows if row[1] in grades
+    ]
+    assert table(course.out / "upload.csv") == [header, *expected]
 
 
 def test_a_moodle_row_that_cannot_be_changed_is_listed(course):
@@ -134,7 +131,7 @@ def test_blackboards_download_of_another_assignment_is_refused(course):
         head = f"{title}_jo_attempt_2025-03-01-10-00-00"
         course.download(f"{title}.zip", {f"{head}.txt": "Name: Jo (jo)\n", f"{head}_a.py": ""})
     course.start("HW3.zip")
-    assert "of `HW3`, not `HW4`" in course.start("HW4.zip", status=2)
+    assert "of `HW3`, not `HW4`" in course.update("HW4.zip", status=2)
 
 
 BRIGHTSPACE = """OrgDefinedId,Username,Last Name,First Name,\
@@ -156,14 +153,13 @@ def test_brightspace_goes_by_name_and_asks_about_namesakes(course):
     course.write({"g.csv": BRIGHTSPACE})
     looks = listed(course.start(course.download("a.zip", files), "--gradebook", "g.csv"))
     assert "`is jlee1` or `is jlee2`" in looks["Jo Lee_52"]
-    assert course.uploaded(grade=2) == {"#ana": "10", "#jlee1": "", "#jlee2": ""}
+    assert course.uploaded(grade=2) == {"#ana": "10"}
     course.adjust("Jo Lee_52,,,,,is jlee2")
     assert list(listed(course.update())) == ["jlee1"]
     title = "HW Points Grade <Numeric MaxPoints:10 Weight:5>"
     assert table(course.out / "upload.csv") == [
         ["OrgDefinedId", "Username", title, "End-of-Line Indicator"],
         ["#001", "#ana", "10", "#"],
-        ["#002", "#jlee1", "", "#"],
         ["#003", "#jlee2", "6", "#"],
     ]
 

@@ -127,7 +127,7 @@ def test_a_group_spares_own_points_and_is_offered_to_later_work(course):
         app.press(f"/students/{app.id(103)}", "Set", "double", points=1)
         app.press(stale, "Give to 3", points=9, status=409)
         app.press("/groups/double", "Give to 2", points=30, comment="Close")
-    assert course.uploaded() == {"101": "70", "102": "70", "103": "41", "104": "40", "105": ""}
+    assert course.uploaded() == {"101": "70", "102": "70", "103": "41", "104": "40"}
     assert len(table(course.out / "changes.csv")) == 4
     hand_in(course, {105: work(40, "late")})
     assert course.uploaded()["105"] == "40"
@@ -162,7 +162,7 @@ def test_each_doubt_has_an_action_that_settles_it(course):
             app.press("/look", button, app.id(name))
         app.press("/look", "Use this row", row="nobody", status=400)
         assert "Nobody needs a look" in app.press("/look", "Use this row", row="u106").text
-    right = {101: "100", 102: "87.5", 103: "11", 104: "75", 105: "75", 106: "100", 107: ""}
+    right = {101: "100", 102: "87.5", 104: "75", 105: "75", 106: "100"}
     assert course.uploaded() == {str(id): grade for id, grade in right.items()}
     assert "Need a look" not in course.update()
     assert course.uploaded() == {str(id): grade for id, grade in right.items()}
@@ -205,7 +205,7 @@ def test_a_saved_comment_is_changed_for_all_who_have_it(course):
         stale = app.press(page, "Too vague")
         assert "comment for 2" in app.press(stale, "Change", points=8).text
         app.press(stale, "Too vague", status=409)
-    assert course.uploaded() == {"101": "88", "102": "88", "103": ""}
+    assert course.uploaded() == {"101": "88", "102": "88"}
     course.adjust("103,why,20,,,")
     course.update()
     assert course.uploaded()["103"] == "100"
@@ -223,7 +223,7 @@ def test_a_mark_settles_nothing_else_and_lapses_with_the_work(course):
         looks = app.get("/look").text
     assert "earlier hand-in 1 scored 80" in looks
     assert "Lapsed" not in looks
-    assert course.uploaded() == {"101": "80", "102": "", "103": "100"}
+    assert course.uploaded() == {"101": "80", "103": "100"}
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
     course.write({"export.csv": canvas_export(dict.fromkeys(ids, ""))})
     course.start(course.download("early.zip", {"s104_104_1_hw.py": work(100)}))
     course.update(course.download("all.zip", files), "--gradebook", "export.csv")
-    assert set(course.uploaded().values()) == {""}
+    assert course.uploaded() == {}
 
     with served(course) as (process, address):
         page = tabs.new_page()

@@ -28,11 +28,14 @@ MAX_OTHER_FILES = 1000
 def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | None:
     """Store the attempt as a hand-in, unless the ledger has it already.
 
-    Returns the hand-in if it is an earlier one that came again without a time. That could be an old
-    download or a student who went back to old work, so the caller remarks on it.
+    Returns the hand-in if it is an earlier one that came again with no later date. That is most
+    likely an old download, and the caller remarks on it.
     """
     new = migration.placed(ledger, account, _read(ledger, attempt))
     known = next((old for old in reversed(account.history) if _is_same(old, new, account)), None)
+    if known and _came_back(known, new, account):
+        # A file on disk also gets a new date when it is copied, so a person has to choose.
+        known, new = None, replace(new, undated=bool(new.source))
     if known is None:
         # Giving the download again is how a damaged record is mended.
         numbers = [handin.number for handin in account.handins]
@@ -41,13 +44,24 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
     else:
         # Files that the ledger could not keep may be readable now, and lateness may be excused.
         late = new.late if new.position is not None else known.late
-        new = replace(known, files=new.files, late=late)
+        modified = known.modified
+        if known is account.newest and not new.source:
+            modified = max(modified, new.modified)
+        new = replace(known, files=new.files, late=late, modified=modified)
     if new != known:
         ledger.put(new, account.student.key, new.number)
         others = [handin for handin in account.handins if handin is not known]
         account.handins = sorted([*others, new], key=lambda handin: handin.number)
     again = known and new.position is None and new != account.newest
     return new if again else None
+
+
+def _came_back(known: HandIn, new: HandIn, account: Account) -> bool:
+    """Whether the student has handed in the files of `known` again, after other work."""
+    newest = account.newest
+    if newest is None or newest is known or new.position is not None:
+        return False
+    return new.modified > max(known.modified, newest.modified) and known.modified > 0
 
 
 def _is_same(old: HandIn, new: HandIn, account: Account) -> bool:
@@ -69,10 +83,13 @@ def _read(ledger: Ledger, attempt: Attempt) -> HandIn:
     replaced = {c for c in claims if c.attachment < latest[without_copy_number(c.file)]}
     current: list[Entry] = []
     outdated: list[Entry] = []
+    modified = 0.0
     for claim, entry in attempt.owned:
         if entry and not entry.is_folder and not claim.receipt:
             path = tuple(filter(None, (claim.file, *entry.path[1:]))) or entry.path
             (outdated if claim in replaced else current).append(replace(entry, path=path))
+            if claim not in replaced and not claim.generated:
+                modified = max(modified, entry.modified)
     with ExitStack() as resources:
         keeper = _Keeper(ledger)
         files = [
@@ -93,7 +110,7 @@ def _read(ledger: Ledger, attempt: Attempt) -> HandIn:
         late=any(claim.late for claim in claims if claim not in replaced),
         attachments={c.file: c.attachment for c in claims if c.attachment and c not in replaced},
         source=attempt.source,
-        modified=max((entry.modified for entry in current), default=0),
+        modified=modified,
         seen=time.time(),
     )
 

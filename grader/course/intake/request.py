@@ -89,6 +89,7 @@ def _add_downloads(classroom: Classroom, request: Request) -> list[str]:
         )
         attempts = intake.read(request.sources, request.student)
         _check_title(ledger, request, attempts)
+        before = {key: len(account.handins) for key, account in classroom.accounts.items()}
         for attempt in attempts:
             account = enrol(classroom, attempt.student)
             label, again = account.student.label, add_attempt(ledger, account, attempt)
@@ -98,9 +99,27 @@ def _add_downloads(classroom: Classroom, request: Request) -> list[str]:
                 remarks.append(
                     f"{label}: this is their hand-in {again.number}. A newer one stands."
                 )
+    if not (request.folder_named or request.same_assignment) and any(before.values()):
+        _check_same_work(classroom, before, {attempt.student.key for attempt in attempts})
     classroom.remarks = intake.remarks
     ledger.put(Remarks(intake.remarks))
     return remarks
+
+
+def _check_same_work(classroom: Classroom, before: dict[str, int], given: set[str]) -> None:
+    """Refuse work for a class that nobody named, unless most of its students there have not
+    changed. Nothing else tells next week's download from this week's resubmissions.
+
+    `before` has how many hand-ins each student had, and `given` the students in this download.
+    """
+    known = [key for key in given if before.get(key)]
+    unchanged = [key for key in known if len(classroom.accounts[key].handins) == before[key]]
+    if 2 * len(unchanged) <= len(known):
+        folder = classroom.folder
+        raise GradeError(
+            f"{folder} holds a class that was graded from other work. To add this work to it, write"
+            f" -o {folder}. For another assignment, choose another -o folder."
+        )
 
 
 def _check_title(ledger: Ledger, request: Request, attempts: list[Attempt]) -> None:

@@ -95,8 +95,8 @@ class BrightspaceGradebook(Gradebook):
     def own_seats(self, student: Student) -> list[Seat]:
         return found if len(found := self.candidates(student)) == 1 else []
 
-    def fill(self, row: list[str], grade: Grade | None) -> None:
-        super().fill(row, grade)
+    def fill(self, row: list[str], seat: Seat, grade: Grade) -> None:
+        super().fill(row, seat, grade)
         row[self._end] = "#"
 
 

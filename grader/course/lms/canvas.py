@@ -17,6 +17,8 @@ _NAMED = re.compile(r"(?P<name>.*?)" + _ID_AND_FILE)
 # Canvas takes `_1_` out of the middle of a name, but leaves the `_1` at the end of `team_1`.
 _NUMBERED_NAME = re.compile(r"(?P<name>.*?_\d+)" + _ID_AND_FILE)
 _COLUMN = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)", re.DOTALL)
+# The kinds of file that can hold feedback. A PDF or a live script cannot.
+_FEEDBACK_ENDINGS = (".zip", ".html", ".ipynb", ".py", ".m", ".txt", ".md")
 _IDENTITY = (
     *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
     *("Integration ID", "Root Account", "Section"),
@@ -64,6 +66,7 @@ class CanvasGradebook(Gradebook):
     """The export from Grades."""
 
     system = "Canvas"
+    lowers_late_grades = True
 
     @staticmethod
     def is_header(titles: list[str], below: list[str]) -> bool:
@@ -112,17 +115,20 @@ def _bears(in_file: str, name: str) -> bool:
 def _feedback_names(recipient: Recipient) -> list[str]:
     """Canvas takes the first two numbers for the user and the attachment, and shows the student
     that attachment's name. So the feedback has to be a file of the same kind."""
-    student, newest = recipient.student, recipient.newest
-    if not (recipient.scored and newest and student.id.isdecimal()):
+    student, attachments = recipient.student, recipient.attachments
+    if not (recipient.scored and student.id.isdecimal()):
         return []
-    ending = PurePosixPath(*recipient.graded).suffix.lower()
-    if ending == ".mlx":  # Comments cannot be added to the end of a live script.
-        ending = ""
-    fitting = [name for name in newest.attachments if ending and name.lower().endswith(ending)]
-    fitting.sort(key=lambda name: (name,) != recipient.graded)
-    fitting += [name for name in newest.attachments if name.lower().endswith(".zip")]
+    graded = PurePosixPath(*recipient.graded)
+    endings = list(_FEEDBACK_ENDINGS)
+    if graded.suffix.lower() in endings:
+        endings.insert(0, graded.suffix.lower())
     who = re.sub(r"[\W\d_]", "", student.name) or "student"
-    return [f"{who}_{student.id}_{newest.attachments[name]}_{name}" for name in fitting[:1]]
+    names = sorted(attachments, key=lambda name: name != graded.name)
+    for ending in endings:
+        for name in names:
+            if name.lower().endswith(ending):
+                return [f"{who}_{student.id}_{attachments[name]}_{name}"]
+    return []
 
 
 SYSTEM = CourseSystem("Canvas", _claims, CanvasGradebook, _feedback_names, "Re-Upload Submissions")

@@ -31,6 +31,8 @@ class Seat(Struct, frozen=True):
     excused: bool = False
     late: bool = False
     locked: bool = False
+    draft: bool = False
+    """The student has uploaded work, but has not submitted it."""
 
     @property
     def id(self) -> str:
@@ -43,6 +45,8 @@ class Grade(Struct, frozen=True):
     value: float
     score: float
     out_of: float
+    as_of: float = 0
+    """A grade that was changed in the course system after this time should stay."""
 
 
 class Gradebook:
@@ -64,6 +68,11 @@ class Gradebook:
     """Whether words such as "Needs Grading" stand in the cells that have no grade."""
     decimals = 2
     """How many an export shows."""
+    lowers_late_grades = False
+    """Whether a late policy of the system's own can make an export show less than we uploaded."""
+    keeps_later_changes = False
+    """Whether the system skips a row that was changed there after its `Grade.as_of`."""
+    upload_advice = ""
 
     def __init__(self, sheet: Sheet, wanted: str | None) -> None:
         self.sheet = sheet
@@ -101,6 +110,10 @@ class Gradebook:
         """Each student's group, if the system copies one member's grade to the whole group."""
         return {}
 
+    def is_individual(self, students: Iterable[Student]) -> bool:
+        """Whether a row's id is sure to mean one person to the system, given who handed in."""
+        return True
+
     def called(self, id: str) -> list[Seat]:
         """The rows with this id, login or address."""
         own = [self.by_id[fold(id)]] if fold(id) in self.by_id else []
@@ -126,21 +139,26 @@ class Gradebook:
         """Whether an export would show `grade` as `exported`."""
         return abs(exported - grade) <= 0.5001 / 10.0**self.decimals
 
-    def upload(self, grades: Mapping[int, Grade], leave_out: Iterable[int] = ()) -> bytes:
-        """The export with the grades, by line, put in. Every other row stays as it was."""
-        rows = {line: list(row) for line, row in self.sheet.rows.items()}
-        for line in leave_out:
-            del rows[line]
-        for line, row in rows.items():
-            self.fill(row, grades.get(line))
-        table = [[row[at] for at in self.kept] for row in rows.values()]
-        return to_csv([list(self.kept.values()), *table], self.delimiter)
+    def upload(self, grades: Mapping[int, Grade]) -> bytes:
+        """The export with the grades, by line, put in.
 
-    def fill(self, row: list[str], grade: Grade | None) -> None:
-        """Put the grade, if there is one, into a row of the upload."""
-        if grade:
-            text = f"{grade.value:.2f}".rstrip("0").rstrip(".")
-            row[self.column] = text.replace(".", self.decimal_mark)
+        A student without a grade is left out, since the exported value could undo a later change.
+        """
+        seats = {seat.line: seat for seat in self.seats}
+        table = [list(self.kept.values())]
+        for line, exported in self.sheet.rows.items():
+            row = list(exported)
+            if line in grades:
+                self.fill(row, seats[line], grades[line])
+            elif line in seats:
+                continue
+            table.append([row[at] for at in self.kept])
+        return to_csv(table, self.delimiter)
+
+    def fill(self, row: list[str], seat: Seat, grade: Grade) -> None:
+        """Put the grade into the seat's row of the upload."""
+        text = f"{grade.value:.2f}".rstrip("0").rstrip(".")
+        row[self.column] = text.replace(".", self.decimal_mark)
 
     def _present(self, titles: Iterable[str]) -> dict[int, str]:
         return {at: title for title in titles if (at := self.sheet.column(title)) is not None}

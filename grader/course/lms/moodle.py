@@ -3,6 +3,8 @@
 import html
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timezone
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -15,11 +17,17 @@ from grader.errors import GradeError
 from grader.text import fold, points
 
 # The default group, of everyone who is in no other, has no id.
-_NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_NAME = re.compile(
+    r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?"
+)
 _IDENTIFIER = r"\D+(\d+)"
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _COMMENTS = "Feedback comments"
-_IMPORTED = ("Identifier", "Grade", "Last modified (grade)", _COMMENTS)
+_GRADED_AT = "Last modified (grade)"
+_IMPORTED = ("Identifier", "Grade", _GRADED_AT, _COMMENTS)
+# Some versions take a 0 for no grade. This is not 0 to them, and is stored, to five places, as 0.
+_ZERO = "0.000001"
+_STATUS_TITLE = r"stat\w{0,3}|estado|estat\w*|статус|состояние"
 _OUR_COMMENT = "Auto-graded: "
 # What "Grade can be changed" says of a locked grade, in Moodle's languages.
 _NO = {
@@ -37,7 +45,7 @@ def _claims(download: Download) -> Claims:
             student = named("Moodle", match["id"], match["name"])
             folder = name if name.endswith(("_file", "_file_")) else _folder(student)
             student = replace(student, feedback_folder=folder)
-        claims[name] = [Claim(student, match["file"] or "")]
+        claims[name] = [Claim(student, match["file"] or "", generated=match["kind"] != "file")]
     return claims
 
 
@@ -50,6 +58,13 @@ def _folder(student: Student) -> str:
 def _in_file_name(name: str) -> str:
     """A name without the characters that Moodle keeps out of a folder's."""
     return fold(re.sub(r"""[&<>"`|':\\/]""", "", name).replace("_", " "))
+
+
+def _is_draft(status: str) -> bool:
+    """Only `Draft (not submitted)` has brackets, and its translations keep them. What follows a
+    dash is about lateness and grading."""
+    state = fold(status).partition(" - ")[0]
+    return "(" in state or state.startswith("draft")
 
 
 def _decimals(number: str) -> int:
@@ -66,6 +81,11 @@ class MoodleWorksheet(Gradebook):
 
     system = "Moodle"
     column_id = "Grade"
+    upload_advice = (
+        "If Moodle's preview leaves out a new grade, that student was edited in Moodle after you"
+        " downloaded the worksheet. Run again with a new worksheet, or tick “Allow updating records"
+        " that have been modified more recently in Moodle than in the spreadsheet”."
+    )
 
     @staticmethod
     def is_header(titles: list[str], below: list[str]) -> bool:
@@ -97,12 +117,14 @@ class MoodleWorksheet(Gradebook):
         self.decimals = min(2, max(map(_decimals, numbers)))
         # With blind marking, this word stands where a folder has the student's name.
         self._anonymous = _in_file_name(re.sub(r"\d+$", "", next(iter(identifiers.values()), "")))
+        self.keeps_later_changes = self._graded_at is not None
         statuses = sheet.cells("Status")
         self.seats = [
             replace(
                 seat,
                 late=bool(re.search(r"\blate\b", fold(statuses[seat.line]))),
                 locked=any(fold(sheet.rows[seat.line][at]) in _NO for at in self._changeable),
+                draft=any(_is_draft(sheet.rows[seat.line][at]) for at in self._status_columns),
             )
             for seat in self._seats(self._ids(identifiers, _IDENTIFIER, "identifier"), self._people)
         ]
@@ -113,7 +135,9 @@ class MoodleWorksheet(Gradebook):
         sheet = self.sheet
         if sheet.column("Scale") is not None:
             raise self._on_a_scale()
-        self.column, *_ = self._require("Grade", "Maximum Grade", "Last modified (grade)")
+        self.column, _, graded_at = self._require("Grade", "Maximum Grade", _GRADED_AT)
+        self._graded_at: int | None = graded_at
+        self._status_columns = list(self._present(["Status"]))
         self._people = sheet.cells("Full name")
         self._group_columns = list(self._present(["Group"]))
         self._changeable = list(self._present(["Grade can be changed"]))
@@ -146,7 +170,15 @@ class MoodleWorksheet(Gradebook):
         [at] = maxima
         self.column, self._changeable = at - 1, [at + 1, at + 2]
         self._people = columns[1] if self.column > 2 else dict.fromkeys(sheet.rows, "")
-        self._group_columns = [c for c in (at - 2, at - 3) if c > 1]
+        # Where the status is not known by its title, any of three columns could be it.
+        before = [c for c in (at - 2, at - 3, at - 4) if c > 1]
+        titled = [c for c in before if re.fullmatch(_STATUS_TITLE, fold(sheet.header[c]))]
+        self._status_columns = titled[:1] or before
+        self._group_columns = [c for c in before[:2] if c > min(titled, default=0)]
+        # Only the comments can follow the date of the grade.
+        last = (len(columns) - 1, len(columns) - 2)
+        dates = [c for c in last if c > at + 1 and all_are(r"-|.*\d{4}.*", c)]
+        self._graded_at = dates[0] if dates else None
         self.kept = dict(enumerate(sheet.header))
         return columns[0], columns[at]
 
@@ -172,26 +204,49 @@ class MoodleWorksheet(Gradebook):
         return members
 
     def own_seats(self, student: Student) -> list[Seat]:
-        found, name = super().own_seats(student), _in_file_name(student.name or student.id)
-        if not self._by_group:
+        found = super().own_seats(student)
+        if not self._by_group or (found and self._is_persons(student, found[0])):
             return found
-        # A group's folder bears the group's id, which may equal some participant's.
-        bearers = [_in_file_name(seat.student.name) or self._anonymous for seat in found]
-        if found and (name.endswith(tuple(bearers)) or name == self._anonymous):
-            return found
-        return self._by_group.get(name, [])
+        return self._by_group.get(_in_file_name(student.name or student.id), [])
+
+    def _is_persons(self, folder: Student, seat: Seat) -> bool:
+        """Whether a folder is this one person's. A group's id may equal some participant's."""
+        name = _in_file_name(folder.name or folder.id)
+        bearer = _in_file_name(seat.student.name) or self._anonymous
+        return fold(folder.id) == seat.id and (name.endswith(bearer) or name == self._anonymous)
+
+    def is_individual(self, students: Iterable[Student]) -> bool:
+        if not self._group_columns:
+            return True
+        # The column may be the marker's, and older versions put a group's work under each
+        # member's own id. The download shows which ids this Moodle goes by.
+        own_ids = []
+        for student in students:
+            if student.system == self.system and student.name:
+                seats = self.own_seats(student)
+                if seats:
+                    own_ids.append(self._is_persons(student, seats[0]))
+        return bool(own_ids) and all(own_ids)
 
     def scale(self, score: float, out_of: float) -> Grade:
         # Moodle silently skips a grade above the maximum.
         return replace(super().scale(min(score, out_of), out_of), score=score)
 
-    def fill(self, row: list[str], grade: Grade | None) -> None:
-        super().fill(row, grade)
+    def fill(self, row: list[str], seat: Seat, grade: Grade) -> None:
+        super().fill(row, seat, grade)
+        if grade.value == 0 and seat.grade != 0:
+            row[self.column] = _ZERO.replace(".", self.decimal_mark)
+        if grade.as_of and self._graded_at is not None:
+            # Moodle skips a row that it changed after this date. It misreads its own dates, which
+            # are in the teacher's language and time zone.
+            row[self._graded_at] = datetime.fromtimestamp(
+                int(grade.as_of), timezone.utc
+            ).isoformat()
         if not self._english:
             # Online text may be in any of these. The last column is a date or your own comment.
             for at in range(self.column + 3, len(row) - 1):
                 row[at] = re.sub(r"^(?=\s*([=+@]|-.))", "'", row[at])
-        elif grade and self._comments is not None:
+        elif self._comments is not None:
             written = html.unescape(re.sub(r"<[^<>]*>", "", row[self._comments])).strip()
             if not written or re.fullmatch(rf"{_OUR_COMMENT}\S+ of \S+ points\.", written):
                 scores = f"{points(grade.score)} of {points(grade.out_of)}"
@@ -203,18 +258,19 @@ class MoodleWorksheet(Gradebook):
 
 
 def _feedback_names(recipient: Recipient) -> list[str]:
-    student = recipient.student
-    if recipient.seats is None:
+    """In a group assignment, Moodle takes a folder's number for the id of a group. Only the
+    download has those ids."""
+    student, seats = recipient.student, recipient.seats
+    if student.absent and not recipient.scored:
+        return []
+    if seats is None:
         folders = [student.feedback_folder]
-    elif student.absent and not recipient.scored:
-        folders = []
+    elif not recipient.individual:
+        folders = [student.feedback_folder] if seats else []
+    elif [seat.student.key for seat in seats] == [student.key] and student.feedback_folder:
+        folders = [student.feedback_folder]
     else:
-        folders = [
-            student.feedback_folder
-            if seat.student.key == student.key and len(recipient.seats) == 1
-            else _folder(seat.student)
-            for seat in recipient.seats
-        ]
+        folders = [_folder(seat.student) for seat in seats]
     return [f"{folder}/feedback.html" for folder in folders if folder]
 
 

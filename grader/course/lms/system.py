@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from grader.course.lms.gradebook import Gradebook, Seat
-from grader.course.records import HandIn
 from grader.course.student import Student
 from grader.handin.entries import Entry
 
@@ -43,6 +42,8 @@ class Claim(Struct, frozen=True):
     """The id of this one upload. Ids rise with time."""
     receipt: bool = False
     """Written by the course system, and no part of the work."""
+    generated: bool = False
+    """Made anew for each download, so that its date says nothing about the work."""
     assignment: str = ""
     """The assignment's title, where it is certain."""
 
@@ -56,7 +57,10 @@ class Recipient(Struct, frozen=True):
     student: Student
     seats: list[Seat] | None
     """Their rows, or None without a gradebook."""
-    newest: HandIn | None
+    individual: bool
+    """Whether the id of a row is sure to mean one person to the system."""
+    attachments: dict[str, int]
+    """The ids of the files that they last uploaded to the system, by name."""
     graded: tuple[str, ...]
     """The path of the file that was graded."""
     scored: bool

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from grader.course.classroom import Classroom
 from grader.course.folder import check_not_held_open
+from grader.course.lms.gradebook import Gradebook
 from grader.course.records import Export, digest
-from grader.course.uploads import note_written
+from grader.course.uploads import note_written, revision_times
 from grader.course.views import tables
 from grader.course.views.dashboard import render_dashboard
 from grader.course.views.feedback import Feedback
@@ -71,24 +72,17 @@ def publish(
     }
     pause()
     check_not_held_open(folder)
+    revised = revision_times(uploads, rows)
     if book and export:
-        files["upload.csv"] = tables.upload_table(book, rows, groups=bool(classroom.roster.groups))
+        files["upload.csv"] = tables.upload_table(book, rows, export.taken, revised)
         if not failed:
-            steps.append(
-                f"Upload {folder / 'upload.csv'} to {book.system}: it fills `{book.title}`."
-            )
-        if uploads.export == export.blob and not failed:
-            taken = time.strftime("%Y-%m-%d %H:%M", time.localtime(export.taken))
-            steps.append(
-                f"It is made from the export of {taken}. If grades were changed in {book.system}"
-                " since then, first run again with a new export, or the upload will undo them."
-            )
+            steps += _upload_steps(classroom, book, export, rows, revised)
     elif (folder / "upload.csv").exists() and changes:  # format 1 kept no gradebook
         (folder / "upload.csv").unlink()
         remarks.append("upload.csv was out of date and is gone. --gradebook writes it again.")
     with _drafted(classroom, files, feedback, pause) as drafts, gate or nullcontext():
         if book and export:
-            uploads.export = export.blob
+            uploads.export, uploads.revised = export.blob, revised
             note_written(uploads, rows)
             ledger.put(uploads)
         drafts.close()
@@ -102,6 +96,57 @@ def publish(
             f"{folder / 'feedback.zip'} is for “{system.feedback_advice}” in {system.name}."
         )
     return Publication(rows, remarks, steps, failed, bool(feedback.entries))
+
+
+def _upload_steps(
+    classroom: Classroom,
+    book: Gradebook,
+    export: Export,
+    rows: list[Row],
+    revised: dict[str, float],
+) -> list[str]:
+    """What to do with `upload.csv`, and what it will and will not change."""
+    path, uploads, system = classroom.folder / "upload.csv", classroom.uploads, book.system
+    steps, lowered, withdrawn, replacing_ours = [], [], [], []
+    for row in rows:
+        ids = [seat.id for seat in row.seats]
+        unscored = row.mark.score is None or row.question == "draft"
+        if row.lowered:
+            lowered.append(row)
+        elif unscored and not row.settled and any(id in uploads.written for id in ids):
+            withdrawn.append(row)
+        elif row.grades and any(revised.get(id, 0) > export.taken for id in ids):
+            replacing_ours.append(row)
+    if lowered:
+        steps.append(
+            f"{system} has lowered these late grades, and the upload leaves them so:"
+            f" {_labels(lowered)}."
+        )
+    if withdrawn:
+        steps.append(
+            f"No score now, but a grade from an earlier upload would stay in {system}:"
+            f" {_labels(withdrawn)}."
+        )
+    if not any(row.grades for row in rows):
+        return [*steps, f"{path} has no grade to upload."]
+    steps.append(f"Upload {path} to {system}: it fills `{book.title}`.")
+    at_risk = "its grades"
+    if book.keeps_later_changes:
+        at_risk = f"the grades of {_labels(replacing_ours)}" if replacing_ours else ""
+    if uploads.export == export.blob and at_risk:
+        taken = time.strftime("%Y-%m-%d %H:%M", time.localtime(export.taken))
+        steps.append(
+            f"It is made from the export of {taken}. If someone has changed {at_risk} in {system}"
+            " since then, first run again with a new export, or the upload will undo that."
+        )
+    if book.upload_advice:
+        steps.append(book.upload_advice)
+    return steps
+
+
+def _labels(rows: list[Row]) -> str:
+    listed = "; ".join(row.label for row in rows[:_LISTED])
+    return listed if len(rows) <= _LISTED else f"{listed} and {len(rows) - _LISTED} more"
 
 
 @contextmanager

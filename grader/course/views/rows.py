@@ -4,18 +4,23 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Literal
 
 from anyascii import anyascii
 from msgspec import Struct
 
 from grader.course.account import Account
+from grader.course.lms import SYSTEMS
 from grader.course.lms.gradebook import Grade, Gradebook, Seat
+from grader.course.lms.system import Recipient
 from grader.course.records import CheckSummary, Result, StudentStatus, Uploads
 from grader.course.roster import Roster
 from grader.course.sheet import quoted
 from grader.course.views.marks import Mark, mark
 from grader.rubric.model import Rubric
 from grader.text import fold, points
+
+Question = Literal["", "draft", "namesakes", "group points", "gradebook grade"]
 
 
 def search_form(text: str) -> str:
@@ -41,6 +46,12 @@ class Row(Struct, dict=True):
     """What is uploaded, by the gradebook's line."""
     settled: bool = False
     """Its status is known to the instructor, and asks for nothing."""
+    question: Question = ""
+    """What the gradebook leaves for a person to decide."""
+    lowered: bool = False
+    """The course system holds our grade less a deduction for lateness, which stays."""
+    feedback: list[str] = []
+    """Their entries in `feedback.zip`."""
 
     @cached_property
     def key(self) -> str:
@@ -91,8 +102,13 @@ class Row(Struct, dict=True):
 
     @property
     def late(self) -> bool:
-        current = self.account.current
-        return bool(current and current.late) or any(seat.late for seat in self.seats)
+        """Work that came by another route, such as email, is late if what it follows was."""
+        late, current = False, self.account.current
+        for handin in self.account.history:
+            late = handin.late or (late and handin.position is None)
+            if handin is current:
+                break
+        return late or any(seat.late for seat in self.seats)
 
     @property
     def excused(self) -> bool:
@@ -112,11 +128,12 @@ class Row(Struct, dict=True):
         """Whether its status waits for a decision. Marking has a list of its own."""
         return self.status not in ("graded", "needs marking") and not self.settled
 
-    def withhold(self, status: StudentStatus, reason: str) -> None:
+    def withhold(self, status: StudentStatus, reason: str, question: Question = "") -> None:
         """Take the score out of the outputs, and say why."""
         so_far = self.reason if self.score is None else f"It earned {points(self.score)}."
         if self.status != "grader failed":
             self.status, self.score, self.reason = status, None, f"{reason} {so_far}"
+            self.question = question
 
 
 def sorted_by_label(rows: Iterable[Row]) -> list[Row]:
@@ -133,8 +150,10 @@ def make_row(rubric: Rubric, account: Account, roster: Roster, uploads: Uploads)
     row = Row(account, name, found, seats, found.status, found.score, found.reason, remarks)
     if book:
         _check_seats(row, roster, book)
+        _check_submitted(row, book)
         if row.score is not None:
             _place_grade(row, book.scale(row.score, rubric.max_score), book, uploads)
+    _address_feedback(row, roster)
     noted = account.noted
     row.remarks = [remark for remark in row.remarks if remark not in noted]
     row.settled |= row.status in noted
@@ -147,7 +166,8 @@ def _check_seats(row: Row, roster: Roster, book: Gradebook) -> None:
     shared = [seat for seat in row.seats if len(roster.claimants.get(seat.line, ())) > 1]
     if not row.seats and not student.absent and (rivals := book.candidates(student)):
         choices = " or ".join(f"`is {seat.student.id}`" for seat in rivals)
-        row.withhold("needs a decision", f"Several students have this name. Choose {choices}.")
+        reason = f"Several students have this name. Choose {choices}."
+        row.withhold("needs a decision", reason, "namesakes")
     elif not row.seats:
         row.withhold("not in the gradebook", "No row of the gradebook is theirs.")
     elif shared:
@@ -167,7 +187,20 @@ def _check_seats(row: Row, roster: Roster, book: Gradebook) -> None:
             "needs a decision",
             f"{book.system} would give these points to their whole group. If that is right, or"
             " they are in none, choose `overwrite`.",
+            "group points",
         )
+
+
+def _check_submitted(row: Row, book: Gradebook) -> None:
+    """Withhold the score of a draft, which a download holds like any other work."""
+    if row.score is None or row.mark.by_hand or row.account.accepted:
+        return
+    if any(seat.draft for seat in row.seats):
+        reason = (
+            f"{book.system} has this as a draft that was not submitted. Choose `accept` to grade"
+            " it, or give a total. If it has been submitted since, export the gradebook again."
+        )
+        row.withhold("needs a decision", reason, "draft")
 
 
 def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> None:
@@ -183,6 +216,8 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
                 kept.append(seat)
         elif theirs is None or agrees or _decided(row, "overwrite", theirs):
             row.grades[seat.line] = grade
+        elif _may_be_lowered(row, seat, book, uploads):
+            _leave_lowered(row, seat, grade, book, uploads)
         elif _decided(row, "keep", theirs):
             kept.append(seat)
         elif uploads.found.get(seat.id) == theirs:
@@ -203,10 +238,65 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
         reason += " Unlock it there." if seat.locked else " Choose `keep` or `overwrite`."
         settled = _decided(row, "keep", seat.grade)
         if len(row.seats) == 1:
-            row.withhold(status, reason)
+            row.withhold(status, reason, "gradebook grade")
             row.settled = settled
         elif not settled:
             row.remarks.append(reason)
+            row.question = "gradebook grade"
+
+
+def _may_be_lowered(row: Row, seat: Seat, book: Gradebook, uploads: Uploads) -> bool:
+    """Whether the exported grade could be one of ours, less a deduction for lateness."""
+    theirs, written = seat.grade, uploads.written.get(seat.id, [])
+    if not book.lowers_late_grades or theirs is None or uploads.found.get(seat.id) == theirs:
+        return False
+    late = any(handin.late for handin in row.account.handins)
+    ours = any(book.same(theirs, value) for value in written)
+    return late and not ours and any(value > theirs for value in written)
+
+
+def _leave_lowered(row: Row, seat: Seat, grade: Grade, book: Gradebook, uploads: Uploads) -> None:
+    """A person may have made the deduction too, so nothing is uploaded over it. Ask unless it can
+    only have been taken from the grade that we give now."""
+    theirs = seat.grade or 0
+    higher = [value for value in uploads.written[seat.id] if value > theirs]
+    # A 0 may be the one that was put in while the work was missing.
+    if (higher == [grade.value] and theirs > 0) or _decided(row, "keep", theirs):
+        row.lowered = True
+        return
+    row.question = "gradebook grade"
+    row.remarks.append(
+        f"{book.system} has {points(theirs)} for this late work, which stays. If that is"
+        f" {points(grade.value)} less the deduction, choose `keep`. To upload"
+        f" {points(grade.value)}, choose `overwrite`."
+    )
+
+
+def _address_feedback(row: Row, roster: Roster) -> None:
+    """Name the student's entries in `feedback.zip`, or remark that it cannot reach them."""
+    account, book = row.account, roster.book
+    system = SYSTEMS.get(book.system if book else account.student.system)
+    if row.status == "shares a gradebook row" or row.question == "draft":
+        return
+    if system:
+        uploaded = [handin.attachments for handin in account.history if handin.attachments]
+        recipient = Recipient(
+            student=account.student,
+            seats=row.seats if book else None,
+            individual=roster.individual,
+            attachments=uploaded[-1] if uploaded else {},
+            graded=account.result.path if account.result else (),
+            scored=row.score is not None,
+        )
+        row.feedback = system.feedback_names(recipient)
+    # A class that no such system's download went into expects no feedback from it.
+    expected = any(SYSTEMS[name].feedback_advice for name in roster.systems if name in SYSTEMS)
+    # Work that was never seen in a download has none of the ids that feedback goes by.
+    taken_in = any(handin.seen for handin in account.handins)
+    if expected and taken_in and not row.feedback and row.score is not None:
+        row.remarks.append(
+            f"feedback.zip cannot reach them. Send them students/{account.stem}.html yourself."
+        )
 
 
 def _decided(row: Row, action: str, exported: float | None) -> bool:

@@ -1,5 +1,7 @@
 """The class as tables: `grades.csv`, `changes.csv` and `upload.csv`."""
 
+from msgspec.structs import replace
+
 from grader.course.decisions import Points
 from grader.course.lms.gradebook import Gradebook
 from grader.course.records import Published, Scores, digest
@@ -26,14 +28,20 @@ def grades_table(rubric: Rubric, rows: list[Row]) -> bytes:
     return for_spreadsheet(table)
 
 
-def upload_table(book: Gradebook, rows: list[Row], *, groups: bool) -> bytes:
-    """The content of `upload.csv`.
+def upload_table(
+    book: Gradebook, rows: list[Row], taken: float, revised: dict[str, float]
+) -> bytes:
+    """The content of `upload.csv`, from an export that was `taken` at that time.
 
-    With `groups`, a row that we have no grade for is left out, since the course system would give
-    its old value to the whole group.
+    A grade is as of that time, unless it was `revised` later and has to replace our own upload.
     """
-    grades = {line: grade for row in rows for line, grade in row.grades.items()}
-    return book.upload(grades, [s.line for s in book.seats if groups and s.line not in grades])
+    grades = {}
+    for row in rows:
+        for seat in row.seats:
+            if seat.line in row.grades:
+                as_of = max(taken, revised.get(seat.id, 0))
+                grades[seat.line] = replace(row.grades[seat.line], as_of=as_of)
+    return book.upload(grades)
 
 
 def scores_of(rows: list[Row], setup: str) -> Scores:
