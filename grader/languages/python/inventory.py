@@ -39,6 +39,7 @@ class Inventory:
         self._values: dict[str, object] = {}
         self._places: dict[str, str] = {}
         project.functions = {*self._lookup.spellings, *request.names}
+        project.fatal = request.fatal
 
     def needs(self) -> Needs | None:
         """The slow libraries on offer that the graded code will import."""

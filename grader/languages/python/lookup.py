@@ -48,7 +48,7 @@ class Lookup:
         def rank(module: StudentModule, name: str) -> int:
             binders = module.script.meant(name)
             if not binders:
-                return 1 if module.program.stars or name in module.program.setters else 4
+                return 1 if module.program.stars or module.sets_indirectly(name) else 4
             if name in self._project.functions:
                 if all(module.script.is_result(s, name) for s in binders):
                     return 3

@@ -1,6 +1,5 @@
 """A submission's files as modules, of which only as much is run as is asked for."""
 
-import ast
 import builtins
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -13,7 +12,6 @@ from grader.errors import GradeError
 from grader.languages.python import standins
 from grader.languages.python.cells import Cell, read_cells
 from grader.languages.python.layout import Address, ModuleMap, address_of
-from grader.languages.python.names import dotted, head
 from grader.languages.python.plan import Plan, Planner, Role
 from grader.languages.python.program import Program
 from grader.languages.python.run import Run
@@ -37,6 +35,8 @@ class StudentModule:
         self.runs: list[Run] = []
         self.assigned: dict[str, Any] = {}
         """What other files have set in it, as by `config.RATE = 0.5`."""
+        self.done_once: dict[Statement, dict[str, Any]] = {}
+        """The statements that have changed another file, each with the values that it bound."""
         self._run_for: dict[str, Run] = {}
         self.module = sys.modules[self.name] = _LazyModule(self)
         standins.restore_numpy_aliases(self.program)
@@ -48,8 +48,6 @@ class StudentModule:
     @cached_property
     def script(self) -> Script:
         project, is_main = self.project, self.file == self.project.main_file
-        if len(project.files) > 1:
-            self.program.always += filter(self._sets_up_another_file, self.program.statements)
         live = project.submission.live_names if is_main else None
         return Script(
             self.program,
@@ -57,29 +55,9 @@ class StudentModule:
             imported=not (is_main or self.file in project.parts),
             live_names=live,
             live_cell=None if live is None else project.cells(self.file)[-1].label,
+            file=self.file,
+            locate=project.program_at,
         )
-
-    def _sets_up_another_file(self, statement: Statement) -> bool:
-        """An import of a file that registers things, or a call like `config.load()`."""
-        match statement.node:
-            case ast.Import() | ast.ImportFrom():
-                paths = list(statement.names.imports.values())
-            case ast.Expr(ast.Call(called)) if not statement.guarded or self.name == MAIN_NAME:
-                paths = self.program.imported_as(dotted(called))
-            case _:
-                return False
-        try:
-            found = self.project.locate(paths[-1], self) if paths else None
-        except GradeError:
-            return False
-        if found is None:
-            return False
-        other = found[0].program
-        if statement.names.imports:
-            return other.registers
-        reached = other.reached_from([head(found[1])])
-        is_trial = not reached.isdisjoint(self.project.functions)
-        return not is_trial and any(reached & setters for setters in other.setters.values())
 
     def new_globals(self) -> dict[str, Any]:
         importing = {"__import__": self._import, "display": standins.display}
@@ -115,7 +93,11 @@ class StudentModule:
     def offers(self, name: str) -> bool:
         """Whether asking for the name could be of any use."""
         program = self.program
-        return name in program.binders or name in program.setters or bool(program.stars)
+        return name in program.binders or bool(program.stars) or self.sets_indirectly(name)
+
+    def sets_indirectly(self, name: str) -> bool:
+        """Whether a function or an `exec` may bind the name."""
+        return name in self.program.setters or self.script.effects.may_set(name)
 
     @property
     def ran(self) -> set[Statement]:
@@ -144,7 +126,7 @@ class StudentModule:
             return builtins.__import__(name, globals, locals, fromlist, level)
         source = project.module_at(address)
         module = source.module
-        if source.program.registers and not source.runs:
+        if not source.runs and source.script.effects.changes_other_files:
             source.load([], Role.CONSTANT)
         if not fromlist:  # `import a.b` binds a
             parts = name.split(".")
@@ -201,6 +183,8 @@ class Project:
         self.main_file = submission.main_file
         self.functions: Collection[str] = ()
         """The graded functions and classes. They must be set before a module is asked for."""
+        self.fatal: Collection[str] = ()
+        """The places of the statements that have ended earlier workers."""
         self.sources: dict[str, str] = {}
         """The text behind each label, which is the file name of the code compiled from it."""
         self.in_demand: set[str] = set()
@@ -272,6 +256,14 @@ class Project:
             if address is not None:
                 return self.module_at(address), ".".join(parts[length:])
         return None
+
+    def program_at(self, path: str, importer: str) -> tuple[str, Program, str] | None:
+        """As `locate`, by the files' names. A file that cannot be read is not found."""
+        try:
+            found = self.locate(path, self.module(importer))
+        except GradeError:
+            return None
+        return (found[0].file, found[0].program, found[1]) if found else None
 
     def owns(self, value: object) -> bool:
         return str(getattr(value, "__module__", "")).partition(".")[0] == MAIN_NAME

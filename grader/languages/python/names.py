@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 
 ANY_NAME = "*"
-DYNAMIC_ACCESS = {"globals", "exec", "eval", "vars"}
+DYNAMIC_ACCESS = {"globals", "exec", "eval", "vars", "locals"}
 IMPORT_FUNCTIONS = {"__import__", "import_module"}
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 

@@ -3,6 +3,8 @@
 A script goes on after its functions, and reuses their names: `eps = 1e-4`, `sum = 0`. So a function
 is given its globals as they were at one moment: when the file first called it, after the last
 change to its code. Constants and variables are taken at the end of the file.
+
+A plan has what plainly makes those values, and also each statement that may change one of them.
 """
 
 import ast
@@ -13,11 +15,17 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from grader.languages.python.effects import (
+    FILES,
+    INTERPRETER,
+    OTHER_FILES,
+    RANDOM_STATE,
+    settings_of,
+)
 from grader.languages.python.known import is_library
 from grader.languages.python.names import ANY_NAME, DYNAMIC_ACCESS, Names
 from grader.languages.python.program import in_order
-from grader.languages.python.script import FILES, RANDOM_STATE, Script
-from grader.languages.python.sharing import reads_a_file
+from grader.languages.python.script import Script
 from grader.languages.python.statements import FUNCTIONS, Statement
 
 
@@ -41,6 +49,10 @@ class Plan(NamedTuple):
     late_stars: frozenset[Statement]
     """Libraries' star imports that belong to the script below a function. They may supply names
     that it lacks, but do not replace those that it has."""
+    precautions: frozenset[Statement]
+    """Those that run only because they may change something needed, and what they need."""
+    borrowed: dict[str, frozenset[Statement]]
+    """For a needed name, the statements that run for another reason and reuse the name."""
 
 
 class Planner:
@@ -67,9 +79,13 @@ class _Search:
         self._use = script.moment(roots[0]) if role is Role.CODE else None
         self._moment = self._use.index if self._use else script.end
         self._chosen: set[Statement] = set()
-        self._touching: dict[frozenset[str], set[Statement]] = {}
+        self._effects = script.effects
+        self._meant_for: dict[str, set[Statement]] = {}
+        """For each name that is read at the moment, the statements that make its value."""
+        self._put_off: list[Statement] = []
         self._openings: dict[str, Statement | None] = {}
-        self._unchosen: dict[tuple[str, bool], list[Statement]] = {}
+        self._unchosen: dict[tuple[str, bool], list[tuple[Statement, bool]]] = {}
+        """Each name's writers, the last first, with whether each plainly writes it."""
         self._pending: list[tuple[str, int | None]] = [(name, None) for name in roots]
         """Names, each with the statement that reads it, or None if it is read at the moment."""
 
@@ -77,19 +93,48 @@ class _Search:
         stars = self._program.stars
         for statement in [s for s in stars if s.index < self._moment] or stars:
             self._choose(statement)
-        for statement in self._program.always:
-            if statement.index < self._moment or statement.is_definition:
-                self._choose(statement)
+        self._pending += [(INTERPRETER, None), (OTHER_FILES, None)]
+        self._follow_names()
+        plain = set(self._chosen)
+        while self._put_off:
+            self._choose(self._put_off.pop())
+            self._follow_names()
+        names = {name for name, _ in self._unchosen}
+        precautions = frozenset(self._chosen - plain)
+        statements = in_order(self._chosen)
+        return Plan(
+            statements, names, self._role, self._late_stars(), precautions, self._borrowed()
+        )
+
+    def _follow_names(self) -> None:
+        """Choose what plainly writes the pending names, and put off what only may."""
         while self._pending:
             name, reader = self._pending.pop()
             key = name, reader is None
             if key not in self._unchosen:
                 self._unchosen[key] = self._begin(name, at_moment=reader is None)[::-1]
             writers = self._unchosen[key]
-            while writers and (reader is None or writers[-1].index < reader):
-                self._choose(writers.pop())
-        names = {name for name, _ in self._unchosen}
-        return Plan(in_order(self._chosen), names, self._role, self._late_stars())
+            while writers and (reader is None or writers[-1][0].index < reader):
+                statement, is_plain = writers.pop()
+                if reader is None:
+                    self._meant_for.setdefault(name, set()).add(statement)
+                if is_plain:
+                    self._choose(statement)
+                else:
+                    self._put_off.append(statement)
+
+    def _borrowed(self) -> dict[str, frozenset[Statement]]:
+        if self._role is Role.VARIABLE:
+            return {}
+        borrowed = {}
+        for name in {name for name, at_moment in self._unchosen if at_moment}:
+            binders = self._chosen.intersection(self._program.binders.get(name, []))
+            meant = binders & self._meant_for.get(name, set())
+            last = max((statement.index for statement in meant), default=-1)
+            later = frozenset(s for s in binders if s.index > last)
+            if later and (meant or name in vars(builtins)):
+                borrowed[name] = later
+        return borrowed
 
     def _late_stars(self) -> frozenset[Statement]:
         script = self._script
@@ -111,27 +156,55 @@ class _Search:
         self._chosen.add(statement)
         self._pending += [(name, statement.index) for name in statement.names.reads]
         self._pending += [(name, None) for name in statement.names.reads_when_called]
-        if self._role is Role.VARIABLE and statement in self._script.drawing:
-            self._pending.append((RANDOM_STATE, statement.index))
-        if self._role is Role.VARIABLE and reads_a_file(statement):
-            self._pending.append((FILES, statement.index))
-        if self._script.copying_files and reads_a_file(statement):
-            for copier in self._script.copying_files:
-                if copier.index < statement.index:
-                    self._choose(copier)
+        self._pending += [(state, statement.index) for state in self._state_read_by(statement)]
+        names = statement.names
+        paths = [*names.imports.values(), *names.inner_imports]
+        self._pending += [(settings_of(path), None) for path in paths]
+        # The text does not show what a function will read when it is called, so this errs widely.
+        words = names.attributes | names.calls_when_called if names.reads_when_called else set()
+        if any(hint in word for word in words for hint in ("open", "read", "load", "from")):
+            self._pending.append((FILES, None))
+        if not DYNAMIC_ACCESS.isdisjoint(names.reads | names.reads_when_called):
+            self._put_off += self._reached_by_name(statement)
 
-    def _begin(self, name: str, *, at_moment: bool) -> list[Statement]:
-        """The statements that give the name its value, of which a reader needs those above it."""
+    def _state_read_by(self, statement: Statement) -> list[str]:
+        effects, state = self._effects, []
+        if statement in effects.reading_files:
+            state.append(FILES)
+        if self._role is Role.VARIABLE:
+            draws = statement in effects.drawing or statement in effects.calling_unknown
+        else:
+            # Without a seed, any numbers are as good as those that the script drew.
+            draws = statement in effects.drawing and effects.first_seed is not None
+        if draws:
+            state.append(RANDOM_STATE)
+        return state
+
+    def _reached_by_name(self, statement: Statement) -> list[Statement]:
+        """With `globals()` or `eval`, code can read any name."""
+        is_later = not DYNAMIC_ACCESS.isdisjoint(statement.names.reads_when_called)
+        limit = self._moment if is_later else statement.index
+        self._program.count_links(limit)
+        return [
+            other
+            for other in self._program.statements
+            if (other.index < limit or (is_later and other.is_definition))
+            and (other.writes or other.may_change)
+            and not (other.guarded and self._script.imported)
+        ]
+
+    def _begin(self, name: str, *, at_moment: bool) -> list[tuple[Statement, bool]]:
+        """The statements that give the name its value, each with whether it plainly does.
+
+        A reader needs those above it.
+        """
         script, program = self._script, self._program
-        if name in DYNAMIC_ACCESS:
-            self._pending += [
-                (bound, None) for s in program.statements if _is_inert(s) for bound in s.names.binds
-            ]
-        if at_moment and script.live_names is not None and name not in script.live_names:
+        is_gone = script.live_names is not None and name not in script.live_names
+        if at_moment and is_gone and name.isidentifier():
             return []
         binders = self._binders(name, at_moment=at_moment)
         if at_moment and binders and binders[-1].cell.label == script.live_cell:
-            return binders[-1:]
+            return [(binders[-1], True)]
         if binders:
             # Even if it stands below its reader, for cells may have been run in any order.
             self._choose(binders[0])
@@ -139,22 +212,42 @@ class _Search:
             # The reader may have kept the object, as an instance keeps its class.
             self._pending.append((name, None))
         others = [*program.changers.get(name, []), *self._setting_calls(name, at_moment=at_moment)]
-        if self._role is Role.VARIABLE:
-            others += self._touching_any(script.sharing.get(name) or frozenset([name]))
+        doubtful = self._may_change(name, binders, at_moment=at_moment).difference(others)
         if script.imported and binders and not binders[-1].is_placeholder:
             others = [s for s in others if not s.guarded or binders[0].guarded]
+            doubtful = {s for s in doubtful if not s.guarded or binders[0].guarded}
         writers = in_order({*binders, *others})
-        program.count_links(len(writers))
-        return self._until_moment(name, writers) if at_moment else writers
+        program.count_links(len(writers) + len(doubtful))
+        if at_moment:
+            writers, doubtful = self._until_moment(name, writers, doubtful)
+        return [(s, s not in doubtful) for s in in_order(doubtful.union(writers))]
 
-    def _touching_any(self, aliases: frozenset[str]) -> set[Statement]:
-        if aliases not in self._touching:
-            found = self._touching[aliases] = set()
-            for alias in aliases:
-                found.update(self._script.touching.get(alias, []))
-                found.update(self._program.changers.get(alias, []))
-                found.update(self._setting_calls(alias, at_moment=False))
-        return self._touching[aliases]
+    def _may_change(
+        self, name: str, binders: list[Statement], *, at_moment: bool
+    ) -> set[Statement]:
+        """The statements that may change the name's value, less those that do not count."""
+        script, program = self._script, self._program
+        reuses = set(program.binders.get(name, [])).difference(binders)
+        found = self._effects.changers(name, reuses).difference(binders)
+        if script.imported and not name.isidentifier():
+            found = {s for s in found if not s.guarded}
+        if not found or self._role is Role.VARIABLE or not at_moment:
+            return found
+        # What graded code changes is its own state, which a trial run would only soil.
+        if name == OTHER_FILES:
+            graded = script.functions
+            return {
+                s
+                for s in found
+                if s.is_definition or graded.isdisjoint(s.names.calls | s.names.attributes)
+            }
+        trials = set(program.callers(program.setters.get(name, set())))
+        trials.difference_update(self._setting_calls(name, at_moment=True))
+        found -= {s for s in trials if name not in s.names.reads}
+        firm = any(not (s.guarded or s.is_placeholder) for s in binders)
+        if firm and self._role is Role.CONSTANT and name in self._roots:
+            return {s for s in found if not s.guarded}
+        return found
 
     def _binders(self, name: str, *, at_moment: bool) -> list[Statement]:
         script = self._script
@@ -199,21 +292,27 @@ class _Search:
             return [call for call in calls if not (firm and call.guarded)]
         return calls
 
-    def _until_moment(self, name: str, writers: list[Statement]) -> list[Statement]:
+    def _until_moment(
+        self, name: str, writers: list[Statement], doubtful: set[Statement]
+    ) -> tuple[list[Statement], set[Statement]]:
+        """Of those that write the name and those that may, the ones that a function has seen."""
         if self._role is not Role.CODE or self._script.live_names is not None:
-            return writers
+            return writers, doubtful
         user = self._roots[0] if self._use or not writers else self._tried_reader(name, writers)
         use = self._script.moment(user)
         limit = use.index if use else self._first_reuse(name, writers)
         early = [s for s in writers if s.index < limit]
+        early_doubtful = {s for s in doubtful if s.index < limit}
         if use in writers and (opening := self._opening(user)):
             opening.writes.add(name)
             early.append(opening)
         elif all(s.is_placeholder for s in early):
-            return writers[: len(early) + 1]
-        return early + [
-            s for s in writers if s.index >= limit and self._still_counts(name, s, early)
-        ]
+            return writers[: len(early) + 1], early_doubtful
+        elif use in doubtful and (opening := self._opening(user)):
+            opening.may_change.add(name)
+            early_doubtful.add(opening)
+        late = [s for s in writers if s.index >= limit and self._still_counts(name, s, early)]
+        return early + late, early_doubtful
 
     def _tried_reader(self, name: str, writers: list[Statement]) -> str:
         """A function that the file never calls goes by the helpers of its own that it does call.
@@ -297,9 +396,3 @@ def _as_last_run(binders: list[Statement]) -> list[Statement]:
             if all(above.ran_after(s) and s.value and not s.names.reads for s in below):
                 return binders[:count]
     return binders
-
-
-def _is_inert(statement: Statement) -> bool:
-    return statement.is_definition or not (
-        statement.names.calls or statement.guarded or isinstance(statement.node, ast.While)
-    )

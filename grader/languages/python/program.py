@@ -8,14 +8,10 @@ from pathlib import PurePosixPath
 
 from grader.errors import GradeError
 from grader.languages.python.cells import Cell
-from grader.languages.python.known import is_library
 from grader.languages.python.names import ANY_NAME, head, resolve, root
 from grader.languages.python.parse import Broken, file_run_by, parse
 from grader.languages.python.statements import Statement
 
-# Other calls on a module are script code: plt.show(), sys.exit(), np.seterr(all="raise").
-SET_UP_CALLS = ("sys.setrecursionlimit.", "sys.path.", "torch.set_default_dtype.")
-IN_PLACE_FUNCTIONS = {"shuffle", "fill_diagonal", "copyto", "put", "place", "putmask", "at"}
 MAX_FILES_RUN = 50
 # A notebook of 2,000 statements on one table stays below this, which takes about a second.
 MAX_LINKS = 3_000_000
@@ -38,14 +34,10 @@ class Program:
         self._read(cells)
         self.binders: Index = {}
         self.changers: Index = defaultdict(list)
-        """The statements that change the object of each name, and do not bind the name."""
+        """The statements that plainly change the object of each name, and do not bind the name."""
         self.setters: dict[str, set[str]] = defaultdict(set)
         """The functions that bind or change each global when they are called."""
         self.stars: list[Statement] = []
-        self.always: list[Statement] = []
-        """Set-up whose effect the text does not show."""
-        self.registers = False
-        """Whether importing the file may add something to another."""
         self.refers_to: dict[str, set[str]] = defaultdict(set)
         self.referred_to_by: dict[str, set[str]] = defaultdict(set)
         self._calling: Index = defaultdict(list)
@@ -106,40 +98,25 @@ class Program:
         names = statement.names
         for change in names.changes:
             # A changed object matters to whoever uses it. A call on a module is just a call.
-            paths = self.imported_as(change)
-            if any(path.startswith(SET_UP_CALLS) for path in paths):
-                self.always.append(statement)
-            elif not (change.endswith("()") and paths):
+            if not (change.endswith("()") and self.imported_as(change)):
                 self._changes(statement, head(change))
         for change in names.changes_when_called:
             if not (change.endswith("()") and self.imported_as(change)):
                 self.setters[head(change)] |= names.binds
         if isinstance(statement.node, (ast.Expr, ast.For, ast.While)):
             for function, name in names.hands_over:
-                if self.changes_its_arguments(function):
+                if self._changes_its_arguments(function):
                     self._changes(statement, name)
         if ANY_NAME in names.binds:
             self.stars.append(statement)
-        elif self._may_register(statement):
-            self.registers = True
-            self.always.append(statement)
-        elif names.calls & {"exec", "globals"} and not statement.guarded:
-            self.always.append(statement)
 
     def _changes(self, statement: Statement, name: str) -> None:
         if self.changers[name][-1:] != [statement]:
             self.changers[name].append(statement)
             statement.writes.add(name)
 
-    def changes_its_arguments(self, function: str) -> bool:
-        if "." in function:
-            return function.rpartition(".")[2] in IN_PLACE_FUNCTIONS
+    def _changes_its_arguments(self, function: str) -> bool:
         return any(s.names.changes_its_arguments for s in self.binders.get(function, []))
-
-    def _may_register(self, statement: Statement) -> bool:
-        """Whether it has a decorator from another of the student's files, which may keep it."""
-        decorators = map(root, getattr(statement.node, "decorator_list", ()))
-        return any(not is_library(path) for name in decorators for path in self.imported_as(name))
 
     def _index_shared_objects(self) -> None:
         """An object also changes through another name."""

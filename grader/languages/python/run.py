@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.languages.python import standins
+from grader.languages.python.effects import OTHER_FILES, RANDOM_STATE
 from grader.languages.python.known import is_library
 from grader.languages.python.names import ANY_NAME, Names, head
 from grader.languages.python.plan import Plan, Role
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 # A loop that only calls other methods, such as `table.plot()`, leaves its object whole.
 FILLING_METHODS = {"append", "extend", "insert", "add", "update", "fit", "step", "sort", "pop"}
+# After so many statements have ended a worker, a precaution that resembles one is left out.
+MAX_FATAL_PRECAUTIONS = 4
 
 
 class FailedStatement(NamedTuple):
@@ -50,12 +53,18 @@ class Run:
         self._asked_of: dict[Statement, set[str]] = {}
         self._waiting: dict[str, list[FailedStatement]] = {}
         self._late_stars: frozenset[Statement] = frozenset()
+        self._precautions: frozenset[Statement] = frozenset()
+        self._borrowed: dict[str, frozenset[Statement]] = {}
 
     def suits(self, plan: Plan) -> bool:
         """Whether it can go on to the plan, with no value differing from a fresh run's."""
         planned = set(plan.statements)
         fresh = planned - self.ran
         if self.ran and plan.late_stars != self._late_stars:
+            return False
+        if self.ran and plan.borrowed and (fresh or plan.borrowed != self._borrowed):
+            return False
+        if not self._borrowed.keys().isdisjoint(plan.names - plan.borrowed.keys()):
             return False
         if any(_clashes(s, plan.names) for s in self.ran - planned):
             return False
@@ -76,14 +85,36 @@ class Run:
         """Run those statements of the plan that have not run yet."""
         self._names |= plan.names
         self._late_stars = plan.late_stars
+        self._precautions = plan.precautions
+        self._borrowed |= plan.borrowed
+        owned: dict[str, tuple[Any, Statement | None, FailedStatement | None]] = {}
         for statement in plan.statements:
             is_new = statement not in self.ran
+            for name in statement.names.binds - owned.keys():
+                if is_new and statement in plan.borrowed.get(name, ()):
+                    value = self.globals.get(name)
+                    owned[name] = value, self.bound_by.get(name), self.unfinished.get(name)
             self.ran.add(statement)
             if ANY_NAME in statement.names.binds:
                 self._import_all(statement, plan.names)
             elif is_new:
                 self._execute(statement, plan.role)
             self._resume_waiting(plan.role)
+        for name, state in owned.items():
+            self._give_back(name, *state)
+
+    def _give_back(
+        self, name: str, value: Any, binder: Statement | None, failure: FailedStatement | None
+    ) -> None:
+        """Undo what script code did with a name that it only borrowed."""
+        self.unfinished.pop(name, None)
+        if failure:
+            self.unfinished[name] = failure
+        if binder:
+            self.globals[name], self.bound_by[name] = value, binder
+        else:
+            self.globals.pop(name, None)
+            self.bound_by.pop(name, None)
 
     def _resume_waiting(self, role: Role) -> None:
         """Cells are run in any order, so one that lacked a name is tried again once it is there."""
@@ -100,8 +131,10 @@ class Run:
         before = {name: self.globals[name] for name in names.binds if name in self.globals}
         half_made = self._half_made_inputs(statement)
         computes = role is not Role.CODE and not _is_endless(statement.node)
-        failure = self._attempt(statement, slow=computes or bool(names.imports))
-        for name in statement.writes:
+        if statement in self._precautions and self.module.project.fatal:
+            computes = False  # One has run out of time, and the rest must not use up the budget.
+        failure = self._attempt_once(statement, slow=computes or bool(names.imports))
+        for name in statement.writes | statement.may_change:
             self._written.setdefault(name, []).append(statement.index)
         for name in names.binds:
             value = self.globals.get(name)
@@ -136,9 +169,37 @@ class Run:
         read = (names.reads | inside) & self.unfinished.keys()
         return {name: self.unfinished[name] for name in sorted(read)}
 
+    def _attempt_once(self, statement: Statement, *, slow: bool) -> FailedStatement | None:
+        """All runs of a file share the other files, so what changes only those is done once."""
+        module = self.module
+        own = [name for name in statement.may_change if name.isidentifier()]
+        is_shared = OTHER_FILES in statement.may_change and not statement.is_definition
+        if not is_shared or not all(map(module.program.imported_as, own)):
+            return self._attempt(statement, slow=slow)
+        if statement in module.done_once:
+            self.globals.update(module.done_once[statement])
+            return None
+        failure = self._attempt(statement, slow=slow)
+        if not failure:
+            bound = statement.names.binds & self.globals.keys()
+            module.done_once[statement] = {name: self.globals[name] for name in bound}
+        return failure
+
+    def _resembles_fatal(self, statement: Statement) -> bool:
+        """Whether it is one more of many precautions that took too long."""
+        places = self.module.project.fatal
+        if statement not in self._precautions or len(places) < MAX_FATAL_PRECAUTIONS:
+            return False
+        fatal = [s for s in self._precautions if s.place in places and s.index < statement.index]
+        if isinstance(statement.node, LOOPS) and any(isinstance(s.node, LOOPS) for s in fatal):
+            return True
+        return any(s.names.calls & statement.names.calls for s in fatal)
+
     def _attempt(self, statement: Statement, *, slow: bool) -> FailedStatement | None:
         started = False
         try:
+            if self._resembles_fatal(statement):
+                raise TimeoutError("Several statements like it have run out of time.")
             self.module.project.announce(statement.place, slow)
             started = True
             node = self._sparing_defaults(statement.node)
@@ -194,7 +255,10 @@ class Run:
 
 
 def _clashes(statement: Statement, names: set[str]) -> bool:
-    return ANY_NAME in statement.writes or not statement.writes.isdisjoint(names)
+    changed = statement.writes | statement.may_change
+    # All runs share the libraries and the other files, so a new run would not undo such a change.
+    shared = {name for name in changed if not name.isidentifier()} - {RANDOM_STATE}
+    return ANY_NAME in changed or not names.isdisjoint(changed - shared)
 
 
 def _may_replace(late_star: str, name: str, binder: Statement | None) -> bool:

@@ -6,17 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from grader.languages.python.effects import Effects
+from grader.languages.python.effects.walker import Locate
 from grader.languages.python.known import NUMPY_STARS
 from grader.languages.python.names import ANY_NAME
-from grader.languages.python.program import Program, closure
-from grader.languages.python.sharing import FILE_COPIERS, filled_by, sharing_groups, writes_a_file
+from grader.languages.python.program import Program
 from grader.languages.python.statements import Statement
 
 RANDOM = re.compile(r"random|seed|\brand|\.sample\b|\.rvs\b|\bnn\.")
-RANDOM_STATE = "the state of the random generators"
-"""A name that every statement which draws random numbers is taken to read and change."""
-FILES = "the files in the working folder"
-"""The same for the statements that write and read files."""
 
 
 class Script:
@@ -24,7 +21,7 @@ class Script:
 
     `functions` are the graded ones, and `imported` says that the file is only another's helper.
     For a running kernel, `live_names` are the names that it holds, and `live_cell` is the label
-    of the cell that gives their present values.
+    of the cell that gives their present values. `locate` finds the other files that `file` imports.
     """
 
     def __init__(
@@ -35,9 +32,12 @@ class Script:
         imported: bool = False,
         live_names: Collection[str] | None = None,
         live_cell: str | None = None,
+        file: str = "",
+        locate: Locate = lambda path, importer: None,
     ) -> None:
         self.program, self.functions, self.imported = program, set(functions), imported
         self.live_names, self.live_cell = live_names, live_cell
+        self._file, self._locate = file, locate
         self.end = len(program.statements)
         self._meant: dict[str, list[Statement]] = {}
         self._moments: dict[str, Statement | None] = {}
@@ -84,15 +84,8 @@ class Script:
         return next((star for star in above if star.names.imports[ANY_NAME] in NUMPY_STARS), None)
 
     @cached_property
-    def copying_files(self) -> list[Statement]:
-        """The statements that only make folders or copy files, for others to read."""
-        program = self.program
-        return [
-            statement
-            for statement in program.statements
-            if not statement.names.binds
-            and any(FILE_COPIERS.intersection(program.imported_as(p)) for p in statement.names.uses)
-        ]
+    def effects(self) -> Effects:
+        return Effects(self.program, self._file, self._locate)
 
     @cached_property
     def last_read_by_script(self) -> dict[str, int]:
@@ -104,53 +97,6 @@ class Script:
     def graded_code(self) -> set[str]:
         """The graded functions, and every name that they refer to."""
         return self.program.reached_from(self.functions)
-
-    @cached_property
-    def drawing(self) -> set[Statement]:
-        """The statements that seed a global random generator, or draw from one."""
-        program = self.program
-        direct = [
-            statement
-            for statement in program.statements
-            for path in statement.names.uses
-            if any(map(RANDOM.search, [path, *program.imported_as(path)]))
-        ]
-        functions = {name for s in direct if s.is_definition for name in s.names.binds}
-        return {s for s in direct if not s.is_definition} | set(program.callers(functions))
-
-    @cached_property
-    def touching(self) -> dict[str, list[Statement]]:
-        """The statements that could change each object, though nothing shows that they do."""
-        program = self.program
-        found: dict[str, list[Statement]] = {
-            RANDOM_STATE: list(self.drawing),
-            FILES: list(filter(writes_a_file, program.statements)),
-        }
-        changing = {
-            n for s in program.statements if s.names.changes_its_arguments for n in s.names.binds
-        }
-        changing = closure(changing, program.referred_to_by)
-        sets: dict[str, set[str]] = {}
-        for name, setters in program.setters.items():
-            for setter in setters:
-                sets.setdefault(setter, set()).add(name)
-        for statement in program.statements:
-            names = statement.names
-            touched = {*names.methods_of, *names.augmented, *filled_by(statement)}
-            for function, name in names.hands_over:
-                if function in changing or program.changes_its_arguments(function):
-                    touched.add(name)
-                touched.update(sets.get(name, ()))  # as in `map(record, rows)`
-            program.count_links(len(touched))
-            for name in touched:
-                if not program.imported_as(name):
-                    found.setdefault(name, []).append(statement)
-        return found
-
-    @cached_property
-    def sharing(self) -> dict[str, frozenset[str]]:
-        """For each name, those whose objects may share data with its own."""
-        return sharing_groups(self.program)
 
     def moment(self, name: str) -> Statement | None:
         """The statement in which the file first calls a function, once its code is complete."""

@@ -30,6 +30,8 @@ class Statement:
         self.value = node.value if isinstance(node, (ast.Assign, ast.AnnAssign)) else None
         self.writes = set(self.names.binds)
         """The names that it binds, and those whose objects the program found it to change."""
+        self.may_change: set[str] = set()
+        """The names whose values it cannot be shown to leave alone."""
 
     @property
     def place(self) -> str:
