@@ -68,6 +68,5 @@ WRONG = {
 
 
 @pytest.mark.parametrize("case", WRONG)
-@pytest.mark.slow
 def test_what_is_wrong_in_the_kernel_fails(run_cells, case):
     assert "'sigmoid'" in run_cells(*WRONG[case], CHECK)

@@ -92,7 +92,6 @@ def test_a_notebook_error_names_its_cell(report):
     "line",
     ["from maths import sigmoid", "from maths import *", "import maths\nsigmoid = maths.sigmoid"],
 )
-@pytest.mark.slow
 def test_helper_modules(report, tmp_path, line):
     (tmp_path / "maths.py").write_text(f"import numpy as np\ninput()\n{SIGMOID}while True: pass")
     source = edit(PLAIN, SIGMOID, line + "\n")
@@ -150,7 +149,6 @@ def test_a_fault_costs_only_its_function(report, fault):
 
 @pytest.mark.parametrize("worker", ["fork", "spawn"])
 @pytest.mark.parametrize("fault", ["while True: pass", "import os; os.abort()"])
-@pytest.mark.slow
 def test_later_functions_get_a_new_worker(report, fault, worker):
     graded = report(starting_with("cost", fault), env={"GRADER_WORKER": worker})
     assert set(graded.lost) == COST_CHECKS

@@ -154,7 +154,6 @@ WRONG = {
 
 
 @pytest.mark.parametrize("case", WRONG)
-@pytest.mark.slow
 def test_wrong_work_loses_what_is_wrong(graded, case):
     source, function = WRONG[case]
     assert {check.function for check in graded(source).lost} == {function}
@@ -224,3 +223,33 @@ def test_an_empty_body_is_reported_at_its_own_line(graded):
     line = start.count("\n") + 1
     assert f"line {line}:  def sgd(X):" in message
     assert "line 1" not in message
+
+
+HELPER = "from lab_utils_common import *\nimport utils\n"
+NOT_THE_HELPERS_FAULT = {
+    "a misspelt parameter": starting_with("sgd", "alhpa * 2"),
+    "a misspelt function": starting_with("sgd", "sigmod(0)"),
+    "another function's variable": starting_with("sgd", "num_iters"),
+    "a size that was never set": starting_with("sgd", "range(m)"),
+    "a list that was never made": starting_with("sgd", "seen")
+    + "utils.show(seen.pop())\nseen[0] = utils.x\ndef f(seen): pass",
+    "data that is missing too": "D = open('/no/file')\nD = utils.mapped(D)\n"
+    + starting_with("sgd", "D"),
+    "another assignment": "def predict(X): return X",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", NOT_THE_HELPERS_FAULT)
+def test_a_missing_helper_is_not_blamed_for_another_fault(report, case):
+    graded = report(HELPER + NOT_THE_HELPERS_FAULT[case], only=["sgd-steps"])
+    assert "utils" not in graded.lost["sgd-steps"]
+    assert graded["missing_packages"] == []
+
+
+@pytest.mark.parametrize(
+    ("use", "package"),
+    [("shuffled(X)", "lab_utils_common"), ("DECAY", "lab_utils_common"), ("utils.go()", "utils")],
+)
+def test_a_missing_helper_is_named_where_it_is_needed(report, use, package):
+    graded = report(HELPER + starting_with("sgd", use), only=["sgd-steps"])
+    assert graded["missing_packages"] == [package]

@@ -145,6 +145,7 @@ SET_UPS = {
     "out": "K = np.array([2.0])\nnp.divide(K, 2, out=K)",
     "a heap": "K = [5.0]\nheapq.heappush(K, 1.0)",
     "a result that nothing reads": "K = [5.0, 1.0]\nfirst = K.pop(0)",
+    "a list from text": "K = '5 1'.split()\nfirst = K.pop(0)\nK = [int(K[0])]",
     "a file": "with open('k', 'w') as f: print(1, 1, file=f)\nK = np.loadtxt('k')",
     "a library's setting": "import decimal\ndecimal.getcontext().prec = 1\n"
     "K = [float(decimal.Decimal(12) / 10)]",
@@ -166,6 +167,7 @@ def test_set_up_of_any_kind_counts(report, case):
 def test_training_and_plotting_are_left_out_though_they_use_needed_data():
     script = """
 import matplotlib.pyplot as plt
+import os, sys
 from scipy import optimize
 X = np.loadtxt("x.dat")
 def loss(w): return np.mean((X @ w) ** 2)
@@ -173,13 +175,17 @@ def train(X, f, steps):
     w, history = np.zeros(2), []
     for _ in range(steps):
         w -= 0.1 * X.T.dot(X @ w)
-        history.append(f(w))
+        history.append([f(w) for _ in "ab"])
     return w, history
 w, history = train(X, loss, 10**9)
 best = optimize.minimize(loss, w)
 figure, axes = plt.subplots()
 axes.scatter(X[:, 0], X[:, 1], c="r")
 print(X.mean(axis=0), history[-1])
+def main():
+    os.makedirs("plots", exist_ok=True)
+    print("google.colab" in sys.modules, train(X, loss, 10**9))
+main()
 """
     with project_of(NP + script + "def size(): return X.size") as project:
         plan = project.main.planner.plan(["size"], Role.CODE)

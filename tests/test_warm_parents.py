@@ -48,7 +48,6 @@ def test_a_worker_starts_with_what_its_own_functions_import_and_no_more(tmp_path
 
 
 @pytest.mark.parametrize("cache", ["keys", f"{os.devnull}/keys"])
-@pytest.mark.slow
 def test_plotting_works_whether_or_not_fonts_can_be_cached(report, tmp_path, cache):
     (tmp_path / "temp").mkdir()
     code = """if num_iters == 200:
@@ -77,7 +76,6 @@ else: open({str(tmp_path / "classmate.py")!r})"""
 
 
 @pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
-@pytest.mark.slow
 def test_pytorch_is_imported_once_and_trains_within_the_limits(tmp_path):
     source = """import os, sys, torch
 def f(x):
@@ -97,7 +95,6 @@ def f(x):
 
 
 @pytest.mark.parametrize("victims", ["[:1]", "[1:]", "[:]"])
-@pytest.mark.slow
 def test_a_warm_parent_that_died_between_gradings_is_replaced(tmp_path, victims):
     script = f"""import psutil, time
 from contextlib import suppress

@@ -1,5 +1,6 @@
 """Getting values from a student's scripts, by running only the statements that they depend on."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -8,13 +9,21 @@ from grader.errors import GradeError
 from grader.languages.octave.explain import explain
 from grader.languages.octave.interpreter import Interpreter, OctaveError
 from grader.languages.octave.program import Program
-from grader.languages.octave.source import Piece
+from grader.languages.octave.source import Piece, clauses
 from grader.sandbox.wire import Fault
 from grader.values.tree import Value
 
 MAX_STATEMENTS = 400
 MAX_NUMBERS = 1_000_000
-SEEDING = {"rng", "rand", "randn"}
+# Octave passes values, so these are the language's only ways to set a variable without naming it.
+EVALUATORS = {"eval", "evalc", "evalin", "assignin", "run", "source"}
+# What these give is shared by every variable that is assigned it.
+HANDLE_MAKERS = {"containers", "inputParser", "javaObject", "fopen"}
+DRAWS = re.compile(r"rng|(sp)?rand\w*|\w+rnd")
+WRITES_FILES = re.compile(r"save|fopen|fclose|mkdir|\w*(write|file)|write\w+")
+READS_FILES = re.compile(r"load|fopen|importdata|\w*read\w*")
+# State that no variable holds goes by names that no variable can have.
+RANDOM_STATE, FILES, HANDLES = "the random generators", "the files", "the handle objects"
 # Each statement is a function of its own, which is handed the variables and hands them back.
 _TAKE = "try, {0} = workspace__.{0}; end; "
 _HAND_BACK = """for name__ = builtin('who')'
@@ -31,6 +40,14 @@ class ScriptRun(NamedTuple):
 
     names: list[str]
     statements: list[tuple[str, Piece]]
+
+
+class Effect(NamedTuple):
+    """The variables and the state that a statement may use and change, through its calls too."""
+
+    reads: set[str]
+    changes: set[str]
+    changes_anything: bool
 
 
 class Scripts:
@@ -78,13 +95,46 @@ class Scripts:
 
     def _plan(self, stem: str, names: list[str]) -> ScriptRun:
         script = list(self._with_called_scripts(stem, {stem}))
-        needed, shared = _needed(script, set(names)), _globals(script)
+        needed = _needed(script, self._effects(script), set(names))
+        shared = _globals(script)
         return ScriptRun(names, [(self._write(piece, shared), piece) for piece in needed])
+
+    def _effects(self, script: list[Piece]) -> dict[Piece, Effect]:
+        effects, handles = {}, set(HANDLE_MAKERS)
+        is_seeded = False
+        for piece in script:
+            functions = self._program.reached_from(piece).values()
+            words = piece.names.union(*(function.names for function in functions))
+            evaluates = not words.isdisjoint(EVALUATORS)
+            reads, changes = set(piece.mentions if evaluates else piece.names), set(piece.assigned)
+            for function in functions:
+                reads |= function.globals
+                changes |= function.globals & function.assigned
+                if any(token.keyword == "persistent" for token in function.tokens):
+                    reads.add(f"the memory of {function.name}")
+                    changes.add(f"the memory of {function.name}")
+            if not handles.isdisjoint(words):
+                handles |= piece.assigned
+                reads.add(HANDLES)
+                changes.add(HANDLES)
+            if any(map(DRAWS.fullmatch, words)):
+                # Without a seed, any numbers are as good as those that the script drew.
+                is_seeded |= "rng" in words or any(map(_seeds, (piece, *functions)))
+                reads.add(RANDOM_STATE)
+                if is_seeded:
+                    changes.add(RANDOM_STATE)
+            if any(map(WRITES_FILES.fullmatch, words)):
+                changes.add(FILES)
+            if any(map(READS_FILES.fullmatch, words)):
+                reads.add(FILES)
+            loads = any(clause[0].text == "load" for clause in clauses(piece.tokens))
+            effects[piece] = Effect(reads, changes, evaluates or loads)
+        return effects
 
     def _with_called_scripts(self, stem: str, seen: set[str]) -> Iterator[Piece]:
         for piece in self._program.scripts[stem]:
-            name = piece.tokens[0].text
-            if len(piece.tokens) == 1 and name in self._program.scripts and name not in seen:
+            name = _script_run_by(piece)
+            if name in self._program.scripts and name not in seen:
                 seen.add(name)
                 yield from self._with_called_scripts(name, seen)
             else:
@@ -99,8 +149,12 @@ class Scripts:
         name = f"statement__{number}"
         commands = {first.text for first, rest in pairwise(piece.tokens) if rest.kind == "words"}
         before = f"function workspace__ = {name}(workspace__), "
-        before += "".join(f"global {each}; " for each in sorted(piece.names & shared))
-        before += "".join(map(_TAKE.format, sorted(piece.names - shared - commands - {"end"})))
+        names = piece.names
+        if not names.isdisjoint(EVALUATORS):
+            assigned = set[str]().union(*self._sets.values())
+            names = names | (piece.mentions & assigned)
+        before += "".join(f"global {each}; " for each in sorted(names & shared))
+        before += "".join(map(_TAKE.format, sorted(names - shared - commands - {"end"})))
         self._program.write_piece(name, piece, before, _HAND_BACK)
         return name
 
@@ -148,18 +202,29 @@ def _globals(pieces: Iterable[Piece]) -> set[str]:
     return {name for piece in pieces for name in piece.globals}
 
 
-def _needed(script: list[Piece], names: set[str]) -> list[Piece]:
-    """Going backwards, each statement that sets something which a later needed one reads."""
+def _needed(script: list[Piece], effects: dict[Piece, Effect], names: set[str]) -> list[Piece]:
+    """Going backwards, each statement that may change something which a later needed one reads."""
     needed: list[Piece] = []
     for piece in reversed(script):
-        first = piece.tokens[0].text
-        # These set variables, or the random numbers, without naming any.
-        is_setup = needed and (first == "load" or (first in SEEDING and not piece.assigned))
-        if is_setup or not names.isdisjoint(piece.assigned):
+        effect = effects[piece]
+        if effect.changes_anything or not names.isdisjoint(effect.changes):
             needed.append(piece)
-            names |= piece.names
+            names |= effect.reads
             names -= _replaced(piece)
     return needed[::-1]
+
+
+def _seeds(piece: Piece) -> bool:
+    return not piece.mentions.isdisjoint(("seed", "state", "twister"))
+
+
+def _script_run_by(piece: Piece) -> str:
+    """The name of a file without its ending, if the statement is `base` or `run('base.m')`."""
+    first, *rest = piece.tokens
+    texts = [token.text for token in rest if token.text not in "()"]
+    if first.text in ("run", "source") and len(texts) == 1:
+        return texts[0].strip("'\" ").removesuffix(".m").rpartition("/")[2]
+    return "" if rest else first.text
 
 
 def _replaced(piece: Piece) -> set[str]:

@@ -1,16 +1,19 @@
 """An exception in a student's code, put into words that point at the student's own line."""
 
+import ast
 import errno
 import re
 import traceback
 from itertools import takewhile
+from types import FrameType
 
 from grader.languages.python.known import DISTRIBUTIONS
 from grader.languages.python.libraries import ForbiddenImport
 from grader.languages.python.modules import MAIN_NAME, Project, StudentModule
-from grader.languages.python.names import ANY_NAME, head
+from grader.languages.python.names import ANY_NAME, dotted, head
+from grader.languages.python.program import Program
 from grader.languages.python.run import FailedStatement, Run
-from grader.text import shorten
+from grader.text import nearest, shorten
 
 CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
 ADVICE: dict[type[BaseException], str] = {
@@ -59,8 +62,10 @@ class Explainer:
             frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
             for run in project.runs():
                 if frames and run.globals is frames[-1].f_globals:
-                    name = error.name
-                    return self.why_undefined(run, name, error) or self.lost_star(run, name, error)
+                    cause = self.why_undefined(run, error.name, error)
+                    if cause or _is_own_slip(error.name, frames[-1], run.module.program):
+                        return cause
+                    return self.lost_star(run, error.name, error)
         module, name = None, ""
         if isinstance(error, AttributeError) and error.name:
             module = next((m for m in project.modules if m.module is error.obj), None)
@@ -102,11 +107,25 @@ class Explainer:
                 where = self._quote(label, broken.line)
                 return f"`{name}` has a syntax error.\n{where}\nSyntaxError: {broken.problem}", None
         for failure in reversed(_failures_before(run, before)):
-            if name in failure.statement.writes:
+            # To change an object is not to define its name.
+            is_set = name in failure.statement.writes and name in run.module.program.setters
+            if is_set or name in failure.statement.names.binds:
                 cause = run.unfinished.get(name, failure)
-                earlier = cause in _failures_before(run, before)
-                return self.blame(f"`{name}` is missing", cause if earlier else failure)
+                if cause not in _failures_before(run, before):
+                    cause = failure
+                return self.blame(f"`{name}` is missing", self._also_failing(run, cause))
         return None
+
+    def _also_failing(self, run: Run, failure: FailedStatement) -> FailedStatement:
+        """Another failure, if the statement would not have run even with its missing package."""
+        statement = failure.statement
+        if isinstance(statement.node, ast.Assign) and isinstance(failure.error, NameError):
+            lacking = statement.names.reads - run.globals.keys()
+            for earlier in reversed(_failures_before(run, failure.error)):
+                is_other = not isinstance(earlier.error, (NameError, ImportError))
+                if is_other and not lacking.isdisjoint(earlier.statement.names.binds):
+                    return earlier
+        return failure
 
     def blame(self, effect: str, failure: FailedStatement) -> Cause:
         """Says that `effect` came about because this statement failed, and how it did."""
@@ -144,6 +163,25 @@ class Explainer:
         lines = self._project.sources[label].split("\n", line or 1)
         text = lines[line - 1].strip() if line and line <= len(lines) else ""
         return f"{label}, line {line}:  {shorten(text, 160)}"
+
+
+def _is_own_slip(name: str, frame: FrameType, program: Program) -> bool:
+    """Whether the file shows that an undefined name was not meant to come from an import.
+
+    So it is with a variable of another function, and with a misspelling of a name at hand.
+    """
+    nodes = [node for statement in program.statements for node in ast.walk(statement.node)]
+    called = {dotted(node.func) for node in nodes if isinstance(node, ast.Call)}
+    variables = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    variables |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    if name in called:
+        own = [n for n, binders in program.binders.items() if binders[0].is_definition]
+        # A helper's functions are often named after the student's, as is `cost_test`.
+        alike = [other for other in own if abs(len(other) - len(name)) <= 1 and other != name]
+        return bool(nearest(name, alike, cutoff=0.85))
+    is_short = len(name) == 1
+    at_hand = frame.f_code.co_varnames
+    return is_short or name in variables or bool(nearest(name, at_hand, cutoff=0.75))
 
 
 def _summary(error: BaseException) -> str:

@@ -104,9 +104,8 @@ class Inventory:
     def _missing(self, sentence: str, name: str, offer: str) -> Fault:
         """A failed star import is mentioned only if the file seems to count on it for the name."""
         main = self.project.main
-        relied_on = (
-            name in main.script.called_in_functions or not self._lookup.has_any_graded_name()
-        )
+        uses = (s.names.reads | s.names.reads_when_called for s in main.program.statements)
+        relied_on = name not in main.program.binders and any(name in used for used in uses)
         for run in main.runs if relied_on and not offer else []:
             if cause := self.explainer.lost_star(run, name):
                 return self.fault(f"{sentence}\n{cause[0]}", cause[1])

@@ -93,7 +93,9 @@ class _Search:
         stars = self._program.stars
         for statement in [s for s in stars if s.index < self._moment] or stars:
             self._choose(statement)
-        self._pending += [(INTERPRETER, None), (OTHER_FILES, None)]
+        if self._role is not Role.CODE:
+            # Also for the sake of graded functions that stand in those files.
+            self._pending.append((OTHER_FILES, None))
         self._follow_names()
         plain = set(self._chosen)
         while self._put_off:
@@ -160,6 +162,10 @@ class _Search:
         names = statement.names
         paths = [*names.imports.values(), *names.inner_imports]
         self._pending += [(settings_of(path), None) for path in paths]
+        if not all(map(is_library, paths)):
+            self._pending.append((OTHER_FILES, None))
+        if paths or names.calls or names.calls_when_called:
+            self._pending.append((INTERPRETER, None))
         # The text does not show what a function will read when it is called, so this errs widely.
         words = names.attributes | names.calls_when_called if names.reads_when_called else set()
         if any(hint in word for word in words for hint in ("open", "read", "load", "from")):

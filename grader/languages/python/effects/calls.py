@@ -98,6 +98,15 @@ class Calls:
     def new(self, kind: Kind, node: ast.AST, holding: Collection[Thing] = ()) -> Value:
         return frozenset([self.make(kind, node, holding)])
 
+    def scope_in(self, outer: Scope, thing: Thing) -> Scope:
+        """The scope of a call, a class or a comprehension. A loop comes back to the same one."""
+        key = outer, thing
+        if key in self.trace.scopes:
+            self.trace.scopes[key].branches = 1  # What the last time left in it still counts.
+        else:
+            self.trace.scopes[key] = Scope(thing, outer.file, outer)
+        return self.trace.scopes[key]
+
     def iterator(self, node: ast.AST, items: Value, using: Value) -> Value:
         thing = self.make(Kind.ITERATOR, node, items | using)
         thing.items |= items
@@ -155,7 +164,9 @@ class Calls:
         """Follow a call of a method of data."""
         own = frozenset([owner])
         if owner.kind is Kind.TEXT:
-            return self.text
+            return self.text | self.new(
+                Kind.CONTAINER, arguments.node, self.text
+            )  # as `split` does
         gives = harmless.METHODS.get(name)
         if owner.kind in (Kind.ARRAY, Kind.CONTAINER) and gives:
             inputs = harmless.inputs_of(f"numpy.{name}")
@@ -202,11 +213,16 @@ class Calls:
         gives = harmless.function_gives(path)
         if gives and not _may_take_result(arguments, harmless.inputs_of(path)):
             trace.reads_files |= name.startswith(harmless.READ_FILES) or name == "imread"
-            trace.writes_files |= name == "imsave"
+            trace.writes_files |= "save" in name
             return self._call_harmless(gives, NUMBER, arguments)
+        if path.startswith(harmless.ONLY_CHANGE_SETTINGS) and arguments.discarded:
+            trace.libraries.add(package)
+            return self.hand_over(arguments.all)
         is_given_data = bool(of_kind(arguments.all, *_DATA, *_CODE))
         if path.startswith(_RANDOM):
             trace.seeds |= arguments.discarded
+        elif path in harmless.ONLY_CHANGE_FILES:
+            trace.writes_files = True
         elif arguments.discarded and not gives and package != "builtins":
             # A call that is given objects is far more often made to change those.
             if not (is_given_data and package == "numpy"):

@@ -98,6 +98,8 @@ class Expressions(Calls):
                 return parts(inner)
             case ast.JoinedStr():
                 return self.text
+            case ast.Compare(ops=[ast.In() | ast.NotIn() | ast.Is() | ast.IsNot()]):
+                return NUMBER
             case ast.Compare() | ast.UnaryOp():
                 return self.combine(node, None, inner)
             case ast.Yield() | ast.YieldFrom():
@@ -139,6 +141,11 @@ class Expressions(Calls):
         """Something in a library."""
         if path in _WAYS_INTO_GLOBALS:
             return frozenset([self.namespace])
+        package, _, name = path.partition(".")
+        if package == "pylab" and name in vars(np):
+            path = f"numpy.{name}"
+        elif package == "pylab" and name in np.random.__all__:
+            path = f"numpy.random.{name}"
         if path in ("numpy.newaxis", "math.pi", "math.e", "math.inf"):
             return NUMBER
         if isinstance(harmless.in_numpy(path), float):
@@ -161,8 +168,9 @@ class Expressions(Calls):
                     return owner.scope.values[name]
                 starred = self.from_stars(name, owner.scope, set())
                 return starred or self.imported(f"{owner.path}.{name}", owner.file)
-            case Kind.ARRAY if name in harmless.NUMBER_ATTRIBUTES:
-                return NUMBER
+            case Kind.ARRAY | Kind.UNKNOWN if name in harmless.NUMBER_ATTRIBUTES:
+                # A class of the student's may mean anything by such a name.
+                return own if of_kind(self.heap.within(own), Kind.CLASS) else NUMBER
             case Kind.ARRAY if not callable(getattr(np.ndarray, name, None)):
                 return own
             case Kind.ARRAY | Kind.CONTAINER | Kind.ITERATOR:
@@ -211,10 +219,9 @@ class Expressions(Calls):
         return frozenset([thing])
 
     def _comprehension(self, node: Comprehension, scope: Scope) -> Value:
-        inner = Scope(self.make(Kind.SCOPE, node), scope.file, scope, branches=1)
-        targets = {n for g in node.generators for n in ast.walk(g.target)}
+        inner = self.scope_in(scope, self.make(Kind.SCOPE, node))
         for child in ast.walk(node):
-            if isinstance(child, ast.NamedExpr) and child.target not in targets:
+            if isinstance(child, ast.NamedExpr):
                 inner.outer_names[child.target.id] = scope.outer_names.get(child.target.id, scope)
         used = NUMBER
         for generator in node.generators:

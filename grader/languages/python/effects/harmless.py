@@ -71,11 +71,12 @@ _FUNCTIONS = {
     **_table("time.", number="perf_counter sleep time"),
     **_table("copy.", copy="copy"),
     # The grader has its own working folder, streams and process, which a script is not to change.
-    **_table("os.", number="_exit abort chdir system", text="getcwd listdir path.join"),
-    **_table("sys.", number="exit stdout.write stdout.flush stderr.write"),
+    **_table("os.", number="_exit abort chdir system", text="getcwd path.join"),
+    **_table("sys.", number="exit"),
 }
 _PACKAGES = {
     **_table("", number="math numpy.testing", array="numpy.linalg scipy.optimize sklearn.metrics"),
+    **_table("", number="sys.stdin sys.stdout sys.stderr"),
     **_table("", figure="matplotlib mpl_toolkits pylab seaborn IPython.display"),
 }
 # These turn a warning into an error or hide it, which matters only to code that catches it.
@@ -83,9 +84,10 @@ ERROR_SETTINGS = ("numpy.seterr", "warnings.filterwarnings", "warnings.simplefil
 CAUGHT_WARNINGS = {"FloatingPointError", "RuntimeWarning", "Warning"}
 METHODS = _table(
     "",
-    number="count index info item",
+    number="index info item",
     array=_REDUCTIONS
-    + "apply corr describe drop dropna flatten isin isna isnull map tolist unique value_counts",
+    + "apply corr count describe drop dropna flatten isin isna isnull map tolist "
+    + "unique value_counts",
     view="as_matrix astype head ravel reshape squeeze tail to_numpy transpose",
     part="get",
     copy="copy keys values",
@@ -97,6 +99,8 @@ NUMBER_ATTRIBUTES = {"shape", "size", "ndim", "dtype"}
 IN_PLACE_OPTIONS = ("out", "inplace", "copy", "overwrite")
 READ_FILES = ("load", "read", "genfromtxt")
 """How the names begin of those harmless functions that read a file."""
+ONLY_CHANGE_FILES = {f"os.{name}" for name in ("makedirs", "mkdir", "remove", "rename", "unlink")}
+ONLY_CHANGE_SETTINGS = ("pandas.set_option", "sys.")
 LEAVE_FILES_ALONE = {"sklearn", "heapq", "collections", "functools", "itertools", "random", "re"}
 
 

@@ -94,12 +94,12 @@ class Heap:
             raise TooMuchWork
 
     def store(self, holder: Thing, value: Iterable[Thing]) -> None:
-        """Note that one thing may hold others. An array copies the numbers that it is given."""
+        """Note that one thing may hold others."""
         if holder.kind in (Kind.TEXT, Kind.LIBRARY, Kind.FIGURE):
             return
         for thing in value:
-            is_copied = holder.kind is Kind.ARRAY and thing.kind in (Kind.ARRAY, Kind.TEXT)
-            if not is_copied and thing not in holder.holds:
+            is_label = holder.kind is Kind.ARRAY and thing.kind is Kind.TEXT
+            if not is_label and thing not in holder.holds:
                 holder.holds.add(thing)
                 thing.held_by.add(holder)
                 self.version += 1

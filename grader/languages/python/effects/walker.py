@@ -190,7 +190,7 @@ class Walker(Expressions):
             given = [*node.bases, *(keyword.value for keyword in node.keywords)]
             bases = union([self.evaluate(base, scope) for base in given])
             thing = self.make(Kind.CLASS, node, bases)
-            self.run(node.body, Scope(thing, scope.file, scope))
+            self.run(node.body, self.scope_in(scope, thing))
             value = frozenset([thing])
             if own_bases := of_kind(bases, Kind.CLASS, Kind.UNKNOWN):
                 self._subclass(own_bases, value)
@@ -216,12 +216,7 @@ class Walker(Expressions):
             return self.hand_over(arguments.all | {function})
         before = trace.stack
         trace.stack += (arguments.node, code)
-        key = function, trace.stack
-        if key in trace.scopes:
-            scope = trace.scopes[key]
-            scope.branches = 1  # What an earlier call left in it still counts.
-        else:
-            scope = trace.scopes[key] = Scope(self.make(Kind.SCOPE, code), outer.file, outer)
+        scope = self.scope_in(outer, self.make(Kind.SCOPE, code))
         self._bind_parameters(code.args, function, arguments, scope)
         if isinstance(code, ast.Lambda):
             scope.results |= self.evaluate(code.body, scope)
