@@ -177,7 +177,8 @@ class Marker:
             return trial.rule.measured(trial) or Verdict()
         misordered = False
         with self._costing_nothing():
-            if excused := diagnosis.excused(trial, check):
+            excused = None if check.as_written else diagnosis.excused(trial, check)
+            if excused:
                 return excused
             misordered = diagnosis.is_misordered(trial)
         if not misordered and (waiting := diagnosis.waiting(trial)):
