@@ -20,20 +20,26 @@ def ended(account: Account) -> list[Decision]:
 
 def lapsed(account: Account) -> list[Decision]:
     """Of the decisions that have ended, those to ask about: the last word on each subject."""
-    candidates = ended(account)
-    if not candidates:
+    waiting = [decision for decision in ended(account) if not _is_dismissed(account, decision)]
+    if not waiting:
         return []
+    waiting.sort(key=lambda decision: (_last_counted(account, decision), decision.number))
     in_force = account.in_force
     found = []
-    for decision in candidates:
-        later = [other for other in candidates if other.number > decision.number]
-        if any(_supersedes(other, decision) for other in later):
-            continue
-        if any(_supersedes(other, decision) for other in in_force):
-            continue
-        if not _is_dismissed(account, decision):
+    for at, decision in enumerate(waiting):
+        later = waiting[at + 1 :] + in_force
+        if not any(_supersedes(other, decision) for other in later):
             found.append(decision)
     return found
+
+
+def _last_counted(account: Account, decision: Decision) -> float:
+    """When the work that the decision is about was last handed in or picked."""
+    times = [handin.seen for handin in account.handins if account.is_about(decision, handin)]
+    for pick in account.standing:
+        if isinstance(pick, Pick) and account.is_about(decision, account.handin(pick.handin)):
+            times.append(pick.made)
+    return max(times, default=0)
 
 
 def _supersedes(other: Decision, decision: Decision) -> bool:

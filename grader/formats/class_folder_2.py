@@ -210,5 +210,9 @@ def _is_total(old: Decision, student: _Student) -> bool:
         return False
     if old.sheet_row or old.action == "accept":
         return True
+    work = student.work_of(old)
+    beside = [d for d in student.decisions if not d.undone and student.work_of(d) == work]
+    if sum(decision.points or 0 for decision in beside) < 0:
+        return False
     status = student.results.get(old.basis.handin, {}).get("status")
     return status not in ("several possible answers", "file refused")

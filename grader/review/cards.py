@@ -41,6 +41,10 @@ class Choice(Struct):
     """What has to be typed beside it."""
 
 
+_TOTAL = Choice("Give this total", {"do": "total"}, asks="points")
+_KEEP = Choice("Keep the gradebook's grade", {"do": "keep"})
+
+
 class Card(Struct):
     """One question about one student. When it is answered, the next one takes its place."""
 
@@ -78,11 +82,13 @@ class _Cards:
             return Card(row.why, choices, before, now)
         if row.mark.lapsed:
             return Card(" ".join(row.remarks), self._for_lapsed(back), before, now)
+        if row.question == "gradebook grade":
+            return Card(" ".join(row.remarks), [_KEEP, self._overwrite("Overwrite it")], now=now)
         choices = [Choice("Leave it as it is", {"do": "note"}, now)]
         if row.mark.remarks:
             choices += back
         if any(self.classroom.uploads.found.get(seat.id) is not None for seat in row.seats):
-            choices.append(Choice("Keep the gradebook's grade", {"do": "keep"}))
+            choices.append(_KEEP)
         return Card(" ".join(row.remarks), choices, before if row.mark.remarks else None, now)
 
     def _for_lapsed(self, back: list[Choice]) -> list[Choice]:
@@ -101,25 +107,23 @@ class _Cards:
         return [Choice(f"Keep {what}", {"do": "keep lapsed"}, outcome)]
 
     def _for_status(self) -> list[Choice]:
-        total = Choice("Give this total", {"do": "total"}, asks="points")
         retry = Choice("Grade again", {"do": "retry"})
-        keep = Choice("Keep the gradebook's grade", {"do": "keep"})
         match self.row.status:
             case "grader failed":
                 return [retry]
             case "package not installed":
-                return [retry, self._accept("Accept the result"), total]
+                return [retry, self._accept("Accept the result"), _TOTAL]
             case "nothing gradable" | "several possible answers" | "file refused":
                 accept = self._accept("Accept the points that I gave")
                 has_points = any(isinstance(d, Points) for d in self.row.mark.decisions)
-                return [*self._files(), accept if has_points and accept.outcome else total]
+                return [*self._files(), accept if has_points and accept.outcome else _TOTAL]
             case "not in the download":
                 zero = Choice("Record a zero", {"do": "total", "points": 0})
-                return [zero, total, Choice("Leave without a grade", {"do": "note"})]
+                return [zero, _TOTAL, Choice("Leave without a grade", {"do": "note"})]
             case "changed in the gradebook":
-                return [keep, self._overwrite("Overwrite it")]
+                return [_KEEP, self._overwrite("Overwrite it")]
             case "locked in the gradebook":
-                return [keep]
+                return [_KEEP]
             case "not in the gradebook" | "shares a gradebook row":
                 choices = [
                     Choice("Use this row", {"do": "is"}, asks="row"),
@@ -132,13 +136,16 @@ class _Cards:
 
     def _for_doubt(self) -> list[Choice]:
         row, account, book = self.row, self.account, self.classroom.roster.book
-        if book and not row.seats:
+        if book and row.question == "namesakes":
             students = [seat.student for seat in book.candidates(account.student)]
             return [Choice(f"This is {s.label}", {"do": "is", "row": s.id}) for s in students]
+        if row.question == "draft":
+            leave = Choice("Leave without a grade", {"do": "note"})
+            return [self._accept("Grade the draft"), _TOTAL, leave]
+        if row.question == "group points":
+            return [self._overwrite("Upload these points")]
         if row.mark.doubted:
             return self._for_doubted(row.mark.doubted)
-        if row.mark.status != "needs a decision":
-            return [self._overwrite("Upload these points")]
         if account.rival and account.newest:
             return [self._use(account.rival, "Use"), self._use(account.newest, "Use")]
         return [Choice("Their adjustments are right", {"do": "checked"})]

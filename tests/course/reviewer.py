@@ -5,7 +5,7 @@ import re
 from contextlib import contextmanager, redirect_stderr
 from html.parser import HTMLParser
 
-from classroom import start
+from classroom import PDF, canvas_export, start
 from werkzeug.test import Client
 
 from grader.course.options import Request
@@ -25,6 +25,16 @@ class Page(HTMLParser):
         self.html, self.text, self.buttons, self._tag = html, "", [], None
         self.feed(html)
         self.text = " ".join(self.text.split())
+
+    def find(self, label, within=""):
+        """The buttons that fit `label`. `within` is a part of the form's address, a field's
+        value, or a field as a pair."""
+        return [
+            (text, action, fields)
+            for text, action, fields in self.buttons
+            if re.search(label, text)
+            and (within in (*fields.values(), *fields.items()) or str(within) in action)
+        ]
 
     def handle_starttag(self, tag, attributes):
         found = dict(attributes)
@@ -56,9 +66,21 @@ class Reviewer:
     def __init__(self, desk):
         self.desk, self.guard = desk, Guard(create_app(desk))
         self.client, self.root = Client(self.guard), f"/{self.guard.token}"
+        self.sent = []
 
     def id(self, name):
         return public_id(self.desk.classroom.roster.only(str(name)))
+
+    def page_of(self, name):
+        return self.get(f"/students/{self.id(name)}")
+
+    def score(self, name):
+        return self.desk.rows[self.desk.classroom.roster.only(str(name))].score
+
+    def choices(self, name):
+        """The words on the buttons of this student's card."""
+        buttons = self.get("/look").buttons
+        return [text for text, action, _ in buttons if self.id(name) in action]
 
     def get(self, path):
         answer = self.client.get(self.root + path, base_url=ORIGIN, follow_redirects=True)
@@ -68,14 +90,14 @@ class Reviewer:
     def press(self, page, label, within="", status=303, **typed):
         """Send the one form whose button fits `label`, and that has `within` in it."""
         page = self.get(page) if isinstance(page, str) else page
-        [(action, fields)] = [
-            (action, fields)
-            for text, action, fields in page.buttons
-            if re.search(label, text) and (within in action or within in fields.values())
-        ]
+        [(_, action, fields)] = page.find(label, within)
         assert typed.keys() <= fields.keys()
-        data, headers = fields | typed, {"Origin": ORIGIN}
-        answer = self.client.post(action, base_url=ORIGIN, data=data, headers=headers)
+        self.sent.append((action, fields | typed))
+        return self.send(action, fields | typed, status)
+
+    def send(self, action, data, status=303):
+        """Post a form, and return the page that comes of it."""
+        answer = self.client.post(action, base_url=ORIGIN, data=data, headers={"Origin": ORIGIN})
         assert answer.status_code == status, Page(answer.text).text
         if status != 303:
             return Page(answer.text)
@@ -103,3 +125,18 @@ def served(course):
             yield process, address
         finally:
             process.kill()
+
+
+def begin(course, works, grades=None):
+    """A Canvas class from each student's code, by id."""
+    course.write({"export.csv": canvas_export(grades or dict.fromkeys(works, ""))})
+    hand_in(course, works, "--rubric", "hw", "-o", "grades")
+
+
+def hand_in(course, works, *options, attachment=1000):
+    files = {
+        f"s{id}_{id}_{attachment + id}_hw.{'pdf' if code is PDF else 'py'}": code
+        for id, code in works.items()
+    }
+    download = course.download("d.zip", files)
+    course.run(download, "--gradebook", "export.csv", *(options or ["grades"]))

@@ -7,28 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from classroom import PDF, canvas_export, table, work, zipped
-from reviewer import ORIGIN, reviewing
+from reviewer import ORIGIN, begin, hand_in, reviewing
 
 from grader.course.deciding import decide
 from grader.course.decisions import Amount
 from grader.course.run import Request, open_class
 from grader.course.sections import section
 from grader.report.listing import MAX_LINES, read_document
-
-
-def begin(course, works, grades=None):
-    """A Canvas class from each student's code, by id."""
-    course.write({"export.csv": canvas_export(grades or dict.fromkeys(works, ""))})
-    hand_in(course, works, "--rubric", "hw", "-o", "grades")
-
-
-def hand_in(course, works, *options, attachment=1000):
-    files = {
-        f"s{id}_{id}_{attachment + id}_hw.{'pdf' if code is PDF else 'py'}": code
-        for id, code in works.items()
-    }
-    download = course.download("d.zip", files)
-    course.run(download, "--gradebook", "export.csv", *(options or ["grades"]))
 
 
 def test_only_our_own_pages_with_the_token_get_in(course):

@@ -7,7 +7,7 @@ import signal
 import pytest
 from classroom import PDF, canvas_export, work, zipped
 from playwright.sync_api import expect
-from reviewer import served
+from reviewer import begin, served
 
 ANSWER = "ANSWERS = {{'why': '{}'}}\n"
 
@@ -173,3 +173,47 @@ def test_nothing_of_a_students_runs_or_loads_and_every_page_fits_a_phone(course,
     assert dialogs == []
     assert not [url for url in requests if url.endswith("/x")]
     assert all(url.startswith((address, "data:")) for url in requests)
+
+
+def test_a_double_press_counts_once_and_typed_points_mean_what_they_say(course, tabs):
+    course.set_rubric(half=20, question=True)
+    works = {id: work(100) + ANSWER.format(id) for id in (101, 102, 103)}
+    begin(course, works, dict.fromkeys(range(101, 107), ""))
+    with served(course) as (_, address):
+        page = tabs.new_page()
+
+        def twice(press, first_done):
+            """The second press comes when the first is done, and bears a time just after it."""
+            pause_as_a_person_does(page)
+            press()
+            first_done()
+            page.evaluate("lastPress.time = performance.now() + 60_000")
+            press()
+            page.wait_for_function("!busy")
+            page.reload()
+            first_done()
+
+        page.goto(f"{address}look")
+        box = page.get_by_role("button", name="Record a zero").first.bounding_box()
+        cases = expect(page.locator(".case"))
+        twice(lambda: page.mouse.click(box["x"] + 9, box["y"] + 9), lambda: cases.to_have_count(2))
+        page.get_by_role("button", name="Record a zero").first.dblclick()
+        cases.to_have_count(1)
+        twice(lambda: page.keyboard.press("u"), lambda: cases.to_have_count(2))
+
+        page.goto(f"{address}marking")
+        progress = expect(page.locator(".progress"))
+        twice(lambda: page.keyboard.press("f"), lambda: progress.to_contain_text("1 of 3"))
+
+        page.goto(f"{address}students")
+        page.get_by_role("link", name="S101").click()
+        page.get_by_label("Points to add or take off").press_sequentially("-2,5\n")
+        expect(page.locator(".total")).to_contain_text("97.5 /")
+        page.get_by_label("Total").press_sequentially("850\n")
+        expect(page.get_by_role("dialog")).to_contain_text("850 points, and the maximum is 100")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        expect(page.get_by_label("Total")).to_have_value("850")
+        with page.expect_download():
+            page.evaluate("address => location = address", f"{address}files/upload.csv")
+    assert {id: g for id, g in course.uploaded().items() if g} == {"101": "97.5", "104": "0"}

@@ -129,7 +129,7 @@ def _doubt(rubric: Rubric, account: Account, result: Result, found: Mark) -> str
     if (rival := account.rival) and (newest := account.newest):
         cause = "its files have a later date"
         if rival.undated or newest.undated:
-            cause = "their dates cannot be read"
+            cause = "their dates do not settle it"
         both = (
             f"`hand-in {h.number}` ({h.files[0].origin if h.files else 'empty'})"
             for h in (rival, newest)
