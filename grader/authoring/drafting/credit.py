@@ -14,6 +14,7 @@ def keep_partial_credit(checks: list[DraftCheck]) -> None:
     for check in checks:
         own = _own(check)
         if any("passes" in condition for condition in own):
+            check.as_written = True
             waived = {"edge": True, "unless_lost": [check.id]}
             check.conditions = [*own, *(condition | waived for condition in _drawn(check))]
         elif check.question and check.points:
@@ -38,6 +39,7 @@ def _draw_once(question: list[DraftCheck]) -> None:
         own, earlier, later = _own(check), ordered[:index], ordered[index + 1 :]
         if not own or len(question) == 1:
             continue
+        check.as_written = True
         left = [c for c in _drawn(check) if not any(c in _drawn(other) for other in later)]
         waived = {"unless_lost": [other.id for other in earlier]} if earlier else {}
         check.conditions = [*own, *(condition | waived for condition in left)]

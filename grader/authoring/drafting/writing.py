@@ -23,6 +23,7 @@ class DraftCheck:
     hidden: bool = False
     conditions: list[YamlKeys] = field(default_factory=list)
     secret: bool = False
+    as_written: bool = False
     question: str | None = None
     """The question whose points it shares with other checks."""
     drawn: list[YamlKeys] = field(default_factory=list)
@@ -74,6 +75,8 @@ class DraftRubric:
             keys |= {"hidden": True} if check.hidden else {}
             if check.is_secret:
                 keys["secret"] = True
+            if check.as_written:
+                keys["as_written"] = True
             own = _entries(keys | first, 2)
             lines += [f"  - {own[0].lstrip()}", *own[1:], *(["    also:"] if more else [])]
             lines += [f"      - {_flow(condition)}" for condition in more]
