@@ -72,7 +72,7 @@ def test_any_random_order_is_a_shuffle(lost, order):
 
 
 EDGES = {
-    "a progress line": ("logistic-regression", (LOOP, LOOP + "\n        if _ % (num_iters // 10) == 0: print(_)"), {"batch-steps": 2, "batch-history": 1}),
+    "a progress line": ("logistic-regression", (LOOP, LOOP + "\n        if _ % (num_iters // 10) == 0: print(_)"), {"batch-steps": 2}),
     "a guard the wrong way round": ("logistic-regression", ("return 1 / (1 + np.exp(-z))", "return np.where(abs(z) > 30, z < 0, 1 / (1 + np.exp(-z)))"), {"sigmoid": 1}),
     "a cost that drops its worst terms": ("logistic-regression", ("h = sigmoid(X @ w + b)", "h = np.where(abs(X @ w + b) > 20, abs(y - 1e-9), sigmoid(X @ w + b))"), {"cost": 2}),
     "one example": ("logistic-regression", ("    h = sigmoid(X @ w + b)", "    h = sigmoid(X @ w + b).squeeze()[:]"), {"cost": 2}),

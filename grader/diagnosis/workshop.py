@@ -87,7 +87,7 @@ class Workshop:
     def only_forwards(self, trial: Trial) -> bool:
         """Whether all that an amended trial compares was lent, for the very same arguments."""
         forwarded = self._forwarded[trial.condition.call]
-        compared = set()
+        compared: set[bytes] = set()
         for outcome in trial.outcomes:
             for result in trial.comparison.values(outcome) or []:
                 compared.update(map(content_of, leaves(result)))
