@@ -237,7 +237,7 @@ def test_nbgraders_points(tmp_path):
         "hw.ipynb",
     )
     assert scores(tmp_path, hw, "x**2") == {"both": 2, "count": 4, "woven": 3, "hashed": 1}
-    assert scores(tmp_path, hw, "max(x, 0)**2")["both"] == 0
+    assert scores(tmp_path, hw, "max(x, 0)**2") == {"both": 0, "count": 3, "woven": 1, "hashed": 0}
     # It passes the course's tests, but wrong code never gets full marks.
     assert 0 < scores(tmp_path, hw, "x**2 * (x in (1, 2, 3, -2))")["count"] < 4
     checks = yaml.safe_load((hw / "rubric.yaml").read_text())["checks"]
@@ -259,5 +259,6 @@ def test_otters_points(tmp_path):
         return list(scores(tmp_path, hw, body).values())
 
     assert points("x**2") == [2, 2, 2, 4]
+    assert points("x * abs(x)") == [0, 2, 2, 0]
     assert points("x**2 * (x != 5)") == [2, 2, 0, 0]
     assert points("x**2 * (x in (-2, 3, 5))") == [2, 2, 0, 0]
