@@ -237,12 +237,13 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
         reason += f", which stays in place of {points(grade.value)}."
         reason += " Unlock it there." if seat.locked else " Choose `keep` or `overwrite`."
         settled = _decided(row, "keep", seat.grade)
+        question: Question = "" if seat.locked else "gradebook grade"
         if len(row.seats) == 1:
-            row.withhold(status, reason, "gradebook grade")
+            row.withhold(status, reason, question)
             row.settled = settled
         elif not settled:
             row.remarks.append(reason)
-            row.question = "gradebook grade"
+            row.question = question or row.question
 
 
 def _may_be_lowered(row: Row, seat: Seat, book: Gradebook, uploads: Uploads) -> bool:
