@@ -88,6 +88,15 @@ def test_the_worksheets_own_dates_do_not_count_since_they_are_in_the_teachers_zo
     assert moodle.grades == {1: 20}
 
 
+def test_a_date_is_never_written_over_comments_or_a_column_of_the_teachers(course):
+    row = 'Teilnehmer/in1,Ada Aho,a@example.edu,Abgegeben,,"20,00",Ja,-,"3. März 2025, 16:24"'
+    course.write({"w.csv": f"{HEADERS['de'].format('')},Notiz\n{row},Wie 2024,x"})
+    course.start(download(course, {1: 100}), "--gradebook", "w.csv")
+    *_, date, comment, note = table(course.out / "upload.csv")[1]
+    assert datetime.fromisoformat(date).tzinfo
+    assert (comment, note) == ("Wie 2024", "x")
+
+
 def test_a_zero_arrives_and_is_then_known_as_ours(course):
     moodle = Moodle()
     course.start(download(course, {1: 0}), *worksheet(course))

@@ -22,6 +22,8 @@ _NAME = re.compile(
 )
 _IDENTIFIER = r"\D+(\d+)"
 _NUMBER = r"\d+(?:[.,]\d+)?"
+# One short line with a year and a time of day, in any language.
+_DATE_OR_NONE = r"-|(?=[^\n]{8,70}\Z)(?=.*\d{4}).*\d[:.h時] ?\d\d.*"
 _COMMENTS = "Feedback comments"
 _GRADED_AT = "Last modified (grade)"
 _IMPORTED = ("Identifier", "Grade", _GRADED_AT, _COMMENTS)
@@ -175,10 +177,9 @@ class MoodleWorksheet(Gradebook):
         titled = [c for c in before if re.fullmatch(_STATUS_TITLE, fold(sheet.header[c]))]
         self._status_columns = titled[:1] or before
         self._group_columns = [c for c in before[:2] if c > min(titled, default=0)]
-        # Only the comments can follow the date of the grade.
-        last = (len(columns) - 1, len(columns) - 2)
-        dates = [c for c in last if c > at + 1 and all_are(r"-|.*\d{4}.*", c)]
-        self._graded_at = dates[0] if dates else None
+        # The date of the grade follows that of the submission.
+        dates = [c for c in range(at + 2, len(columns)) if all_are(_DATE_OR_NONE, c)]
+        self._graded_at = dates[-1] if dates else None
         self.kept = dict(enumerate(sheet.header))
         return columns[0], columns[at]
 
