@@ -85,6 +85,12 @@ np.negative(*[V, U]) | np.nan_to_num(U, copy=False)[0] = # | U.flat[1] = # | U =
 globals()["L"] = [#] | exec("L.append(#)") | n = eval("len(L)") | globals().update(n=#)
 store.add(#) | store.bump() | heapq.heappush(store.T, #) | n = store.N | n = len(store.T)
 try:;L.append(#);1 / 0^except ZeroDivisionError: pass | while len(L) < 3: L.append(#)
+for k in range(2):;L = M;M.append(k) | for k in range(3): L, M, a = M, a, L + [k] | n += #
+def act(x=[]):;x.append(#);return x^L = act()
+L = store.T | from store import T as L | store.T = L | store.N = # | L = [x for x in M]
+it = (k for k in range(99) if not L.append(k)) | rows = [*rows, L] | d |= {"k": L} | del L[1:]
+class Box(Box):;shared = L | L = vars(box)["item"] | box.__dict__.update(item=L) | box = Box(L[:])
+same.memo = L^same.memo.append(#) | U = np.array([V])[0] | rows[0] = L | np.sum([V], 0, out=U)
 match rows:;case [x, *_]: x.append(#) | class Made:;L.append(#) | n = int(U[0])
 """
 CHOICES = [line.strip() for row in LINES.strip().split("\n") for line in row.split(" | ")]
@@ -100,6 +106,7 @@ def generate(seed):
             line = line.replace(mark, chance.choice(names))
         lines.append(line.strip().replace(";", "\n    ").replace("^", "\n"))
     reading, role = f"repr({chance.choice(READINGS)})", chance.choice(list(Role))
+    lines.append(f"other = repr({chance.choice(READINGS)})")
     if role is Role.CODE:
         lines.append(f"def result(): return {reading}\nresult()")
     else:
@@ -131,10 +138,13 @@ def test_generated_programs_give_what_plain_python_gives(monkeypatch):
         exec(source, whole)
         with project_of(source, store=STORE) as project:
             project.functions = {"result"} if role is Role.CODE else set()
+            # Plans share what they have run, where they can.
+            other = project.main.load(["other"], Role.CONSTANT).globals["other"]
             ours, theirs = project.main.load(["result"], role).globals["result"], whole["result"]
             if role is Role.CODE:
                 ours, theirs = ours(), theirs()
-            assert ours == theirs, f"{seed} {role}\n{source.removeprefix(START)}"
+            program = source.removeprefix(START)
+            assert (ours, other) == (theirs, whole["other"]), f"{seed} {role}\n{program}"
             left_out += len(project.main.program.statements) - len(project.main.ran)
     assert left_out > 10 * PROGRAMS
 

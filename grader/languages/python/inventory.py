@@ -49,7 +49,8 @@ class Inventory:
             code = [name for name in self.project.functions if module.offers(name)]
             plans = [planner.plan([name], Role.CODE) for name in code]
             plans.append(planner.plan(self._constants, Role.CONSTANT))
-            plans.append(planner.plan(request.variables, Role.VARIABLE))
+            if request.variables:
+                plans.append(planner.plan(request.variables, Role.VARIABLE))
             libraries.update(imported_for(module, plans, request.on_offer))
         return Needs(sorted(libraries)) if libraries else None
 

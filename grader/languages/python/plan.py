@@ -93,8 +93,7 @@ class _Search:
         stars = self._program.stars
         for statement in [s for s in stars if s.index < self._moment] or stars:
             self._choose(statement)
-        if self._role is not Role.CODE:
-            # Also for the sake of graded functions that stand in those files.
+        if not self._roots:  # The file is only being imported.
             self._pending.append((OTHER_FILES, None))
         self._follow_names()
         plain = set(self._chosen)

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.languages.python import standins
-from grader.languages.python.effects import OTHER_FILES, RANDOM_STATE
+from grader.languages.python.effects import RANDOM_STATE
 from grader.languages.python.known import is_library
 from grader.languages.python.names import ANY_NAME, Names, head
 from grader.languages.python.plan import Plan, Role
@@ -70,6 +70,11 @@ class Run:
             return False
         if any(_clashes(s, self._names) or self._is_replaced_by_star(s) for s in fresh):
             return False
+        for statement in fresh:
+            # It must not undo what a statement below it has done already.
+            for name in (statement.writes & plan.names) - {ANY_NAME}:
+                if max(self._written.get(name, [-1])) > statement.index:
+                    return False
         rewrites = [max(at) for name in plan.names if len(at := self._written.get(name, [])) > 1]
         latest = max(rewrites, default=-1)
         return not any(s.index < latest and s.names.reads for s in fresh)
@@ -172,9 +177,7 @@ class Run:
     def _attempt_once(self, statement: Statement, *, slow: bool) -> FailedStatement | None:
         """All runs of a file share the other files, so what changes only those is done once."""
         module = self.module
-        own = [name for name in statement.may_change if name.isidentifier()]
-        is_shared = OTHER_FILES in statement.may_change and not statement.is_definition
-        if not is_shared or not all(map(module.program.imported_as, own)):
+        if statement not in module.script.effects.only_changing_others:
             return self._attempt(statement, slow=slow)
         if statement in module.done_once:
             self.globals.update(module.done_once[statement])

@@ -62,7 +62,8 @@ class Script:
         if name in statement.names.imports or statement.is_definition:
             return False
         if statement.binds_data(name):
-            first = self.program.binders[name][0]
+            binders = self.program.binders[name]
+            first = next((s for s in binders if s.binds_code(name)), binders[0])
             # `from config import RATE` may well be followed by `RATE = 0.5`.
             imports_data = name in first.names.imports and name not in self.called_in_functions
             return not imports_data or name in self.functions

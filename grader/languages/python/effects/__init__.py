@@ -38,6 +38,8 @@ class Effects:
         self.drawing: set[Statement] = set()
         """Those that surely use a global random generator."""
         self.calling_unknown: set[Statement] = set()
+        self.only_changing_others: set[Statement] = set()
+        """Those that change something in another file, and nothing that this one has made."""
         self.first_seed: Statement | None = None
         self._changers: dict[str, list[tuple[Statement, Statement | None]]] = defaultdict(list)
         """With each, the statement that gave the name the object in question, if it is known."""
@@ -54,6 +56,8 @@ class Effects:
             names.add(ANY_NAME)
         if any(t.kind is Kind.SCOPE and t.file != trace.file for t in trace.changed):
             names.add(OTHER_FILES)
+            if not (trace.changes_own_file or statement.is_definition):
+                self.only_changing_others.add(statement)
         if trace.writes_files:
             names.add(FILES)
         if trace.seeds and not self.first_seed:

@@ -56,6 +56,7 @@ class Trace:
     """Globals that it may bind or change, other than through the things that they are now."""
     libraries: set[str] = field(default_factory=set)
     """Those whose settings it may change."""
+    changes_own_file: bool = True
     reads_files: bool = False
     writes_files: bool = False
     draws: bool = False

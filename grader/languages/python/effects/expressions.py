@@ -173,6 +173,8 @@ class Expressions(Calls):
                 return own if of_kind(self.heap.within(own), Kind.CLASS) else NUMBER
             case Kind.ARRAY if not callable(getattr(np.ndarray, name, None)):
                 return own
+            case Kind.CONTAINER if not any(hasattr(kind, name) for kind in (list, dict, set)):
+                return NUMBER
             case Kind.ARRAY | Kind.CONTAINER | Kind.ITERATOR:
                 return self.hand_over(own)  # a method, which anything may call
             case Kind.FUNCTION | Kind.CLASS:

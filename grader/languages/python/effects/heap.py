@@ -120,13 +120,14 @@ class Heap:
         self, start: Iterable[Thing], neighbours: Callable[[Thing], Iterable[Thing]]
     ) -> set[Thing]:
         found = set(start)
-        pending = list(found)
+        pending, links = list(found), 0
         while pending:
             for thing in neighbours(pending.pop()):
+                links += 1
                 if thing not in found:
                     found.add(thing)
                     pending.append(thing)
-        self.spend(len(found) // 4)
+        self.spend((len(found) + links) // 8)
         return found
 
 

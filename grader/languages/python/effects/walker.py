@@ -49,6 +49,9 @@ class Walker(Expressions):
         scope.branches = int(statement.guarded)
         try:
             self.run([statement.node], scope)
+            made_now = {trace.unknown, *trace.made.values()}
+            own = [thing for thing in trace.changed - made_now if thing.file == self._file]
+            trace.changes_own_file = bool(own or trace.names)
             trace.changed = self.heap.holders(trace.changed)
         except (TooMuchWork, RecursionError):
             trace.changed.add(self.namespace)
