@@ -33,6 +33,14 @@ def lapsed(account: Account) -> list[Decision]:
     return found
 
 
+def installed_packages(account: Account, decisions: list[Decision]) -> list[str]:
+    """The packages whose arrival ended any of these decisions, on work that still counts."""
+    for decision in decisions:
+        if account.is_about_what_counts(decision):
+            return account.installed_since(decision)
+    return []
+
+
 def _last_counted(account: Account, decision: Decision) -> float:
     """When the work that the decision is about was last handed in or picked."""
     times = [handin.seen for handin in account.handins if account.is_about(decision, handin)]

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course import making, results
+from grader.course import lapses, making, results
 from grader.course.account import Account
 from grader.course.classroom import Classroom
 from grader.course.decisions import Accept, CheckPoints, Decision, Pick, Points
@@ -81,7 +81,9 @@ class _Cards:
                 choices = [*(kept or back), *choices]
             return Card(row.why, choices, before, now)
         if row.mark.lapsed:
-            return Card(" ".join(row.remarks), self._for_lapsed(back), before, now)
+            if lapses.installed_packages(self.account, row.mark.lapsed):
+                back, before = [], None  # It is the same work, and no other hand-in is in question.
+            return Card(self._about_lapsed(), self._for_lapsed(back), before, now)
         if row.question == "gradebook grade":
             return Card(" ".join(row.remarks), [_KEEP, self._overwrite("Overwrite it")], now=now)
         choices = [Choice("Leave it as it is", {"do": "note"}, now)]
@@ -90,6 +92,19 @@ class _Cards:
         if any(self.classroom.uploads.found.get(seat.id) is not None for seat in row.seats):
             choices.append(_KEEP)
         return Card(" ".join(row.remarks), choices, before if row.mark.remarks else None, now)
+
+    def _about_lapsed(self) -> str:
+        found, account = self.row.mark, self.account
+        packages = lapses.installed_packages(account, found.lapsed)
+        if packages:
+            event = f"{', '.join(packages)} is installed now, so the work was graded again."
+        elif account.pick:
+            event = "You chose other work to be graded."
+        else:
+            event = "They handed in new work."
+        decided = "; ".join(describe(decision, self.rubric) for decision in found.lapsed)
+        others = [remark for remark in self.row.remarks if remark not in found.about_the_past]
+        return " ".join([event, f"What you decided before no longer counts: {decided}.", *others])
 
     def _for_lapsed(self, back: list[Choice]) -> list[Choice]:
         label = "Use the new score"

@@ -207,7 +207,7 @@ def test_a_mark_settles_nothing_else_and_lapses_with_the_work(course):
         app.press(app.press("/marking", "Full marks"), "Full marks")
         looks = app.get("/look").text
     assert "earlier hand-in 1 scored 80" in looks
-    assert "Lapsed" not in looks
+    assert "no longer counts" not in looks
     assert course.uploaded() == {"101": "80", "103": "100"}
 
 

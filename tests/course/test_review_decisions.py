@@ -204,7 +204,7 @@ def test_undoing_whose_work_it_is_gives_the_absentee_their_zero_back(course):
         for button, grade in [("↶", 0), ("↷", 60), ("↶", 0), ("↶", None)]:
             app.press("/", button)
             assert [row.score for row in app.desk.rows.values() if row.name == "S102"] == [grade]
-        assert "Lapsed" not in app.get("/look").text
+        assert "no longer counts" not in app.get("/look").text
 
 
 def answered(code, text, before=()):

@@ -297,7 +297,7 @@ class Session:
         model.works[id].append(new)
         model.counts[id] = len(model.works[id]) - 1
         self.check()
-        lapsed = self.app.page_of(id).text.partition("Lapsed")[2].partition("Before")[0]
+        lapsed = self.app.page_of(id).text.partition("no longer counts")[2].partition("Before")[0]
         label = self.some("Use the new score|afresh", "^Keep", f"Go back to hand-in {before + 1}")
         if not self.choose(id, label):
             return

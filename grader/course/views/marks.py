@@ -14,7 +14,7 @@ from grader.course.decisions import (
     Points,
     Total,
 )
-from grader.course.lapses import lapsed
+from grader.course.lapses import installed_packages, lapsed
 from grader.course.making import completed, is_mark, out_of
 from grader.course.records import CheckSummary, Result, StudentStatus
 from grader.course.wording import describe, title_of
@@ -57,6 +57,8 @@ class Mark(Struct, kw_only=True):
     """The decisions that no longer count, and that nobody has looked at since."""
     remarks: list[str] = []
     """What the instructor should look at, score or no score."""
+    about_the_past: list[str] = []
+    """Those of the remarks that are about lapsed decisions or earlier hand-ins."""
 
 
 def mark(rubric: Rubric, account: Account) -> Mark:
@@ -76,8 +78,6 @@ def mark(rubric: Rubric, account: Account) -> Mark:
         lapsed=lapsed(account),
         remarks=[*result.remarks],
     )
-    if found.lapsed:
-        found.remarks.append(_about_lapsed(rubric, account, found.lapsed))
     # Marking a written answer is routine. It says nothing about the rest of the student's work.
     rulings = [d for d in decisions if not (isinstance(d, Noted | Identity) or is_mark(d, rubric))]
     if account.damaged_handins:
@@ -91,19 +91,19 @@ def mark(rubric: Rubric, account: Account) -> Mark:
             _score(found, rubric, result, rulings)
         else:
             found.remarks += _what_settles(rubric, result, rulings)
+    if found.lapsed:
+        found.about_the_past.append(_about_lapsed(rubric, account, found.lapsed))
     if all(decision.batch for decision in rulings):  # nobody has looked at this one student
-        found.remarks += _about_earlier_handins(account, found)
+        found.about_the_past += _about_earlier_handins(account, found)
+    found.remarks += found.about_the_past
     if found.unmarked:
         found.status, found.so_far, found.score = "needs marking", found.score, None
     return found
 
 
 def _about_lapsed(rubric: Rubric, account: Account, decisions: list[Decision]) -> str:
-    cause = "other work counts now"
-    for decision in decisions:
-        packages = account.installed_since(decision)
-        if packages and account.is_about_what_counts(decision):
-            cause = f"{', '.join(packages)} is installed now"
+    packages = installed_packages(account, decisions)
+    cause = f"{', '.join(packages)} is installed now" if packages else "other work counts now"
     listed = "; ".join(describe(decision, rubric) for decision in decisions)
     return f"Lapsed, since {cause}: {listed}.{_advice(decisions)}"
 
