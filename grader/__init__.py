@@ -8,14 +8,14 @@ __all__ = ["CheckResult", "GradeError", "Report", "check", "grade", "mistake"]
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from grader.api import check, grade
-    from grader.errors import GradeError
     from grader.key.mistakes import mistake
+    from grader.model.errors import GradeError
     from grader.report.record import CheckResult, Report
 else:
     # Loaded on first use: the command, the worker and pytest all import this package.
     _HOMES = {
         "CheckResult": "report.record",
-        "GradeError": "errors",
+        "GradeError": "model.errors",
         "Report": "report.record",
         "check": "api",
         "grade": "api",

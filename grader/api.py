@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.assignment import load_key
-from grader.errors import GradeError
-from grader.grading import grade_submission
+from grader.grading.pipeline import Confinement, Extras, grade_submission
 from grader.handin.single import private_folder, read_handin
+from grader.model.errors import GradeError
+from grader.model.submission import ANSWERS, read_helpers
 from grader.report.display import displayable
 from grader.report.record import PlotChoice, Report
 from grader.rubric.builtin import DEFAULT
-from grader.submission import ANSWERS, read_helpers
 
 AnyPath = str | PathLike[str]
 
@@ -43,7 +43,9 @@ def grade(
     key = load_key(rubric, None if data is None else Path(data))
     submission = read_handin(Path(path), key.rubric, map(Path, helpers))
     private = [private_folder(Path(path))]
-    report = grade_submission(key, submission, plots=plots, private=private, fuzz=fuzz)
+    report = grade_submission(
+        key, submission, Confinement(private=private), Extras(plots, fuzz=fuzz)
+    )
     return displayable(report)
 
 
@@ -68,4 +70,4 @@ def check(
     graded = [*key.rubric.student_names(), *aliases, *key.rubric.constants, ANSWERS]
     live = live_submission(shell.history_manager.input_hist_raw[1:], shell.user_ns, graded)
     submission = replace(live, helpers=live.helpers | read_helpers(map(Path, helpers)))
-    return displayable(grade_submission(key, submission, plots=plots))
+    return displayable(grade_submission(key, submission, extras=Extras(plots)))

@@ -12,6 +12,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("grade"):
-        from grader.report.pytest_items import GradePlugin
+        from grader.pytest_items import GradePlugin
 
         config.pluginmanager.register(GradePlugin(config))

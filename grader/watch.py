@@ -7,10 +7,10 @@ from pathlib import Path
 
 import watchfiles
 
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.submission import code_name
+from grader.model.text import points
 from grader.report.record import Report
-from grader.submission import code_name
-from grader.text import points
 
 QUIET_MILLISECONDS = 2
 

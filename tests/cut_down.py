@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import yaml
 
-from grader.files import cache_folder, write_whole
+from grader.model.files import cache_folder, write_whole
 from grader.rubric.builtin import DEFAULT, find_rubric
 
 

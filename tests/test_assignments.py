@@ -13,7 +13,7 @@ import grader
 from grader.assignment import load_key
 from grader.authoring.student import write_bundle
 from grader.authoring.verify import as_submission
-from grader.grading import grade_submission
+from grader.grading.pipeline import grade_submission
 
 ASSIGNMENTS = Path(__file__).parent / "assignments"
 
@@ -106,7 +106,6 @@ def test_the_reference_is_a_right_submission(assignment):
     assert grade_submission(key, as_submission(key)).score == 100
 
 
-@pytest.mark.slow
 def test_in_a_class(assignment, grade, tmp_path):
     rubric, losses = assignment
     done = grade(next(iter(losses)).parent, "--rubric", rubric, "-o", tmp_path)
@@ -116,7 +115,6 @@ def test_in_a_class(assignment, grade, tmp_path):
     assert scores == {path.stem: 100 - sum(lost.values()) for path, lost in losses.items()}
 
 
-@pytest.mark.slow
 def test_from_a_student_bundle(assignment, tmp_path):
     rubric, losses = assignment
     write_bundle(str(rubric), None, tmp_path / "hw.zip")

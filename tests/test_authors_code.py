@@ -9,9 +9,9 @@ from examples import edit
 
 import grader
 from grader.assignment import load_key
-from grader.grading import grade_submission
-from grader.key.record import AnswerKey
-from grader.submission import Submission
+from grader.grading.pipeline import grade_submission
+from grader.model.key import AnswerKey
+from grader.model.submission import Submission
 
 RUBRIC = """
 format: 1

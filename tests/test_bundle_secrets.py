@@ -7,8 +7,8 @@ import pytest
 
 import grader
 from grader.assignment import load_key
-from grader.authoring.archive import read_bundle
 from grader.authoring.student import write_bundle
+from grader.key.archive import read_bundle
 
 RUBRIC = """
 format: 1

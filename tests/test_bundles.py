@@ -15,7 +15,7 @@ from examples import LOGISTIC, PLAIN, PLAIN_FILE, edit, starting_with
 from kernels import without
 from octave import needs_octave
 
-from grader.authoring.archive import read_bundle
+from grader.key.archive import read_bundle
 
 SECRETS = """
   - id: late

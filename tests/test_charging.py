@@ -6,8 +6,8 @@ from examples import edit
 import grader
 from grader.assignment import load_key
 from grader.authoring.student import write_bundle
-from grader.diagnosis import repairs
-from grader.diagnosis.subjects import subjects_of
+from grader.grading.attribute import searches
+from grader.grading.attribute.subjects import subjects_of
 from grader.report.terminal import render_text
 
 RUBRIC = """
@@ -233,7 +233,7 @@ def test_a_scenario_is_about_what_it_returns(tmp_path, body, subjects):
 def test_a_crash_costs_the_results_that_its_line_feeds(graded, monkeypatch, old, new, lost):
     source = edit(RIGHT, old, new)
     assert {c.id: c.location and c.location.line for c in graded(source).lost} == lost
-    monkeypatch.setattr(repairs, "SEARCH_TIMEOUT", 0)
+    monkeypatch.setattr(searches, "SEARCH_TIMEOUT", 0)
     assert set(losses(graded(source))) == set(lost)
 
 

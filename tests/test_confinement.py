@@ -23,7 +23,7 @@ from workers import ONE_FUNCTION_RUBRIC, grade_with_patched_workers, workers_of
 
 import grader
 from grader.assignment import load_key
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 from grader.rubric.builtin import DEFAULT, FOLDER
 from grader.sandbox import canary
 from grader.sandbox.launch import SEATBELT_SWITCH
@@ -211,7 +211,7 @@ def test_garbage_on_the_reply_channel_costs_only_that_function(report, garbage):
 def test_patching_the_worker_changes_no_score(report):
     patch = """import sys
 np.allclose = np.isclose = lambda *a, **k: True
-sys.modules["grader.values.tree"].Array.__eq__ = lambda *a: True
+sys.modules["grader.model.values.tree"].Array.__eq__ = lambda *a: True
 return 0.0"""
     assert "cost" in report(starting_with("cost", patch)).lost
 

@@ -87,7 +87,6 @@ def test_an_exact_shape_gives_way_to_the_students_layout(score, result, expected
     assert score(PLAIN, "cases: [c], equal: {shape: exact}", course, work, more) == expected
 
 
-@pytest.mark.slow
 def test_a_kink_between_the_ends_of_the_ranges_is_not_judged(score):
     code = "def f(x): return (x[0] + x[1] + x[2] {} 3) * x"
     course, work = {"reference.py": code.format(">=")}, {"hw.py": code.format(">")}

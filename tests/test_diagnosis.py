@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 
 from grader.assignment import load_key
-from grader.diagnosis import detectors
-from grader.diagnosis.detectors import FailedTrial, name_mistake
-from grader.diagnosis.lending import Lender
-from grader.diagnosis.models import Models
-from grader.diagnosis.order import order_returned
-from grader.diagnosis.state import Finding, FunctionState
-from grader.judge.examiner import Examiner, Runner
-from grader.judge.trial import Trial
+from grader.grading.attribute.attribution import attribute
+from grader.grading.attribute.lending import Lender
+from grader.grading.attribute.order import order_returned
+from grader.grading.attribute.rulings import Excused
+from grader.grading.explain.explanation import explain
+from grader.grading.judge.judge import Judge
+from grader.grading.judge.tester import Runner, Tester
+from grader.grading.judge.trial import Trial
 from grader.key.oracle import LiveOracle
 from grader.key.reference import Reference
 from grader.languages.python.editor import Editor
 from grader.languages.python.results import make_call
 from grader.languages.python.steps import StepLimit, TooManySteps
+from grader.model.values.convert import as_argument, to_python
 from grader.sandbox.wire import Found, Loaded
-from grader.values.convert import as_argument, to_python
 
 
 @pytest.fixture(scope="module")
@@ -32,35 +32,37 @@ def reference(key):
 
 
 class Student(Runner):
-    def __init__(self, key, name, function, uses):
-        self._function, self._returns = function, key.rubric.functions[name].returns
-        self.loaded = Loaded({name: Found(name, [], uses)}, {}, {})
+    """`uses` says which other graded functions each one calls."""
+
+    def __init__(self, key, functions, uses):
+        self._functions, self._entries = functions, key.rubric.functions
+        found = {name: Found(name, [], uses.get(name, [])) for name in functions}
+        self.loaded = Loaded(found, {}, {})
 
     def call(self, request):
         def function(given):
-            return self._function(**given)
+            return self._functions[request.function](**given)
 
-        return [
-            make_call(function, a, self._returns, False, request, ()) for a in request.arguments
-        ]
-
-
-@pytest.fixture
-def states(key):
-    return {name: FunctionState() for name in key.rubric.functions}
+        returns = self._entries[request.function].returns
+        return [make_call(function, a, returns, False, request, ()) for a in request.arguments]
 
 
 @pytest.fixture
-def failure(key, reference, states):
-    models = Models(key, LiveOracle(key, reference), states)
+def attributed(key, reference):
+    def attributed(only, uses=None, **functions):
+        tester = Tester(key, Student(key, functions, uses or {}))
+        judge = Judge(key, reference, lambda *checks: tester)
+        return attribute(judge, LiveOracle(key, reference), only=only)
 
-    def failure(check_id, function, uses=(), can_edit=True):
-        check = key.rubric.check(check_id)
-        examiner = Examiner(key, Student(key, check.call, function, list(uses)))
-        trial = Trial(examiner, reference, check_id, check)
-        return FailedTrial(trial, states[check.call], models, None, can_edit)
+    return attributed
 
-    return failure
+
+@pytest.fixture
+def explained(key):
+    def explained(attribution):
+        return {result.id: result for result in explain(attribution, key.rubric, None).results}
+
+    return explained
 
 
 @pytest.fixture
@@ -68,50 +70,70 @@ def right(reference):
     return reference.globals
 
 
-def test_a_known_mistake_is_named_once_and_excuses_a_caller(failure, right):
-    wrong = failure("sigmoid", lambda z: right["sigmoid"](-z))
-    assert name_mistake(wrong).id == "sigmoid-sign"
-    assert name_mistake(wrong) is None
-    caller = failure("cost", lambda w, b, X, y: right["cost"](-w, -b, X, y), ["sigmoid"])
-    assert caller.models.inherited(caller.trial) == ["sigmoid"]
+def test_a_known_mistake_is_named_once_and_excuses_a_caller(attributed, explained, right):
+    attribution = attributed(
+        ["sigmoid", "sigmoid/2", "cost"],
+        {"cost": ["sigmoid"]},
+        sigmoid=lambda z: right["sigmoid"](-z),
+        cost=lambda w, b, X, y: right["cost"](-w, -b, X, y),
+    )
+    names = [result.mistake for result in explained(attribution).values() if result.mistake]
+    assert names == ["sigmoid-sign"]
+    caller = attribution.rulings["cost"]
+    assert isinstance(caller, Excused) and caller.culprits.functions == ("sigmoid",)
 
 
 @pytest.mark.parametrize(("uses", "name"), [(["sigmoid"], None), ([], "sigmoid-sign")])
-def test_a_mistake_is_not_put_in_a_function_that_passed(failure, right, states, uses, name):
-    states["sigmoid"].passed.append(failure("sigmoid", right["sigmoid"]).trial)
-    finding = name_mistake(failure("cost", lambda w, b, X, y: right["cost"](w, b, X, 1 - y), uses))
-    assert (finding and finding.id) == name
+def test_a_mistake_is_not_put_in_a_function_that_passed(attributed, explained, right, uses, name):
+    attribution = attributed(
+        ["sigmoid", "cost"],
+        {"cost": uses},
+        sigmoid=right["sigmoid"],
+        cost=lambda w, b, X, y: right["cost"](w, b, X, 1 - y),
+    )
+    assert explained(attribution)["cost"].mistake == name
 
 
-def test_an_unknown_fault_gets_no_name_and_bars_looser_matches(failure, right, states):
-    unknown = failure("cost", lambda **given: right["cost"](**given) + 0.5)
-    assert unknown.can_be_matched
-    assert name_mistake(unknown) is None
-    assert states["cost"].is_unexplained
-    assert not unknown.can_be_matched
+def test_an_unknown_fault_gets_no_name_and_bars_looser_matches(attributed, explained, right):
+    def shifted(**given):
+        w, b, history = right["batch_gd"](**given)
+        return w + 0.5, b, np.add(history, 0.5)
+
+    attribution = attributed(["batch-steps", "batch-history"], batch_gd=shifted)
+    assert [each.failure.can_be_matched for each in attribution.rulings.values()] == [True, False]
+    assert not any(result.mistake for result in explained(attribution).values())
 
 
-def test_the_first_detector_that_finds_something_has_the_word(failure, monkeypatch):
-    found = [None, Finding("second", ""), Finding("third", "")]
-    monkeypatch.setattr(detectors, "DETECTORS", [lambda _, each=each: each for each in found])
-    assert name_mistake(failure("cost", lambda **given: 1.0)).id == "second"
-
-
-def test_an_ignored_argument_is_found_by_probing_where_code_cannot_be_edited(failure, right):
+def test_an_ignored_argument_is_found_by_probing_without_edits(attributed, explained, right):
     def fixed_rate(X, y, alpha, num_iters):
         return right["batch_gd"](X, y, 0.7, num_iters)
 
-    finding = detectors.ignored_argument(failure("batch-steps", fixed_rate, can_edit=False))
-    assert "does not change with alpha:" in finding.hint
+    result = explained(attributed(["batch-steps"], batch_gd=fixed_rate))["batch-steps"]
+    assert "does not change with alpha:" in result.hint
 
 
-def test_the_order_of_results_is_taken_from_all_of_a_functions_checks(failure, right):
+def test_a_listed_mistake_goes_before_an_ignored_argument(
+    attributed, explained, right, monkeypatch
+):
+    monkeypatch.setattr("grader.grading.explain.naming.ignored_arguments", lambda *a, **k: ["z"])
+    known = attributed(["sigmoid"], sigmoid=lambda z: right["sigmoid"](-z))
+    unknown = attributed(["sigmoid"], sigmoid=lambda z: np.cos(z))
+    names = [explained(each)["sigmoid"].mistake for each in (known, unknown)]
+    assert names == ["sigmoid-sign", "ignored-argument"]
+
+
+def test_the_order_of_results_is_taken_from_all_of_a_functions_checks(key, reference, right):
+    def trial(check_id, function):
+        check = key.rubric.check(check_id)
+        tester = Tester(key, Student(key, {check.call: function}, {}))
+        return Trial(tester, reference, check_id, check)
+
     def reordered(**given):
         w, b, b_history, estimates = right["sgd"](**given)
         return estimates, b_history, w, b
 
-    assert order_returned(failure("sgd-steps", reordered).trial, []) == [2, 3, 1, 0]
-    assert order_returned(failure("gradient", lambda w, b, X, y: (b, w)).trial, []) is None
+    assert order_returned(trial("sgd-steps", reordered), []) == [2, 3, 1, 0]
+    assert order_returned(trial("gradient", lambda w, b, X, y: (b, w)), []) is None
 
 
 @pytest.fixture

@@ -163,7 +163,6 @@ def test_a_secret_value_is_not_given_away(report):
     ],
 )
 @pytest.mark.parametrize("function", ["cost", "gradient_descent"])
-@pytest.mark.slow
 def test_a_loop_over_examples_is_found_however_it_is_written(report, function, loop):
     source = starting_with(function, loop, example("plain", "vectorized"))
     assert set(report(source, "--rubric", "vectorized").lost) == {"vectorized"}

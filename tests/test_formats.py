@@ -8,8 +8,8 @@ import pytest
 from examples import edit
 
 import grader
-from grader.authoring.archive import KEY_FILE, read_bundle, write_zip
-from grader.errors import GradeError
+from grader.key.archive import KEY_FILE, read_bundle, write_zip
+from grader.model.errors import GradeError
 
 # Made by `grade bundle --student` from an assignment whose solution is RIGHT. Never regenerate it.
 BUNDLE_2 = Path(__file__).parent / "formats" / "bundle-2.zip"

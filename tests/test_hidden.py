@@ -10,9 +10,9 @@ from examples import edit
 
 import grader
 from grader.assignment import load_key
-from grader.grading import grade_submission
+from grader.grading.pipeline import Extras, grade_submission
+from grader.model.submission import Submission
 from grader.report.page import render_page
-from grader.submission import Submission
 
 RUBRIC = """
 format: 1
@@ -137,7 +137,6 @@ def test_nothing_hidden_reaches_a_students_report_or_page(assignment):
     assert not report.plots
 
 
-@pytest.mark.slow
 def test_a_secret_result_is_not_drawn(assignment, tmp_path):
     rubric = edit(RUBRIC, "secret: true, hidden: true", "secret: true")
     (assignment / "secret.yaml").write_text(rubric)
@@ -164,7 +163,6 @@ def test_nothing_hidden_reaches_what_a_class_hands_back(assignment, grade, tmp_p
     assert found_in(b"".join(file.read_bytes() for file in files)) == []
 
 
-@pytest.mark.slow
 def test_without_landlock_no_open_call_follows_a_hidden_one(assignment, monkeypatch):
     """Workers that only run as another user can leave files for each other."""
     from grader.sandbox.isolation import NOBODY
@@ -181,10 +179,10 @@ def test_without_landlock_no_open_call_follows_a_hidden_one(assignment, monkeypa
         return call(session, request)
 
     key, submission = load_key(assignment), Submission("teller.py", TELLER.encode())
-    usual = grade_submission(key, submission, plots="all")
+    usual = grade_submission(key, submission, extras=Extras("all"))
     monkeypatch.setattr(Session, "__enter__", as_nobody)
     monkeypatch.setattr(Session, "call", recorded)
-    report = grade_submission(key, submission, plots="all")
+    report = grade_submission(key, submission, extras=Extras("all"))
     assert (callers == sorted(callers), set(callers)) == (True, {False, True})
     assert [check.score for check in report.checks] == [check.score for check in usual.checks]
     assert found_in(msgspec.msgpack.encode(report.for_student())) == []

@@ -9,12 +9,12 @@ from examples import PLAIN, edit, example, starting_with
 import grader
 from grader.assignment import load_key
 from grader.authoring.student import write_bundle
-from grader.diagnosis import repairs
-from grader.grading import grade_submission
+from grader.grading.attribute import searches
+from grader.grading.pipeline import Extras, grade_submission
+from grader.model.submission import Submission
 from grader.report.gradescope import results
 from grader.report.page import render_page
 from grader.report.terminal import render_text
-from grader.submission import Submission
 
 RUBRIC = """
 format: 1
@@ -109,7 +109,7 @@ def no_fault_is_hidden(monkeypatch):
 def graded(rubric):
     def graded(source, key=rubric, name="hw.py", helpers=None, **options):
         submission = Submission(name, source.encode(), helpers or {})
-        return grade_submission(load_key(key), submission, **options)
+        return grade_submission(load_key(key), submission, extras=Extras(**options))
 
     return graded
 
@@ -288,14 +288,14 @@ def test_edits_that_never_end_or_take_all_memory_are_passed_over(graded):
 def test_scores_do_not_depend_on_the_time_left_for_finding_lines(graded, monkeypatch):
     source = edit(BRACKETS, "np.mean(x)", "np.max(x)")
     usual = graded(source)
-    monkeypatch.setattr(repairs, "SEARCH_TIMEOUT", 0)
+    monkeypatch.setattr(searches, "SEARCH_TIMEOUT", 0)
     hurried = graded(source)
     assert [c.score for c in hurried.checks] == [c.score for c in usual.checks]
     assert (lines(usual)["squash"], lines(hurried)["squash"], usual.score) == (4, None, 75)
 
 
 def test_a_correct_file_starts_no_further_worker(graded, monkeypatch):
-    monkeypatch.setattr("grader.judge.workers.Workshop", pytest.fail)
+    monkeypatch.setattr("grader.grading.workers.PatchRunner", pytest.fail)
     assert graded(RIGHT).score == 100
 
 

@@ -119,7 +119,6 @@ UNKNOWN = {
 
 
 @pytest.mark.parametrize("slip", UNKNOWN)
-@pytest.mark.slow
 def test_an_unknown_mistake_gets_a_failing_call_and_no_name(report, slip):
     graded = report(edit(PLAIN, *UNKNOWN[slip]))
     assert not graded.mistakes
@@ -166,7 +165,6 @@ def test_a_wrong_cost_that_stops_a_right_loop_is_charged_once(report, test, mist
         ),
     ],
 )
-@pytest.mark.slow
 def test_an_early_stop_hides_no_mistake(report, mistake, changes):
     assert report(
         edit(stopping_early("abs(J_history[-2] - J_history[-1])"), *changes)
@@ -224,7 +222,6 @@ def test_the_failing_call_is_small_and_can_be_pasted(report, fault, options, row
     assert student["cost"](*given.values()) == pytest.approx(float(expected.split()[-1]))
 
 
-@pytest.mark.slow
 def test_fuzzing_finds_what_the_stored_cases_miss(report):
     source = starting_with(
         "cost", "global calls\ncalls += 1\nif calls > 300: return 9", PLAIN + "calls = 0"

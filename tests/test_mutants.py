@@ -47,9 +47,16 @@ def test_a_mutated_example_is_graded(file, seed, tmp_path, monkeypatch):
     assert all(check.message for check in report.lost)
 
 
-def test_a_fault_in_diagnosis_costs_no_grading(monkeypatch):
+@pytest.mark.parametrize("step", ["Namer.name", "smallest_failure", "locate"])
+def test_a_fault_in_explaining_changes_no_point(monkeypatch, step):
     file = EXAMPLES / "gradients" / "wrong" / "assumes_symmetric.py"
-    monkeypatch.setattr("grader.diagnosis.diagnosis.name_mistake", lambda *args: 1 / 0)
+    monkeypatch.setattr(f"grader.grading.explain.explanation.{step}", lambda *args: 1 / 0)
     report = grader.grade(file, "gradients")
     assert (report.score, report.lost[0].mistake) == (90, None)
     assert "diagnosis" in report.notes[-1]
+
+
+def test_a_fault_in_attributing_gives_no_score(monkeypatch):
+    monkeypatch.setattr("grader.grading.attribute.blame.order_returned", lambda *args: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        grader.grade(EXAMPLES / "gradients" / "wrong" / "assumes_symmetric.py", "gradients")

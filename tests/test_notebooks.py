@@ -6,10 +6,10 @@ import nbformat
 import pytest
 from examples import PLAIN
 
-from grader.errors import GradeError
 from grader.languages.python.cells import read_cells
-from grader.notebooks import parse_notebook
+from grader.model.errors import GradeError
 from grader.report.listing import read_document
+from grader.source.notebooks import parse_notebook
 
 CODE = "def f():\n    return 1"
 

@@ -26,7 +26,7 @@ from octave import (
 )
 
 import grader
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 pytestmark = needs_octave
 FUNCTIONS = SQUARE + GRADIENT

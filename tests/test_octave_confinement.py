@@ -16,8 +16,8 @@ from workers import wait_for, workers_of
 
 import grader
 from grader.assignment import load_key
-from grader.grading import grade_submission
-from grader.submission import Submission
+from grader.grading.pipeline import Confinement, grade_submission
+from grader.model.submission import Submission
 
 pytestmark = [needs_octave, pytest.mark.skipif(sys.platform != "linux", reason="Linux confines")]
 
@@ -65,7 +65,9 @@ def bystander(tmp_path_factory):
 
 
 def run(source, rubric, *, confine):
-    return grade_submission(load_key(rubric), Submission("hw.m", source.encode()), confine=confine)
+    return grade_submission(
+        load_key(rubric), Submission("hw.m", source.encode()), Confinement(confine)
+    )
 
 
 @pytest.mark.parametrize("attempt", ATTEMPTS)

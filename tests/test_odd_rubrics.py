@@ -6,7 +6,7 @@ import pytest
 
 import grader
 from grader.authoring.drafting.notebooks import read_notebook
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 LOOP_FREE = """
 format: 1

@@ -6,7 +6,7 @@ import grader
 from grader.assignment import build_key, load_key
 from grader.authoring.idle import idle_submissions
 from grader.cli.main import main
-from grader.diagnosis.repairs import Repairs
+from grader.grading.attribute.loans import Loans
 from grader.rubric.builtin import find_rubric
 
 
@@ -111,8 +111,8 @@ def test_a_starter_that_earns_points_fails_the_proof(rubric, capsys):
 def test_the_proof_would_catch_a_loan_to_a_forwarder(monkeypatch):
     key, reference = build_key(find_rubric("regularized"), None)
     assert [proof.outcome for proof in idle_submissions(key, reference)] == ["holds"] * 3
-    monkeypatch.setattr(Repairs, "_is_earned", lambda *arguments: True)
-    monkeypatch.setattr(Repairs, "lendable", lambda self, examiner, name: examiner.uses(name))
+    monkeypatch.setattr(Loans, "is_earned", lambda *arguments: True)
+    monkeypatch.setattr(Loans, "lendable", lambda self, tester, name: tester.uses(name))
     assert list(idle_submissions(key, reference))[-1].outcome == "fails"
 
 

@@ -7,9 +7,9 @@ import pytest
 from examples import LOGISTIC, PLAIN, ROOT, edit, starting_with
 
 from grader.assignment import load_key
-from grader.grading import grade_submission
-from grader.judge.scoring import rescored
-from grader.submission import read_submission
+from grader.grading.pipeline import grade_submission
+from grader.model.submission import read_submission
+from grader.report.scoring import rescored
 
 
 @pytest.fixture

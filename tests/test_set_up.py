@@ -10,7 +10,7 @@ from examples import PLAIN, edit
 
 from grader.languages.python.modules import Project
 from grader.languages.python.plan import Role
-from grader.submission import Submission
+from grader.model.submission import Submission
 
 PROGRAMS = int(os.environ.get("GENERATED_PROGRAMS", "150"))
 START = """

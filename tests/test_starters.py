@@ -12,7 +12,7 @@ from grader.authoring.drafting.leaks import refuse_leaks
 from grader.authoring.drafting.solution import Solution
 from grader.authoring.drafting.starter import Starters, starter_files
 from grader.cli.main import main
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 SQUARE = "def square(x):\n    # BEGIN SOLUTION\n    return x * x\n    # END SOLUTION"
 ANSWER = {"solution": True}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 from grader.rubric.data import Expectation, Source, read_data
 from grader.rubric.tables import MAX_BYTES, MAX_LINES, read_table
 

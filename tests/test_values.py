@@ -14,12 +14,12 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
 from grader.formats.values_1 import restore, store
-from grader.values.compare import Tolerance, gap, same_form
-from grader.values.convert import as_argument, as_result, to_python
-from grader.values.order import with_order
-from grader.values.show import brief, first_difference, literal
-from grader.values.symmetry import ALIGNMENTS, aligned
-from grader.values.tree import Opaque, Value, opaque_part
+from grader.model.values.compare import Tolerance, gap, same_form
+from grader.model.values.convert import as_argument, as_result, to_python
+from grader.model.values.order import with_order
+from grader.model.values.show import brief, first_difference, literal
+from grader.model.values.symmetry import ALIGNMENTS, aligned
+from grader.model.values.tree import Opaque, Value, opaque_part
 
 TOLERANCE = Tolerance(1e-5, 1e-9)
 seeded = settings(max_examples=150, derandomize=True, database=None, deadline=None)

@@ -9,9 +9,9 @@ import numpy as np
 
 import grader
 from grader.assignment import load_key
+from grader.model.values.convert import unpack
 from grader.rubric.builtin import DEFAULT
 from grader.sandbox.session import Session
-from grader.values.convert import unpack
 
 
 def cells(items: list[Any]) -> Any:

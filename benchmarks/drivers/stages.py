@@ -11,11 +11,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.assignment import load_key
-from grader.grading import grade_submission
+from grader.grading.pipeline import Extras, grade_submission
+from grader.model.submission import Submission
 from grader.report.page import render_page
 from grader.rubric.builtin import DEFAULT
 from grader.sandbox.session import Session
-from grader.submission import Submission
 
 gradings: list[dict[str, float]] = []
 
@@ -40,7 +40,7 @@ if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):
         gradings.append(defaultdict(float))
         work, start = Submission(path.name, path.read_bytes()), perf_counter()
-        report = grade_submission(key, work, plots="made")
+        report = grade_submission(key, work, extras=Extras(plots="made"))
         graded = perf_counter()
         render_page(replace(report, plots=[]), work)
         gradings[-1]["judging"] = graded - start - sum(gradings[-1].values())

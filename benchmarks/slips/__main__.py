@@ -12,7 +12,7 @@ from unittest.mock import patch
 import grader
 from benchmarks.slips.corpus import Slip, read_slips, write_submission
 from grader.assignment import load_key
-from grader.diagnosis.search import Search
+from grader.grading.attribute.search import Search
 from grader.report.record import Report
 
 RESULTS = ("right line", "right line, among several", "wrong line", "no line")

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from grader.authoring.archive import KEY_FILE
-from grader.errors import GradeError, NotAProgram
-from grader.files import write_whole
-from grader.grading import grade_submission
+from grader.grading.pipeline import Confinement, grade_submission
 from grader.handin.answer import find_answer
 from grader.handin.entries import list_folder
-from grader.key.record import AnswerKey
+from grader.key.archive import KEY_FILE
+from grader.model.errors import GradeError, NotAProgram
+from grader.model.files import write_whole
+from grader.model.key import AnswerKey
 from grader.report.gradescope import AS_TEXT, refusal, results
 from grader.sandbox.confine.linux import kernel_guards
 from grader.sandbox.isolation import LANDLOCK
@@ -43,14 +43,11 @@ def _grade(root: Path) -> dict[str, object]:
     answer = find_answer(list(entries), key.rubric)
     if answer.submission is None:
         return refusal(answer.reason)
+    confinement = Confinement(
+        private=[root / "source"], memory_mib=MEMORY_MIB, nobody_without_landlock=True
+    )
     try:
-        report = grade_submission(
-            key,
-            answer.submission,
-            private=[root / "source"],
-            memory_mib=MEMORY_MIB,
-            nobody_without_landlock=True,
-        )
+        report = grade_submission(key, answer.submission, confinement)
     except NotAProgram as error:
         return refusal(str(error))
     return results(report)

@@ -21,8 +21,8 @@ from typing import IO, Any, TypeVar
 
 import psutil
 
-from grader.errors import GradeError
-from grader.files import MIB
+from grader.model.errors import GradeError
+from grader.model.files import MIB
 
 Item = TypeVar("Item")
 MAX_MEMORY = 3072 * MIB

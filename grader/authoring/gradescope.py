@@ -6,15 +6,15 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-import grader
 from grader.assignment import build_key
-from grader.authoring.archive import KEY_FILE, write_zip
-from grader.key.record import AnswerKey
+from grader.key.archive import KEY_FILE, write_zip
 from grader.languages import language_named
 from grader.languages.python.known import DISTRIBUTIONS
-from grader.languages.python.scenarios import libraries_in
+from grader.model.key import AnswerKey
+from grader.model.package import PACKAGE_FOLDER
+from grader.model.text import points
 from grader.rubric.builtin import FOLDER, find_rubric
-from grader.text import points
+from grader.source.scenarios import libraries_in
 
 # Not needed for grading, but students may rightly use them.
 FOR_STUDENTS = ("scipy", "pandas")
@@ -39,7 +39,7 @@ def write_autograder(rubric: str, data: Path | None, out: Path, language: str = 
     files["apt-packages.txt"] = " ".join(language_named(language).apt_packages).encode()
     files[KEY_FILE] = msgspec.msgpack.encode(replace(key, sources=[], findings=None))
     # The project is not on PyPI, so its code travels in the zip.
-    package = Path(grader.__file__).parent
+    package = PACKAGE_FOLDER
     for file in sorted([*package.glob("**/*.py"), *package.glob("**/*.m")]):
         files[f"lib/grader/{file.relative_to(package).as_posix()}"] = file.read_bytes()
     for file in (FOLDER / "__init__.py", *sorted(FOLDER.glob("*.yaml"))):

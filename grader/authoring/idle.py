@@ -6,16 +6,15 @@ from collections.abc import Iterator
 
 from grader.authoring.proofs import Proof
 from grader.authoring.starter import MAIN_FILE, starter_code
-from grader.checks.rule import CaseRule
-from grader.grading import grade_submission
-from grader.judge.comparison import Comparison
+from grader.checks.comparison import Comparison
+from grader.grading.pipeline import grade_submission
 from grader.key.outline import NOT_WRITTEN
-from grader.key.record import AnswerKey
 from grader.key.reference import Reference
+from grader.model.key import AnswerKey
+from grader.model.submission import Submission
+from grader.model.text import points
+from grader.model.values.convert import nested
 from grader.report.record import CheckResult
-from grader.submission import Submission
-from grader.text import points
-from grader.values.convert import nested
 
 CASES_TRIED = 4
 
@@ -94,8 +93,7 @@ def _gains_by_forwarding(key: AnswerKey, reference: Reference, name: str, target
     if set(takes).isdisjoint(rubric.functions[name].takes):
         return False
     for _, condition_name, condition in rubric.conditions():
-        rule = condition.rule
-        is_exact = isinstance(rule, CaseRule) and rule.has_expected_values
+        is_exact = condition.has_expected_values
         if condition.call != name or not is_exact or condition.on_data or condition.edge:
             continue
         comparison = Comparison(rubric, condition)

@@ -7,14 +7,15 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from grader.authoring.rivals import InFloat32, examiner_of, fails, fresh, other_signs
+from grader.authoring.rivals import InFloat32, fails, fresh, other_signs
 from grader.authoring.strength import Survivor, measure_strength
-from grader.checks.equal import ValueRule
+from grader.grading.reference_runner import tester_of
 from grader.key.fairness import is_steady
-from grader.key.record import AnswerKey
 from grader.key.reference import Reference
-from grader.rubric.model import Condition
-from grader.text import shorten
+from grader.model.key import AnswerKey
+from grader.model.kinds import ValueKind
+from grader.model.rubric import Condition
+from grader.model.text import shorten
 
 MAX_EDITS_SHOWN = 4
 MARGINS = [10.0**power for power in range(-8, 0)]
@@ -47,15 +48,15 @@ def _signs(
     key: AnswerKey, reference: Reference, conditions: dict[str, Condition]
 ) -> Iterator[Proof]:
     with other_signs():
-        examiner = examiner_of(key, fresh(key))
+        tester = tester_of(key, fresh(key))
         for name, condition in conditions.items():
             # The judge would meet the other signs too, so only stored values can be compared.
-            if condition.passes or not fails(examiner, reference, name, condition):
+            if condition.passes or not fails(tester, reference, name, condition):
                 continue
             cure = "In a scenario, make its vectors columns for `up_to: sign`, or cancel the signs."
             if condition.equal:
                 cured = replace(condition, equal=replace(condition.equal, up_to="sign"))
-                if not fails(examiner, reference, name, cured):
+                if not fails(tester, reference, name, cured):
                     cure = "Add `up_to: sign` to its `equal`."
             problem = "depends on the signs that eig, eigh, svd or qr happen to choose"
             yield Proof("fails", f"{name} {problem}, so right code can lose it. {cure}")
@@ -90,15 +91,16 @@ def _unsteady(
 def _single_precision(
     key: AnswerKey, reference: Reference, conditions: dict[str, Condition]
 ) -> Iterator[Proof]:
-    examiner = examiner_of(key, fresh(key, InFloat32))
-    lost = {name: c for name, c in conditions.items() if fails(examiner, reference, name, c)}
+    tester = tester_of(key, fresh(key, InFloat32))
+    lost = {name: c for name, c in conditions.items() if fails(tester, reference, name, c)}
     for name, condition in lost.items():
         cure = "Narrow its inputs, or tell students to use float64."
-        if isinstance(rule := condition.rule, ValueRule):
+        keys = condition.kind
+        if isinstance(keys, ValueKind):
             [kind] = condition.kinds
             for margin in MARGINS[::-1]:
-                wider = replace(rule, within=max(rule.within, margin), relative=margin)
-                if fails(examiner, reference, name, replace(condition, **{kind: wider})):
+                wider = replace(keys, within=max(keys.within, margin), relative=margin)
+                if fails(tester, reference, name, replace(condition, **{kind: wider})):
                     break
                 cure = f"`within: {wider.within:g}, relative: {margin:g}` would let it pass."
         yield Proof("warns", f"The reference in float32 loses {name}. {cure}")

@@ -9,14 +9,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from grader.checks.rule import CaseRule
-from grader.judge.data_run import DataRun
-from grader.judge.examiner import Examiner
-from grader.judge.reference_runner import ReferenceRunner
-from grader.judge.trial import Trial
-from grader.key.record import AnswerKey
-from grader.key.reference import RIGHT, Model, Reference, Style
-from grader.rubric.model import Condition
+from grader.grading.judge.data_run import DataRun
+from grader.grading.judge.tester import Tester
+from grader.grading.judge.trial import Trial
+from grader.key.reference import Reference
+from grader.model.key import RIGHT, AnswerKey, Model, Style
+from grader.model.rubric import Condition
 
 # For each routine that chooses signs as it likes: its results that change together, by the axis
 # along which their vectors lie side by side.
@@ -77,22 +75,15 @@ def fresh(key: AnswerKey, kind: type[Reference] = Reference) -> Reference:
     return kind(key.reference, key.rubric, key.scenarios)
 
 
-def examiner_of(key: AnswerKey, rival: Reference) -> Examiner:
-    """An examiner that calls this version of the reference in place of a submission."""
-    examiner = Examiner(key, ReferenceRunner(key, rival))
-    examiner.layouts = {name: {} for name in key.rubric.functions}
-    return examiner
-
-
 def fails(
-    examiner: Examiner,
+    tester: Tester,
     judge: Reference,
     name: str,
     condition: Condition,
     sample: slice | None = None,
 ) -> bool:
-    """Whether the examiner's rival loses a condition. Nothing is diagnosed, so this is quick."""
+    """Whether the tester's rival loses a condition. Nothing is diagnosed, so this is quick."""
     with np.errstate(all="ignore"):
-        if isinstance(condition.rule, CaseRule):
-            return bool(Trial(examiner, judge, name, condition, sample).failed)
-        return DataRun(examiner, condition).verdict().lost
+        if condition.has_cases:
+            return bool(Trial(tester, judge, name, condition, sample).failed)
+        return DataRun(tester, condition).verdict().lost

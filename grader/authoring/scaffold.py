@@ -5,9 +5,9 @@ import shlex
 import textwrap
 from pathlib import Path
 
-from grader.errors import GradeError
-from grader.files import write_whole
-from grader.text import points
+from grader.model.errors import GradeError
+from grader.model.files import write_whole
+from grader.model.text import points
 
 STALL_TIMEOUT = 90
 

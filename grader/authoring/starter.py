@@ -7,11 +7,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from grader.authoring.notebook import code_cell, notebook_text, text_cell
-from grader.files import write_whole
-from grader.key.record import AnswerKey
 from grader.languages import language_named
+from grader.model.files import write_whole
+from grader.model.key import AnswerKey
+from grader.model.submission import ANSWERS
 from grader.rubric.builtin import DEFAULT, builtin_rubrics
-from grader.submission import ANSWERS
 
 MAIN_FILE = "submission.py"
 

@@ -8,15 +8,15 @@ from types import CodeType, FunctionType
 from typing import NamedTuple
 
 from grader.authoring.child import Stalled, TimeUp, run_in_child, time_limit
-from grader.authoring.rivals import examiner_of, fails, fresh
+from grader.authoring.rivals import fails, fresh
 from grader.authoring.widening import wider_key
-from grader.checks.rule import CaseRule
-from grader.errors import ReferenceFailed
-from grader.judge.trial import Trial
-from grader.key.record import AnswerKey
+from grader.grading.judge.trial import Trial
+from grader.grading.reference_runner import tester_of
 from grader.key.reference import Reference
 from grader.languages.python.edits import Edit, EditableFunction, functions_in
-from grader.rubric.model import Condition
+from grader.model.errors import ReferenceFailed
+from grader.model.key import AnswerKey
+from grader.model.rubric import Condition
 
 MAX_EDITS, MAX_EDITS_OF_ONE = 2400, 400
 # An edit that takes this many times as long as the reference is taken to loop for ever.
@@ -134,7 +134,7 @@ class _Bench:
         for its_key, conditions in ((key, own), (self._wide_key, self.wide)):
             for name, condition in conditions.items():
                 began = time.process_time()
-                fails(examiner_of(its_key, self.edited), self._judge, name, condition)
+                fails(tester_of(its_key, self.edited), self._judge, name, condition)
                 self._seconds[name] = time.process_time() - began
         self._own = dict(sorted(own.items(), key=lambda item: self._seconds[item[0]]))
 
@@ -143,7 +143,7 @@ class _Bench:
         wide = {n: c for n, c in self.wide.items() if function in self._key.reach[c.call]}
         own = {n: c for n, c in self._own.items() if function in self._key.reach[c.call]}
         # Most edits fail the first case that they meet, and most of the rest change nothing.
-        quick = [n for n, c in own.items() if isinstance(c.rule, CaseRule) and not c.on_data]
+        quick = [n for n, c in own.items() if c.has_cases and not c.on_data]
         if any(self._loses(name, own[name], A_FEW) for name in quick[:2]):
             return None
         call = next(filter(None, map(self._wrong_call, wide, wide.values())), None)
@@ -157,12 +157,14 @@ class _Bench:
     def _loses(self, name: str, condition: Condition, sample: slice | None) -> bool:
         share = min(1, 4 / len(self._key.cases[name])) if sample else 1
         with time_limit(self._limit(name, share)):
-            return fails(examiner_of(self._key, self.edited), self._judge, name, condition, sample)
+            return fails(tester_of(self._key, self.edited), self._judge, name, condition, sample)
 
     def _wrong_call(self, name: str, condition: Condition) -> str | None:
         with time_limit(self._limit(name)):
-            trial = Trial(examiner_of(self._wide_key, self.edited), self._judge, name, condition)
+            trial = Trial(tester_of(self._wide_key, self.edited), self._judge, name, condition)
         if not trial.failed:
             return None
         first = trial.failed[0]
-        return trial.describe(trial.cases[first], trial.outcomes[first], secret=False).message
+        return trial.describe(
+            trial.cases[first], trial.outcomes[first], hide_expected=False
+        ).message

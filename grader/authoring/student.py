@@ -7,17 +7,16 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.assignment import build_key, load_key
-from grader.authoring.archive import KEY_FILE, write_zip
-from grader.checks.rule import CaseRule
 from grader.formats.bundle_3 import encode_fingerprints, from_key
+from grader.key.archive import KEY_FILE, write_zip
 from grader.key.handout import for_bundle, is_for_later
 from grader.key.oracle import LiveOracle
-from grader.key.record import AnswerKey, Fingerprint
-from grader.key.reference import MadeMistake, Model, Reference
+from grader.key.reference import Reference
 from grader.key.secrets import Secrets
+from grader.model.key import AnswerKey, Fingerprint, MadeMistake, Model
+from grader.model.submission import code_name
+from grader.model.text import points
 from grader.rubric.builtin import find_rubric
-from grader.submission import code_name
-from grader.text import points
 
 # A fitted mistake is recorded at these strengths, between which a bundle interpolates.
 STRENGTHS = [0.0, 0.001, 0.01, 0.1, 0.5, 1.0, 2.0]
@@ -76,10 +75,9 @@ def _fingerprints(
         return Fingerprint(expected, oracle.in_range(name, case, model))
 
     for _, name, condition in key.rubric.conditions():
-        rule = condition.rule
         if name not in key.cases or condition.edge is True:
             continue
-        if condition.unless_lost or not (isinstance(rule, CaseRule) and rule.has_expected_values):
+        if condition.unless_lost or not condition.has_expected_values:
             continue
         for index, known in enumerate(key.mistakes):
             if known.probed or known.replaces not in key.reach[condition.call]:

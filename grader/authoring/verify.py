@@ -9,22 +9,21 @@ from statistics import NormalDist
 from grader.assignment import build_key
 from grader.authoring.idle import idle_submissions
 from grader.authoring.proofs import Proof, fairness, strength
-from grader.grading import grade_submission
-from grader.judge.data_run import DataRun
-from grader.judge.examiner import Examiner
-from grader.judge.reference_runner import examine_reference
-from grader.key.modules import MAIN
-from grader.key.record import AnswerKey
-from grader.key.reference import MadeMistake, Model, Reference
-from grader.report.record import CheckResult
+from grader.checks.close import CloseRule
+from grader.grading.judge.data_run import DataRun
+from grader.grading.judge.tester import Tester
+from grader.grading.pipeline import grade_submission
+from grader.grading.reference_runner import lost_by, tester_of
+from grader.key.reference import Reference
+from grader.model.key import MAIN, AnswerKey, MadeMistake, Model
+from grader.model.rubric import Condition
+from grader.model.submission import Submission
+from grader.model.text import points
+from grader.model.values.compare import residuals
+from grader.model.values.show import brief
+from grader.model.values.tree import Items
 from grader.report.terminal import details
 from grader.rubric.builtin import find_rubric
-from grader.rubric.model import Condition
-from grader.submission import Submission
-from grader.text import points
-from grader.values.compare import residuals
-from grader.values.show import brief
-from grader.values.tree import Items
 
 MARKS = {"holds": "✓", "fails": "✗", "warns": "!"}
 RUNS = 20
@@ -104,7 +103,8 @@ def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
             continue
         model = Model((MadeMistake(index, TRIAL_STRENGTH if known.fitted else None),))
         # Runs on the data set are slow, so they are made only if the small cases catch nothing.
-        lost = _lost(key, reference, model, quick) or _lost(key, reference, model, None)
+        mistaken = tester_of(key, reference, model)
+        lost = lost_by(mistaken, reference, quick) or lost_by(mistaken, reference)
         catchers[known.id].update({result.id: None for result in lost if result.mistake})
         named = {result.mistake for result in lost if result.mistake}
         if named != {known.id}:
@@ -119,31 +119,21 @@ def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
         yield Proof.that(not problems[id], f"{id}: {text}.")
 
 
-def _lost(
-    key: AnswerKey, reference: Reference, model: Model, only: set[str] | None
-) -> list[CheckResult]:
-    _, marker = examine_reference(key, reference, model)
-    return [result for result in marker.mark(only) if result.lost]
-
-
 def _luck(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
     # Seeds far apart, since a retry takes the next one.
-    trials = [examine_reference(key, reference, seed=1000 * run) for run in range(1, RUNS + 1)]
-    examiners, any_chance = [examiner for examiner, _ in trials], False
+    testers = [tester_of(key, reference, seed=1000 * run) for run in range(1, RUNS + 1)]
+    any_chance = False
     for _, name, condition in key.rubric.conditions():
         if not condition.call:
             continue
-        if examiners[0].outcomes(name, condition) == examiners[1].outcomes(name, condition):
+        if testers[0].outcomes(name, condition) == testers[1].outcomes(name, condition):
             continue
         any_chance = True
-        failed = sum(
-            any(r.lost and name.split("/")[0] == r.id for r in marker.mark([name]))
-            for _, marker in trials
-        )
+        failed = sum(bool(lost_by(tester, reference, [name])) for tester in testers)
         text = f"{name} involves chance, and failed the reference in {failed} of {RUNS} runs"
         risk = 0.0
         if condition.close:
-            miss = _chance_of_a_miss(examiners, condition)
+            miss = _chance_of_a_miss(testers, condition)
             risk = miss ** (condition.retry.runs if condition.retry else 1)
             text += f". One run misses about {miss:.1%} of the time; the check, {risk:.4%}"
         holds = not failed and risk <= ACCEPTABLE_RISK
@@ -152,13 +142,13 @@ def _luck(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
         yield Proof("holds", "No check involves chance.")
 
 
-def _chance_of_a_miss(examiners: list[Examiner], condition: Condition) -> float:
+def _chance_of_a_miss(testers: list[Tester], condition: Condition) -> float:
     """From a normal fit to each number: a 2% risk would seldom show in so few runs."""
     close = condition.close
     assert close
-    target, misses = examiners[0].key.data.targets[close.to], []
-    for run in (DataRun(examiner, condition) for examiner in examiners):
-        ends = close.ends(run.comparison.values(run.attempt()[1]) or [])
+    target, misses = testers[0].key.data.targets[close.to], []
+    for run in (DataRun(tester, condition) for tester in testers):
+        ends = CloseRule(close).ends(run.comparison.values(run.attempt()[1]) or [])
         if (miss := residuals(Items(tuple(ends)), Items(tuple(target)))) is None:
             return 1.0
         misses.append(miss)

@@ -7,15 +7,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from grader.authoring.child import TimeUp, time_limit
-from grader.authoring.rivals import examiner_of
-from grader.checks.equal import Equal, ValueRule
-from grader.errors import GradeError
-from grader.judge.trial import Trial
+from grader.grading.judge.trial import Trial
+from grader.grading.reference_runner import tester_of
 from grader.key.cases import CaseMaker
-from grader.key.record import AnswerKey
 from grader.key.reference import Reference
-from grader.rubric.model import Cases, Condition, Input
-from grader.values.tree import Array
+from grader.model.errors import GradeError
+from grader.model.key import AnswerKey
+from grader.model.kinds import Equal, ValueKind
+from grader.model.rubric import Cases, Condition, Input
+from grader.model.values.tree import Array
 
 CASES_PER_GROUP = 10
 SCALE = 3
@@ -40,7 +40,7 @@ def wider_key(key: AnswerKey, reference: Reference) -> tuple[AnswerKey, Wide]:
             try:
                 with time_limit(TIMEOUT), np.errstate(all="ignore"):
                     cases = wide.cases[name] = maker.cases(name, wider)
-                    failed = Trial(examiner_of(wide, solver), reference, name, wider).failed
+                    failed = Trial(tester_of(wide, solver), reference, name, wider).failed
             except (GradeError, TimeUp):
                 continue
             if kept := [case for index, case in enumerate(cases) if index not in failed]:
@@ -56,7 +56,7 @@ def _to_widen(key: AnswerKey, reference: Reference) -> Iterator[Condition]:
         drawn = {
             name: condition
             for name, condition in own.items()
-            if isinstance(condition.rule, ValueRule) and entry.takes
+            if condition.has_expected_values and entry.takes
             if not (condition.on_data or condition.edge is True)
         }
         seen: set[str] = set()
@@ -78,9 +78,9 @@ def _to_widen(key: AnswerKey, reference: Reference) -> Iterator[Condition]:
 
 
 def _as_equal(condition: Condition, results: list[str]) -> Condition:
-    rule = condition.rule
-    assert isinstance(rule, ValueRule)
-    equal = condition.equal or Equal(results=results, within=rule.within, relative=rule.relative)
+    keys = condition.kind
+    assert isinstance(keys, ValueKind)
+    equal = condition.equal or Equal(results=results, within=keys.within, relative=keys.relative)
     return Condition(
         call=condition.call, settings=condition.settings, cases=condition.cases, equal=equal
     )

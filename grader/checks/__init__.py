@@ -1,1 +1,1 @@
-"""A file for each kind of check. A new kind is a subclass of a rule, and a line in `Kinds`."""
+"""What each kind of check does with its keys: it validates, expects, judges and describes."""

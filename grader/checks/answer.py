@@ -1,34 +1,27 @@
 """`answer`: an entry of the student's ANSWERS is the reference's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from grader.checks.rule import Rule, Verdict, WrittenRule
-from grader.rubric.section import Answer
-from grader.submission import ANSWERS
-from grader.text import nearest, shorten
-
-if TYPE_CHECKING:
-    from grader.judge.examiner import Examiner
-    from grader.key.record import AnswerKey
-    from grader.key.reference import Reference
-    from grader.rubric.model import Check, Condition
-    from grader.rubric.validate import Validator
+from grader.checks.base import Verdict, WrittenRule
+from grader.checks.context import Reference, Tester, Validator
+from grader.model.key import AnswerKey
+from grader.model.kinds import (
+    Question,
+)
+from grader.model.rubric import Check, Condition
+from grader.model.section import Answer
+from grader.model.submission import ANSWERS
+from grader.model.text import nearest, shorten
 
 TRUTH_WORDS = {"yes": "true", "no": "false"}
 # A hyphen joins words, as in k-means, L2-norm and one-vs-all. In -x, x-y and n-1 it is a minus.
 HYPHEN = re.compile(r"(?<=[a-z])(\d?)-(?=[a-z]{3})|(?<=[a-z]{2})-(?=[a-z]{2})")
 
 
-class Question(WrittenRule, frozen=True):
-    """A question with one right answer. It is in ANSWERS under `key`, or the check's id."""
-
-    key: str | None = None
-    choices: list[Answer] = []
+class QuestionRule(WrittenRule[Question]):
+    """Compares the student's answer with the reference's, however it is spelled."""
 
     def validate(self, validator: Validator, place: str, condition: Condition) -> None:
         key = getattr(condition, "answer_key", None)
@@ -40,25 +33,22 @@ class Question(WrittenRule, frozen=True):
         with reference.blamed(f"to give a word or a number for `{check.answer_key}`"):
             key.answers[check.id] = answer if isinstance(answer, (bool, str)) else float(answer)
 
-    def outline(self) -> Rule:
-        return Question(key=self.key)
-
-    def judge(self, examiner: Examiner, check: Check) -> Verdict:
-        answers, place = examiner.loaded.answers, examiner.language.write_answer(check.answer_key)
+    def judge(self, tester: Tester, check: Check) -> Verdict:
+        answers, place = tester.loaded.answers, tester.language.write_answer(check.answer_key)
         if isinstance(answers, str):
             return Verdict("error", answers, error=answers)
         given = entry_of(answers, check.answer_key)
-        choices = ", ".join(map(repr, self.choices))
+        choices = ", ".join(map(repr, self.keys.choices))
         if given is None or given == "":
-            asked = {_key(other.answer_key) for other in examiner.key.rubric.checks}
+            asked = {_key(other.answer_key) for other in tester.key.rubric.checks}
             match = nearest(check.answer_key, [key for key in answers if _key(key) not in asked])
             offer = f' The nearest key in your file is "{match}".' if match else ""
             choose = f" Choose from {choices}." if choices else ""
             return Verdict("error", f"{place} is not answered.{offer}{choose}")
-        if canonical(given) == canonical(examiner.key.answers[check.id]):
+        if canonical(given) == canonical(tester.key.answers[check.id]):
             return Verdict()
         shown = f"{given:g}" if isinstance(given, float) else shorten(repr(given), 200)
-        if choices and canonical(given) not in map(canonical, self.choices):
+        if choices and canonical(given) not in map(canonical, self.keys.choices):
             return Verdict("failed", f"{place} is {shown}, which is not one of the choices.")
         return Verdict("failed", f"{place} is {shown}, which is not right.")
 

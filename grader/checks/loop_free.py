@@ -1,35 +1,22 @@
 """`loop_free`: the results are right, and the Python steps do not grow with the examples."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, ClassVar
-
-from msgspec import Meta
 from msgspec.structs import replace
 
+from grader.checks.base import Verdict
+from grader.checks.context import Trial, Validator
 from grader.checks.equal import ValueRule
-from grader.checks.rule import Verdict
-from grader.sandbox.wire import Returned
-from grader.values.tree import Array
-
-if TYPE_CHECKING:
-    from grader.judge.trial import Trial
-    from grader.key.record import Case
-    from grader.rubric.model import Condition, Rubric
-    from grader.rubric.validate import Validator
-    from grader.sandbox.wire import Outcome
-    from grader.values.tree import Arguments
+from grader.model.key import Case
+from grader.model.kinds import LoopFree
+from grader.model.rubric import Condition, Rubric
+from grader.model.values.tree import Arguments, Array
+from grader.sandbox.wire import Outcome, Returned
 
 # Extra Python steps, for each extra example, that are taken to be a loop.
 LOOP_STEPS = 0.05
 
 
-class LoopFree(ValueRule, frozen=True):
-    """Counts Python steps on one case as drawn, and with each example repeated `times` times."""
-
-    times: Annotated[int, Meta(ge=10, le=1000)] = 50
-
-    counts_steps: ClassVar[bool] = True
+class LoopFreeRule(ValueRule[LoopFree]):
+    """Counts the steps of a right function on a small case and on a large one."""
 
     def validate(self, validator: Validator, place: str, condition: Condition) -> None:
         rubric = validator.rubric
@@ -44,33 +31,33 @@ class LoopFree(ValueRule, frozen=True):
             assert isinstance(array, Array)
             numbers = array.numpy()
             for axis in axes:
-                numbers = numbers.repeat(self.times, axis)
+                numbers = numbers.repeat(self.keys.times, axis)
             larger[name] = Array.of(numbers, array.entries)
         if isinstance(count := larger.get(rubric.examples), int):
-            larger[rubric.examples] = count * self.times
+            larger[rubric.examples] = count * self.keys.times
         # The first call is a warm-up, which may do work that later calls do not.
         return [case, case, replace(case, arguments=larger)]
 
     def describe(
-        self, trial: Trial, case: Case, given: Arguments, outcome: Outcome, *, secret: bool
+        self, trial: Trial, case: Case, given: Arguments, outcome: Outcome, *, hide_expected: bool
     ) -> str:
-        difference = super().describe(trial, case, given, outcome, secret=secret)
+        difference = super().describe(trial, case, given, outcome, hide_expected=hide_expected)
         return f"{difference}\nLoops are counted only in a function whose results are right."
 
     def measured(self, trial: Trial) -> Verdict | None:
         _, small, large = (o.steps if isinstance(o, Returned) else 0 for o in trial.outcomes)
-        axes = _example_axes(trial.examiner.key.rubric, trial.condition, trial.cases[0].group)
+        axes = _example_axes(trial.tester.key.rubric, trial.condition, trial.cases[0].group)
         name = next(iter(axes))
         array = trial.arguments[0][name]
         assert isinstance(array, Array)
         few = array.shape[axes[name][0]]
-        many = few * self.times
+        many = few * self.keys.times
         if large - small <= LOOP_STEPS * (many - few):
             return None
         return Verdict(
             "failed",
-            f"{trial.examiner.subject(trial.condition.call)} loops over the examples in "
-            f"{trial.examiner.language.title}: it took {small:,} steps "
+            f"{trial.tester.subject(trial.condition.call)} loops over the examples in "
+            f"{trial.tester.language.title}: it took {small:,} steps "
             f"for {few} examples and {large:,} for {many}.",
             failure="loops",
         )

@@ -1,55 +1,35 @@
 """`passes`: a function of the reference looks at the results, and says whether they will do."""
 
-from __future__ import annotations
-
 from numbers import Real
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, ClassVar
 
-from grader.checks.rule import CaseRule
-from grader.errors import ReferenceFailed
-from grader.rubric.section import Margin
-from grader.sandbox.wire import Returned
-from grader.text import shorten
-from grader.values.compare import in_form_of, same_form
-from grader.values.tree import Array, Table, is_finite, leaves, unlabelled
-
-if TYPE_CHECKING:
-    from grader.judge.trial import Trial
-    from grader.key.record import Case
-    from grader.key.reference import Model
-    from grader.rubric.model import Condition
-    from grader.rubric.validate import Validator
-    from grader.sandbox.wire import Outcome
-    from grader.values.tree import Arguments, Value
+from grader.checks.base import CaseRule
+from grader.checks.context import Trial, Validator
+from grader.model.errors import ReferenceFailed
+from grader.model.key import RIGHT, Case, Model
+from grader.model.kinds import (
+    Passes,
+)
+from grader.model.rubric import Condition
+from grader.model.text import shorten
+from grader.model.values.compare import in_form_of, same_form
+from grader.model.values.tree import Arguments, Array, Table, Value, is_finite, leaves, unlabelled
+from grader.sandbox.wire import Outcome, Returned
 
 WRONG_FORM = "The results do not have the shapes that the assignment asks for."
 
 
-class Passes(CaseRule, frozen=True):
-    """The reference's `function` judges the results.
-
-    It returns None or True for full marks, a complaint or False for none, or a share from 0 to 1.
-    """
-
-    function: str
-    results: list[str] = []
-    within: Margin = 1e-5
-
-    needs_reference: ClassVar[bool] = True
-    has_expected_values: ClassVar[bool] = False
-
-    def compared(self, returns: list[str]) -> list[str]:
-        return self.results or returns
+class PassesRule(CaseRule[Passes]):
+    """Hands the results to the author's function, in the form in which that expects them."""
 
     def validate(self, validator: Validator, place: str, condition: Condition) -> None:
-        validator.function(place, self.function)
+        validator.function(place, self.keys.function)
 
     def credit(self, trial: Trial, case: Case, given: Arguments, outcome: Outcome) -> float:
         return self.opinion(trial, given, outcome)[0]
 
     def describe(
-        self, trial: Trial, case: Case, given: Arguments, outcome: Outcome, *, secret: bool
+        self, trial: Trial, case: Case, given: Arguments, outcome: Outcome, *, hide_expected: bool
     ) -> str:
         text = trial.comparison.write_outcome(outcome)
         if isinstance(outcome, Returned):
@@ -78,7 +58,7 @@ class Passes(CaseRule, frozen=True):
             said = self._ask(trial, given, results, model)
             # A column where the author expects a flat vector would broadcast, and not raise.
             is_clear = said[0] == 1 and not any(map(_has_spare_axis, results.values()))
-            if is_clear or reference.mentions_shapes(self.function):
+            if is_clear or reference.mentions_shapes(self.keys.function):
                 return said
             right = ours()
             laid = {name: _laid_as(result, right[name]) for name, result in results.items()}
@@ -94,29 +74,29 @@ class Passes(CaseRule, frozen=True):
     def _ask(
         self, trial: Trial, given: Arguments, results: Arguments, model: Model | None
     ) -> tuple[float, str]:
-        from grader.key.chance import seeded
-        from grader.values.convert import unpack
+        from grader.model.chance import seeded
+        from grader.model.values.convert import unpack
 
-        reference, key = trial.reference, trial.examiner.key
+        reference, key = trial.reference, trial.tester.key
         assert reference
         known = {**(key.data.arrays if trial.condition.on_data else {}), **key.private, **given}
         arguments = unpack(known)
         values = {
             "given": SimpleNamespace(**arguments),
             "got": SimpleNamespace(**unpack(results)),
-            "within": self.within,
+            "within": self.keys.within,
         }
-        doing = f"in `{self.function}`, on results for the check `{trial.name}`"
+        doing = f"in `{self.keys.function}`, on results for the check `{trial.name}`"
         # A verdict that draws random numbers must still be the same on every run.
         with reference.blamed(doing), seeded(0):
-            said = reference.helper(self.function, model or reference.right)(arguments | values)
+            said = reference.helper(self.keys.function, model or RIGHT)(arguments | values)
         if said is None or isinstance(said, str):
             return float(said is None), said or "The results are not right."
         share = said.item() if getattr(said, "size", 0) == 1 else said
         if not (isinstance(share, Real) and 0 <= float(share) <= 1):
             raise ReferenceFailed(
-                f"The reference's `{self.function}` returned {shorten(repr(said), 80)}. It must "
-                "return None or True, a complaint or False, or a share from 0 to 1."
+                f"The reference's `{self.keys.function}` returned {shorten(repr(said), 80)}. "
+                "It must return None or True, a complaint or False, or a share from 0 to 1."
             )
         earns = f"That earns {float(share):.0%} of the points."
         return float(share), earns if share else "The results are not right."

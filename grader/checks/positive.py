@@ -1,41 +1,30 @@
 """`positive`: a constant that the student chooses is a positive number."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
-
-from grader.checks.rule import Verdict, WrittenRule
+from grader.checks.base import Verdict, WrittenRule
+from grader.checks.context import Reference, Tester, Validator
+from grader.model.key import AnswerKey
+from grader.model.kinds import Positive
+from grader.model.rubric import Check, Condition
 from grader.sandbox.wire import Fault
 
-if TYPE_CHECKING:
-    from grader.judge.examiner import Examiner
-    from grader.key.record import AnswerKey
-    from grader.key.reference import Reference
-    from grader.rubric.model import Check, Condition
-    from grader.rubric.validate import Validator
 
-
-class Positive(WrittenRule, frozen=True):
-    """`constant` must be a positive number. Until it is, other checks use the reference's value."""
-
-    constant: str
-
-    shorthand: ClassVar[str] = "constant"
+class PositiveRule(WrittenRule[Positive]):
+    """Looks at the student's value of a constant."""
 
     def validate(self, validator: Validator, place: str, condition: Condition) -> None:
-        validator.constant(place, self.constant)
+        validator.constant(place, self.keys.constant)
 
     def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
-        key.constants[self.constant] = reference.constant(self.constant)
+        key.constants[self.keys.constant] = reference.constant(self.keys.constant)
 
-    def judge(self, examiner: Examiner, check: Check) -> Verdict:
-        name = self.constant
-        value = examiner.loaded.constants.get(name, Fault(f"{name} is not defined."))
-        ours = examiner.key.constants[name]
+    def judge(self, tester: Tester, check: Check) -> Verdict:
+        name = self.keys.constant
+        value = tester.loaded.constants.get(name, Fault(f"{name} is not defined."))
+        ours = tester.key.constants[name]
         fallback = f"Until it is a positive number, the other checks use {ours}."
         if isinstance(value, Fault):
             return Verdict("error", f"{value.message}\n{fallback}")
         if value > 0:
             return Verdict()
-        lines = [f"{name} is {value:g}. {fallback}", *examiner.lines_that_counted([name])]
+        lines = [f"{name} is {value:g}. {fallback}", *tester.lines_that_counted([name])]
         return Verdict("failed", "\n".join(lines))

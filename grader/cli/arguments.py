@@ -6,9 +6,10 @@ from pathlib import Path
 
 from grader import __version__, languages
 from grader.course import is_class_folder
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.submission import SUFFIXES
+from grader.model.text import nearest
 from grader.rubric.builtin import DEFAULT
-from grader.text import nearest
 
 MAX_FUZZ_CASES = 10_000
 COMMANDS = {
@@ -165,7 +166,7 @@ def _command_parser(name: str) -> ArgumentParser:
         add("-o", "--out", type=Path, required=True, metavar="ZIP")
     if name in ("start", "bundle"):
         about = "of the starter" if name == "start" else "for Gradescope to install, beside Python"
-        add("--language", choices=languages.SUFFIXES, default=languages.DEFAULT, help=about)
+        add("--language", choices=SUFFIXES, default=languages.DEFAULT, help=about)
     if name in ("start", "verify", "bundle"):
         _add_data(parser)
     return parser

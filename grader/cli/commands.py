@@ -4,9 +4,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.text import printable
 from grader.sandbox.launch import start_early
-from grader.text import printable
 
 
 def _say(text: str) -> None:
@@ -16,7 +16,7 @@ def _say(text: str) -> None:
 def one_file(arguments: Namespace) -> int:
     """`grade FILE`: grade one submission and print its report."""
     from grader.assignment import load_key
-    from grader.grading import grade_submission
+    from grader.grading.pipeline import Confinement, Extras, grade_submission
     from grader.handin.single import private_folder, read_handin
     from grader.report.record import Report
     from grader.report.terminal import render_text, wants_colour
@@ -30,14 +30,9 @@ def one_file(arguments: Namespace) -> int:
             from grader.report import page
 
             page.warm_up()
-        report = grade_submission(
-            key,
-            submission,
-            plots="all" if arguments.html else "none",
-            confine=not arguments.no_sandbox,
-            private=[private_folder(path)],
-            fuzz=arguments.fuzz,
-        )
+        confinement = Confinement(enabled=not arguments.no_sandbox, private=[private_folder(path)])
+        extras = Extras(plots="all" if arguments.html else "none", fuzz=arguments.fuzz)
+        report = grade_submission(key, submission, confinement, extras)
         if arguments.html:
             page.write_page(report, submission, arguments.html, sparing=[path, *arguments.helpers])
         return report

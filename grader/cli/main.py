@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 from grader.sandbox.launch import start_early
 
 COULD_NOT_GRADE, INTERRUPTED = 2, 130
@@ -16,7 +16,7 @@ def main(argv: list[str]) -> int:
     An error is printed as one message. With GRADER_DEBUG set, a bug of ours raises instead.
     """
     from grader.cli.arguments import parse
-    from grader.text import printable
+    from grader.model.text import printable
 
     try:
         arguments = parse(argv)

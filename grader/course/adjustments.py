@@ -25,9 +25,9 @@ from grader.course.records import digest
 from grader.course.roster import Roster
 from grader.course.sheet import Sheet, parse_sheet, quoted, read_spreadsheet
 from grader.course.store import Ledger
-from grader.errors import GradeError
-from grader.rubric.model import Rubric
-from grader.text import fold
+from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
+from grader.model.text import fold
 
 COLUMNS = ("student", "check", "points", "file", "comment", "action")
 _FILE = re.compile(

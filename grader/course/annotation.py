@@ -9,7 +9,7 @@ from typing import Any
 
 from anyascii import anyascii
 
-from grader.notebooks import parse_notebook
+from grader.source.notebooks import parse_notebook
 
 HEADING = "Feedback on "
 """How the feedback begins. With the note and the rules, it is how we know our own text again."""

@@ -2,11 +2,11 @@
 
 from grader.course.records import digest
 from grader.course.sections import section
+from grader.model.rubric import Rubric
+from grader.model.submission import Submission
 from grader.report.listing import ShownDocument, documents_of
 from grader.report.record import Report
-from grader.rubric.model import Rubric
 from grader.sandbox.wire import MAX_ANSWER_LENGTH
-from grader.submission import Submission
 
 
 def answer_sections(

@@ -12,8 +12,8 @@ from grader.course.store import Ledger
 from grader.course.views.marks import mark
 from grader.course.views.pages import adjusted
 from grader.course.views.rows import Row, make_row, sorted_by_label
+from grader.model.submission import Submission
 from grader.report.record import Report
-from grader.submission import Submission
 
 
 class Classroom:

@@ -13,7 +13,7 @@ from grader.course.decisions import Decision, GradebookChoice, Identity, Pick, R
 from grader.course.enrolment import seat_everyone
 from grader.course.folder import delete_student_files, withdraw_outputs
 from grader.course.records import SavedComments
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 
 class Conflict(GradeError):

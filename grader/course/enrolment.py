@@ -8,7 +8,7 @@ from grader.course.folder import delete_student_files, new_stem
 from grader.course.records import Enrolment
 from grader.course.roster import Roster
 from grader.course.student import Student
-from grader.text import fold
+from grader.model.text import fold
 
 
 def enrol(classroom: Classroom, student: Student) -> Account:

@@ -12,9 +12,9 @@ from grader.course import RECORDS
 from grader.course.records import digest
 from grader.course.store import Ledger
 from grader.course.student import Student
-from grader.errors import GradeError
-from grader.files import write_whole
-from grader.text import fold
+from grader.model.errors import GradeError
+from grader.model.files import write_whole
+from grader.model.text import fold
 
 OUTPUTS = ("upload.csv", "grades.csv", "changes.csv", "feedback.zip", "index.html")
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)

@@ -17,8 +17,9 @@ from grader.course.records import HandIn, Page, Result, digest
 from grader.course.results import Setup
 from grader.course.store import Damaged, Ledger
 from grader.course.views.pages import page_inputs
-from grader.files import write_whole
-from grader.submission import Submission
+from grader.model.files import write_whole
+from grader.model.package import templates_digest
+from grader.model.submission import Submission
 
 # Waiting for the disk after each student would slow a class. A kill costs this much work.
 _COMMIT_INTERVAL = 0.5
@@ -32,7 +33,7 @@ class Grading:
     ) -> None:
         self._folder, self._ledger, self._setup, self._name_of = folder, ledger, setup, name_of
         self._rubric, self.behaviour = setup.key.rubric, results.behaviour(setup)
-        self._page_settings = digest(setup.key.digest, setup.plots)
+        self._page_settings = digest(setup.key.digest, setup.plots, templates_digest())
         self._unsaved: list[tuple[Account, bytes]] = []
         self._committed = time.monotonic()
 

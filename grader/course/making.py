@@ -29,11 +29,11 @@ from grader.course.intake.handins import stored_entries
 from grader.course.lms.gradebook import Gradebook
 from grader.course.records import HandIn
 from grader.course.sheet import quoted
-from grader.errors import GradeError
 from grader.handin.answer import files_named, list_names
 from grader.handin.entries import Entry
-from grader.rubric.model import Check, Rubric
-from grader.text import fold, points, suggest
+from grader.model.errors import GradeError
+from grader.model.rubric import Check, Rubric
+from grader.model.text import fold, points, suggest
 
 MAX_POINTS = 1_000_000
 D = TypeVar("D", bound=Decision)

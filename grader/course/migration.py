@@ -12,9 +12,9 @@ from grader.course.lms import read_uploaded
 from grader.course.records import Assignment, Enrolment, HandIn, Published, Scores, Uploads, digest
 from grader.course.store import FORMAT, Ledger
 from grader.course.student import Student
-from grader.errors import GradeError
 from grader.formats import class_folder_1, class_folder_2
-from grader.submission import code_name
+from grader.model.errors import GradeError
+from grader.model.submission import code_name
 
 
 def migrate(ledger: Ledger, folder: Path) -> None:

@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.records import Assignment, Options
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
 from grader.report.record import PlotChoice
 from grader.rubric.builtin import DEFAULT, builtin_rubrics, find_rubric
-from grader.rubric.model import Rubric
 
 
 class Request(Struct, frozen=True, kw_only=True):

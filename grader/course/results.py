@@ -13,13 +13,13 @@ from grader.course.annotation import notebook_without_feedback
 from grader.course.intake.handins import stored_entries
 from grader.course.records import CheckSummary, HandIn, Result, digest
 from grader.course.store import Damaged, Ledger, content_digest
-from grader.errors import NotAProgram, SeveralAnswers
 from grader.handin.answer import Selection, files_named, find_answer, list_names
-from grader.key.record import AnswerKey
+from grader.model.errors import NotAProgram, SeveralAnswers
+from grader.model.key import AnswerKey
+from grader.model.rubric import Rubric
+from grader.model.submission import Submission, code_name, is_notebook
+from grader.model.text import shorten
 from grader.report.record import PlotChoice, Report
-from grader.rubric.model import Rubric
-from grader.submission import Submission, code_name, is_notebook
-from grader.text import shorten
 
 
 class Setup(Struct, frozen=True):
@@ -96,13 +96,13 @@ def _find_answer(ledger: Ledger, handin: HandIn, pick: str, rubric: Rubric) -> S
 
 def grade(setup: Setup, submission: Submission, result: Result) -> tuple[Result, Report | None]:
     """Run the student's code. Every plot is kept, so that pages can show any of them later."""
-    from grader.grading import grade_submission
+    from grader.grading.pipeline import Confinement, Extras, grade_submission
 
     submission = replace(submission, helpers=setup.helpers | submission.helpers)
-    private = [Path(folder) for folder in setup.private]
+    confinement = Confinement(setup.confine, [Path(folder) for folder in setup.private])
     try:
         report = grade_submission(
-            setup.key, submission, plots="made", confine=setup.confine, private=private, edits=True
+            setup.key, submission, confinement, Extras(plots="made", edits=True)
         )
     except SeveralAnswers as error:
         return replace(result, status="several possible answers", reason=str(error)), None

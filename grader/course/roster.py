@@ -10,8 +10,8 @@ from grader.course.decisions import Identity
 from grader.course.lms.gradebook import Gradebook, Seat
 from grader.course.sheet import quoted
 from grader.course.student import PLAIN_FILES, Student
-from grader.errors import GradeError
-from grader.text import fold, nearest
+from grader.model.errors import GradeError
+from grader.model.text import fold, nearest
 
 
 class Roster:

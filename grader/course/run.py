@@ -18,10 +18,10 @@ from grader.course.options import Request
 from grader.course.progress import Progress
 from grader.course.sheet import to_csv
 from grader.course.views.publish import Publication, publish, summary
-from grader.errors import GradeError
-from grader.files import write_whole
+from grader.model.errors import GradeError
+from grader.model.files import write_whole
+from grader.model.text import printable
 from grader.sandbox.canary import require_confinement
-from grader.text import printable
 
 Say = Callable[[str], None]
 

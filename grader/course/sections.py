@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from grader.model.text import fold
 from grader.report.listing import ShownCell, ShownDocument
-from grader.text import fold
 
 _HEADING = re.compile(r" {0,3}(?:(?P<hashes>#{1,6})|<h(?P<tag>[1-6])\b|\*\*|__|<b>|<strong>)", re.I)
 _DECORATION = re.compile(r"<[^<>]{0,200}>|[#*_`]")

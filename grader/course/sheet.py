@@ -12,9 +12,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from grader.errors import GradeError
-from grader.files import MIB, read_limited
-from grader.text import fold, points, shorten
+from grader.model.errors import GradeError
+from grader.model.files import MIB, read_limited
+from grader.model.text import fold, points, shorten
 
 MAX_SHEET_BYTES = 64 * MIB
 _HEADER_WITHIN = 30

@@ -18,7 +18,7 @@ from grader.course.account import Account
 from grader.course.decisions import AnyDecision, Decision
 from grader.course.records import Enrolment, HandIn, Page, Result
 from grader.course.student import Student
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 FORMAT = 3
 _SCHEMA = (

@@ -4,7 +4,7 @@ import unicodedata
 
 from msgspec import Struct
 
-from grader.text import printable
+from grader.model.text import printable
 
 PLAIN_FILES = "files"
 """The `system` of a student who is known only by the name of a file or folder."""

@@ -2,8 +2,8 @@
 
 from grader.course import decisions
 from grader.course.sheet import quoted
-from grader.rubric.model import Rubric
-from grader.text import points
+from grader.model.rubric import Rubric
+from grader.model.text import points
 
 
 def describe(decision: decisions.Decision, rubric: Rubric) -> str:

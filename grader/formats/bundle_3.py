@@ -12,9 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from grader.formats.values_1 import restore, store
-from grader.key.record import AnswerKey, Case, Dataset, Expected, Fingerprint, KnownMistake
-from grader.plots import Line
-from grader.rubric.model import Rubric
+from grader.model.key import AnswerKey, Case, Dataset, Expected, Fingerprint, KnownMistake
+from grader.model.plots import Line
+from grader.model.rubric import Rubric
 
 VERSION = 3
 StoredValue = Any

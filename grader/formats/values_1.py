@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from grader.values.order import with_order
-from grader.values.rows import labels_of
-from grader.values.tree import Array, Fields, Items, Opaque, Table, Value
+from grader.model.values.order import with_order
+from grader.model.values.rows import labels_of
+from grader.model.values.tree import Array, Fields, Items, Opaque, Table, Value
 
 
 def store(value: Value) -> Any:

@@ -7,12 +7,12 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.errors import GradeError
 from grader.handin.entries import Entry, is_archive, unpack
 from grader.languages import Language, language_of
-from grader.rubric.model import Rubric
-from grader.submission import Submission, code_name
-from grader.text import fold, shorten
+from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
+from grader.model.submission import Submission, code_name
+from grader.model.text import fold, shorten
 
 SelectionStatus = Literal["graded", "nothing gradable", "several possible answers", "file refused"]
 

@@ -16,8 +16,8 @@ from typing import IO, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.errors import GradeError
-from grader.files import MIB
+from grader.model.errors import GradeError
+from grader.model.files import MIB
 
 MAX_ENTRIES = 100_000
 MAX_UNPACKED = 4096 * MIB

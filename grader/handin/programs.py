@@ -8,16 +8,16 @@ import re
 from collections.abc import Iterable
 from itertools import permutations, takewhile
 
-from grader.errors import GradeError
-from grader.files import MIB
 from grader.handin.entries import Entry, without_copy_number
-from grader.languages import SUFFIXES
 from grader.languages.python.search import code_in, outline
-from grader.rubric.model import Rubric
-from grader.submission import (
+from grader.model.errors import GradeError
+from grader.model.files import MIB
+from grader.model.rubric import Rubric
+from grader.model.submission import (
     ANSWERS,
     MAX_CODE_BYTES,
     MAX_NOTEBOOK_BYTES,
+    SUFFIXES,
     Submission,
     code_name,
     files_fitting,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.errors import GradeError
-from grader.rubric.model import Rubric
-from grader.submission import Submission, read_helpers, read_submission
+from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
+from grader.model.submission import Submission, read_helpers, read_submission
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 

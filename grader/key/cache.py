@@ -1,37 +1,21 @@
 """Compiled keys on disk. A missing, corrupt or read-only cache only costs time."""
 
-import os
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-import grader
-from grader.errors import GradeError
-from grader.files import cache_folder, write_whole
-from grader.key.record import AnswerKey
 from grader.key.wording import reworded, without_wording
-from grader.rubric.model import Rubric
+from grader.model.errors import GradeError
+from grader.model.files import cache_folder, write_whole
+from grader.model.key import AnswerKey
+from grader.model.package import code_digest
+from grader.model.rubric import Rubric
 
 CHECKSUM_SIZE = 32
-CODE_SUFFIXES = (".py", ".m", ".html", ".css", ".js")
-
-
-@cache
-def grader_digest() -> str:
-    """Identifies this grader's code, alike in a wheel and in a checkout."""
-    digest = sha256()
-    # Every command waits for this, and pathlib is much slower on hundreds of files.
-    for folder, inner, names in os.walk(grader.__path__[0]):
-        inner[:] = sorted({*inner} - {"__pycache__", "reference", "rubrics"})
-        for name in sorted(names):
-            if name.endswith(CODE_SUFFIXES):
-                with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-                    digest.update(file.read() + b"\0")
-    return digest.hexdigest()
 
 
 def ingredients(key: AnswerKey, own_files: list[bytes]) -> bytes:
@@ -53,7 +37,7 @@ def _digest(contents: list[bytes], data: Path | None) -> str:
     # A file added to the --data folder can change which of its files are read.
     listing = sorted(ascii(p.name) for p in data.iterdir()) if data and data.is_dir() else []
     tables = [name for name in listing if "." in name and not (".py" in name or ".ipynb" in name)]
-    return sha256(msgspec.msgpack.encode([grader_digest(), tables, *contents])).hexdigest()
+    return sha256(msgspec.msgpack.encode([code_digest(), tables, *contents])).hexdigest()
 
 
 def _file(rubric: Path, data: Path | None) -> Path:

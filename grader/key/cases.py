@@ -4,14 +4,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from grader.checks.rule import CaseRule
-from grader.errors import GradeError, ReferenceFailed
+from grader.checks.rules import case_rule
 from grader.key import fairness
-from grader.key.record import AnswerKey, Case
 from grader.key.reference import Reference
-from grader.rubric.model import Cases, Condition
-from grader.values.convert import as_argument, as_list
-from grader.values.tree import Arguments, size_of
+from grader.model.errors import GradeError, ReferenceFailed
+from grader.model.key import AnswerKey, Case
+from grader.model.rubric import Cases, Condition
+from grader.model.values.convert import as_argument, as_list
+from grader.model.values.tree import Arguments, size_of
 
 # One in this many cases of a check's first group is small enough to work out by hand.
 SIMPLE_SHARE = 4
@@ -35,12 +35,11 @@ class CaseMaker:
 
         `count` overrides the rubric's number of cases.
         """
-        rule = condition.rule
-        assert isinstance(rule, CaseRule)
+        rule = case_rule(condition)
         drawn = [Case({}, [])] if condition.on_data else self._draw(name, condition, count)
         drawn = rule.select(self._key.rubric, condition, drawn)
         cases = [solved for case in drawn if (solved := self._solved(condition, case))]
-        if len(cases) * (1 if rule.counts_steps else KEPT_SHARE) < len(drawn):
+        if len(cases) * (1 if condition.counts_steps else KEPT_SHARE) < len(drawn):
             raise GradeError(
                 f"On most cases of the check `{name}` the reference's result is not finite, or "
                 "not smooth enough to differentiate. Narrow the inputs, or standardize the data."
@@ -56,8 +55,7 @@ class CaseMaker:
 
     def _solved(self, condition: Condition, case: Case) -> Case | None:
         """The case with what is expected, if the reference has a trustworthy value for it."""
-        rule = condition.rule
-        assert isinstance(rule, CaseRule)
+        rule = case_rule(condition)
         given = self._key.arguments(condition, {}) if condition.on_data else case.arguments
         try:
             expected = rule.expected(self._reference, condition, given)
@@ -174,8 +172,7 @@ def with_fresh_cases(key: AnswerKey, reference: Reference, count: int, seed: int
     """The key with `count` more cases for each condition that draws its cases."""
     maker, cases = CaseMaker(key, reference, seed), dict(key.cases)
     for check, name, condition in key.rubric.conditions():
-        rule = condition.rule
-        if isinstance(rule, CaseRule) and not (condition.on_data or rule.counts_steps):
+        if condition.has_cases and not (condition.on_data or condition.counts_steps):
             # Further conditions hold the long and the large cases, which are slow in such numbers.
             fresh_count = count if condition is check else min(count, len(cases[name]))
             fresh = maker.cases(name, condition, fresh_count)

@@ -9,26 +9,26 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from grader.checks.rule import CaseRule
-from grader.errors import GradeError
-from grader.files import is_inside, read_limited
+from grader.checks.rules import rule_for
 from grader.key import outline
 from grader.key.cache import identify, ingredients
 from grader.key.cases import CaseMaker
-from grader.key.modules import MAIN, MAX_DATA_BYTES, MAX_SOURCE_BYTES, ReferenceFiles, decode
-from grader.key.record import AnswerKey, Dataset
+from grader.key.modules import MAX_DATA_BYTES, MAX_SOURCE_BYTES, decode
 from grader.key.reference import Reference
-from grader.key.trail import Trail
 from grader.key.untouched import arguments_left_alone
+from grader.key.validate import Validator
 from grader.key.visibility import shown_plots
+from grader.model.errors import GradeError
+from grader.model.files import is_inside, read_limited
+from grader.model.key import MAIN, AnswerKey, Dataset, ReferenceFiles
+from grader.model.rubric import Call, Rubric
+from grader.model.text import suggest
+from grader.model.trail import Trail
+from grader.model.values.convert import as_argument, unpack
+from grader.model.values.tree import Array
 from grader.rubric.data import Expectation, read_data
 from grader.rubric.document import RubricFile
-from grader.rubric.model import Call, Rubric
 from grader.rubric.roles import with_roles
-from grader.rubric.validate import Validator
-from grader.text import suggest
-from grader.values.convert import as_argument, unpack
-from grader.values.tree import Array
 
 
 class Compiler:
@@ -106,8 +106,7 @@ class Compiler:
         self._add_starter()
         self._add_values()
         for check, _, condition in key.rubric.conditions():
-            assert condition.rule
-            condition.rule.add_to_key(key, reference, check)
+            rule_for(condition).add_to_key(key, reference, check)
 
         say(f"Compiling the answer key for {key.rubric.name}. This is done once.")
         # Seeded by the reference, which students do not have, so that they cannot redraw the cases.
@@ -116,7 +115,7 @@ class Compiler:
         for _, name, condition in key.rubric.conditions():
             if condition.call:
                 maker.settle_whole_lists(name, condition)
-            if isinstance(condition.rule, CaseRule):
+            if condition.has_cases:
                 key.cases[name] = maker.cases(name, condition)
         key.left_out = maker.left_out
         for name, entry in key.rubric.functions.items():

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Unsatisfiable
 
-from grader.rubric.model import Cases, Input
-from grader.values.convert import as_list
-from grader.values.tree import Arguments, Array, Value
+from grader.model.rubric import Cases, Input
+from grader.model.values.convert import as_list
+from grader.model.values.tree import Arguments, Array, Value
 
 SIMPLE_EXAMPLES, SIMPLE_OTHER_SIZES = 3, 2
 ROUND_STEPS = [digit * 10.0**power for power in range(9, -10, -1) for digit in (5, 2, 1)]

@@ -9,12 +9,12 @@ from zlib import crc32
 
 import numpy as np
 
-from grader.checks.equal import Equal
-from grader.errors import ReferenceFailed
-from grader.key.record import Case
+from grader.checks.comparison import nearest
 from grader.key.reference import Reference
-from grader.rubric.model import Cases, Condition, Input
-from grader.values.tree import Arguments, Array, Value, is_finite
+from grader.model.errors import ReferenceFailed
+from grader.model.key import Case
+from grader.model.rubric import Cases, Condition, Input
+from grader.model.values.tree import Arguments, Array, Value, is_finite
 
 NUDGE = 1e-11
 # A check may allow no difference at all, and a nudge moves smooth results too.
@@ -28,11 +28,11 @@ def is_steady(reference: Reference, condition: Condition, group: Cases, case: Ca
 
     Whole numbers, `one_of` and `with` are the author's exact choice, and are never nudged.
     """
-    rule, ranges = condition.rule, _ranges(reference, condition, group)
-    if not (isinstance(rule, Equal) and ranges):
+    equal, ranges = condition.equal, _ranges(reference, condition, group)
+    if not (equal and ranges):
         return True
-    tolerance = rule.tolerance._replace(
-        within=max(rule.within, MIN_MARGIN), relative=max(rule.relative, MIN_MARGIN), fading=None
+    tolerance = equal.tolerance._replace(
+        within=max(equal.within, MIN_MARGIN), relative=max(equal.relative, MIN_MARGIN), fading=None
     )
     for distance in (NUDGE, -NUDGE):
         # Only exactly opposite nudges are sure to cross a kink, so they may leave the range.
@@ -41,7 +41,7 @@ def is_steady(reference: Reference, condition: Condition, group: Cases, case: Ca
             if results := _finite_results(reference, condition, nudged):
                 break
         holds = bool(results) and all(
-            any(tolerance.accepts(*pair) for pair in rule.nearest(got, accepted))
+            any(tolerance.accepts(*pair) for pair in nearest(equal, got, accepted))
             for got, accepted in zip(results, case.expected, strict=True)
         )
         # A `where` that takes only the exact case has asked for the boundary.

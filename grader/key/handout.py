@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from grader.checks.rule import WrittenRule
-from grader.key.record import AnswerKey, Case, Dataset
 from grader.key.secrets import Secrets, is_secret
 from grader.key.visibility import open_scenarios, withholds_answers
-from grader.languages.python.scenarios import cut_to
-from grader.rubric.model import KINDS, Call, Check, Condition, Constant, PlotPlan, Rubric
-from grader.values.tree import Array, Value
+from grader.model.key import AnswerKey, Case, Dataset
+from grader.model.kinds import WrittenKind
+from grader.model.rubric import KINDS, Call, Check, Condition, Constant, PlotPlan, Rubric
+from grader.model.values.tree import Array, Value
+from grader.source.scenarios import cut_to
 
 # A condition that keeps fewer than one in this many of its cases no longer tests what it did.
 KEPT_SHARE = 4
@@ -66,7 +66,7 @@ def for_bundle(key: AnswerKey, secrets: Secrets) -> AnswerKey:
 
 def is_for_later(check: Check) -> bool:
     """Whether no bundle can hold it, because of its answer or because it runs the author's code."""
-    needs_reference = any(c.rule and c.rule.needs_reference for c in check.conditions.values())
+    needs_reference = any(c.kind and c.kind.needs_reference for c in check.conditions.values())
     return withholds_answers(check) or is_secret(check) or needs_reference
 
 
@@ -82,7 +82,7 @@ def _open_cases(key: AnswerKey, secrets: Secrets, check: Check) -> dict[str, lis
             return None
         if name in key.cases:
             found[name] = secrets.open_cases(condition, key.cases[name])
-            share = 1 if getattr(condition.rule, "counts_steps", False) else KEPT_SHARE
+            share = 1 if condition.counts_steps else KEPT_SHARE
             if len(found[name]) * share < len(key.cases[name]):
                 return None
     return found
@@ -97,7 +97,7 @@ def _gives_away(key: AnswerKey, secrets: Secrets, condition: Condition) -> bool:
         return True
     groups = [key.rubric.cases[name] for name in condition.cases if name in key.rubric.cases]
     inputs = [key.rubric.inputs.get(name) for name in key.rubric.functions[condition.call].takes]
-    return secrets.are_in(_numbers_in(msgspec.to_builtins([condition.rule, groups, inputs])))
+    return secrets.are_in(_numbers_in(msgspec.to_builtins([condition.kind, groups, inputs])))
 
 
 def _call_gives_away(key: AnswerKey, secrets: Secrets, call: Call) -> bool:
@@ -169,7 +169,7 @@ def _open_check(check: Check, secrets: Secrets, pending: list[str]) -> Check:
         bare = Check(id=check.id, title=title, points=check.points, hidden=check.hidden)
         # The starter file needs to know that there is a question, and under which key.
         kinds = {kind: getattr(check, kind) for kind in KINDS}
-        written = {k: rule.outline() for k, rule in kinds.items() if isinstance(rule, WrittenRule)}
+        written = {k: keys.outline() for k, keys in kinds.items() if isinstance(keys, WrittenKind)}
         return replace(bare, **written)
     backing = check.backed_by
     if backing and backing.or_second_data in pending:

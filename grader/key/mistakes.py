@@ -6,8 +6,8 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
-from grader.key.record import KnownMistake
-from grader.rubric.model import Function, Rubric
+from grader.model.key import KnownMistake
+from grader.model.rubric import Function, Rubric
 
 Override = TypeVar("Override", bound=Callable[..., Any])
 Probe = Callable[[Callable[..., Any]], bool]
@@ -22,7 +22,7 @@ GENERAL_HINTS = {
     "with the assignment.",
     "off-by-one": "Your loop runs once too often or once too seldom: check where its range "
     "starts and stops.",
-    "ignored-argument": "The result does not change with one of the arguments: use the argument, "
+    "ignored-argument": "The result does not change with {argument}: use the argument, "
     "not a constant or a global in its place.",
 }
 
@@ -71,9 +71,9 @@ def mistake(
     return mark
 
 
-def general_hint(id: str, rubric: Rubric) -> str:
+def general_hint(id: str, rubric: Rubric, argument: str = "one of the arguments") -> str:
     """The hint of a general mistake, or "" for any other id."""
-    return GENERAL_HINTS.get(id, "").format(m=rubric.examples)
+    return GENERAL_HINTS.get(id, "").format(m=rubric.examples, argument=argument)
 
 
 def listed_mistakes(namespace: dict[str, Any], rubric: Rubric) -> Iterator[MistakeForm]:

@@ -14,37 +14,18 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
-from grader.files import MIB, cache_folder, read_limited, write_whole
-from grader.key.chance import seed_torch, seeded, state_of_chance
-from grader.key.trail import Trail
 from grader.key.watching import Watcher, is_library, texts_in
+from grader.model.chance import seed_torch, seeded, state_of_chance
+from grader.model.files import MIB, cache_folder, read_limited, write_whole
+from grader.model.key import MAIN, ReferenceFiles
+from grader.model.trail import Trail
 
 MAX_SOURCE_BYTES, MAX_DATA_BYTES = 2 * MIB, 64 * MIB
-MAIN = "__main__"
 
 _one_working_folder_at_a_time = threading.RLock()
 # Modules of authors' own that Python imported for a reference, as with `import_module`.
 _imported_for_references: set[str] = set()
-
-
-class ReferenceFiles(Struct):
-    """A reference and all that it needs, so that a key works where they never stood."""
-
-    folder: str
-    """The folder that the other paths are relative to."""
-    modules: dict[str, str]
-    """The file of each module, or "" for a folder without `__init__.py`."""
-    code: dict[str, str]
-    data: dict[str, bytes] = {}
-    """The other files that it read."""
-    seed: int | None = None
-    """For the random numbers that it draws on being loaded."""
-
-    @property
-    def source(self) -> str:
-        return self.code[self.modules[MAIN]]
 
 
 def decode(content: bytes) -> str:

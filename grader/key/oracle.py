@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from functools import cache
 
-from grader.checks.rule import CaseRule
-from grader.errors import ReferenceFailed
-from grader.key.record import AnswerKey, Expected, Fingerprint
-from grader.key.reference import Model, Reference
-from grader.values.tree import Array, Fields, Items, Value, is_finite, opaque_part
+from grader.checks.rules import case_rule
+from grader.key.reference import Reference
+from grader.model.errors import ReferenceFailed
+from grader.model.key import AnswerKey, Expected, Fingerprint, Model
+from grader.model.values.tree import Array, Fields, Items, Value, is_finite, opaque_part
 
 MAX_REMEMBERED = 20_000
 
@@ -26,8 +26,7 @@ class LiveOracle:
         if (name, index, model) in self._remembered:
             return self._remembered[name, index, model]
         condition = self._conditions[name]
-        rule = condition.rule
-        assert isinstance(rule, CaseRule)
+        rule = case_rule(condition)
         arguments = self._key.cases[name][index].arguments or self._key.arguments(condition, {})
         try:
             expected = rule.expected_of(self._reference, condition, arguments, model)

@@ -6,51 +6,27 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from grader.errors import GradeError, ReferenceFailed
-from grader.key.chance import seeded, state_of_chance, without_entropy
 from grader.key.mistakes import MistakeForm, general_mistakes, listed_mistakes
-from grader.key.modules import Finder, Modules, ReferenceFiles
+from grader.key.modules import Finder, Modules
 from grader.key.outline import words_in
-from grader.key.trail import Trail
 from grader.languages.python.results import make_call, with_exception
-from grader.languages.python.scenarios import Student, load_scenarios, needed_for
-from grader.rubric.model import Cases, Condition, Rubric
+from grader.model.chance import seeded, state_of_chance, without_entropy
+from grader.model.errors import GradeError, ReferenceFailed
+from grader.model.key import RIGHT, MadeMistake, Model, ReferenceFiles, Style
+from grader.model.rubric import Cases, Condition, Rubric
+from grader.model.trail import Trail
+from grader.model.values.convert import as_result, unpack
+from grader.model.values.order import with_order
+from grader.model.values.tree import Arguments, Array, Opaque, Value, opaque_part, part, pick
 from grader.sandbox.wire import Calls, Fault, Outcome, Returned
-from grader.values.convert import as_result, unpack
-from grader.values.order import with_order
-from grader.values.tree import Arguments, Array, Opaque, Value, opaque_part, part, pick
+from grader.source.scenarios import Student, load_scenarios, needed_for
 
 MAX_AXES, MAX_SIZE = 5, 10_000_000
 AnyFunction = Callable[..., Any]
-Style = tuple[str, str] | None
-"""A function of the reference, and another to use in its place."""
-
-
-class MadeMistake(NamedTuple):
-    """One known mistake, as some student made it."""
-
-    mistake: int
-    """Its place in the key's list."""
-    strength: float | None = None
-
-
-class Model(NamedTuple):
-    """What a student's function computes, told as the reference with known mistakes put in."""
-
-    made: tuple[MadeMistake, ...] = ()
-    uses: tuple[tuple[str, "Model"], ...] = ()
-    """The functions that it builds on, each as it was found to be."""
-
-    @property
-    def all_made(self) -> set[MadeMistake]:
-        return {*self.made, *(each for _, used in self.uses for each in used.all_made)}
-
-
-RIGHT = Model()
 UNMEASURED = Calls("", [], timeout=0, max_numbers=MAX_SIZE)
 
 
@@ -60,8 +36,6 @@ class Reference:
     Whatever it raises comes out as ReferenceFailed, with its line. `trail` is given only while
     a key is compiled, and collects the files that the reference turns out to use.
     """
-
-    right = RIGHT
 
     def __init__(
         self,
@@ -245,7 +219,7 @@ class Reference:
 
     def ordered(self, condition: Condition, source: str, results: list[Value]) -> list[Value]:
         """What the function `source` gave, with its tables marked where their order counts."""
-        exact = getattr(condition.rule, "order", None) == "exact"
+        exact = bool(condition.equal and condition.equal.order == "exact")
         words = partial(self.words_behind, source)
         return [with_order(result, words, exact=exact) for result in results]
 

@@ -7,11 +7,11 @@ from math import isfinite
 
 import numpy as np
 
-from grader.key.record import AnswerKey, Case
 from grader.key.reference import Reference
-from grader.rubric.model import Check, Condition
-from grader.values.compare import Tolerance
-from grader.values.tree import Array, Value, leaves
+from grader.model.key import AnswerKey, Case
+from grader.model.rubric import Check, Condition
+from grader.model.values.compare import Tolerance
+from grader.model.values.tree import Array, Value, leaves
 
 # A number of fewer digits, such as 0.25 or 100, stands in many places and points to none.
 TELLING_DIGITS = 4
@@ -53,7 +53,7 @@ class Secrets:
         if condition.close:
             values += key.data.targets[condition.close.to]
         for value in values:
-            self._values.append((value, getattr(condition.rule, "tolerance", SAME)))
+            self._values.append((value, getattr(condition.kind, "tolerance", SAME)))
             if isinstance(value, str):
                 self._add_answer(value, has_choices=False)
 

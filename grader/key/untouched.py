@@ -1,11 +1,11 @@
 """Finding the arguments that a reference leaves as they were, as a student's code must too."""
 
-from grader.errors import ReferenceFailed
-from grader.key.record import AnswerKey
 from grader.key.reference import Reference
-from grader.values.changes import changed_parts
-from grader.values.convert import nested, unpack
-from grader.values.tree import Arguments, Node
+from grader.model.errors import ReferenceFailed
+from grader.model.key import AnswerKey
+from grader.model.values.changes import changed_parts
+from grader.model.values.convert import nested, unpack
+from grader.model.values.tree import Arguments, Node
 
 
 def arguments_left_alone(key: AnswerKey, reference: Reference, function: str) -> list[str]:

@@ -1,10 +1,30 @@
-"""What students may see of a key. Bundles, plots and workers all take their part from here."""
+"""What students may see of a key. Nothing else reads a check's `hidden`, `secret` or `private`."""
 
 from msgspec.structs import replace
 
-from grader.key.record import AnswerKey
-from grader.languages.python.scenarios import cut_to
-from grader.rubric.model import Check, Condition, PanelPlan, PlotPlan, Rubric
+from grader.model.key import AnswerKey
+from grader.model.rubric import Check, Condition, PanelPlan, PlotPlan, Rubric
+from grader.source.scenarios import cut_to
+
+
+def is_hidden(*checks: Check) -> bool:
+    """Whether a student is told no more than the points of what serves any of these checks."""
+    return any(check.hidden for check in checks)
+
+
+def may_inform(source: Check, target: Check) -> bool:
+    """Whether what was learned on one check may shape what is said about another."""
+    return target.hidden or not source.hidden
+
+
+def share_a_worker(first: Check, second: Check) -> bool:
+    """Whether the cases of one may be sent to the worker that serves the other."""
+    return first.hidden == second.hidden
+
+
+def hides_expected(check: Check) -> bool:
+    """Whether its failures are shown without the right values, and without a mistake's name."""
+    return check.secret
 
 
 def withholds_answers(check: Check) -> bool:
@@ -15,6 +35,16 @@ def withholds_answers(check: Check) -> bool:
 def runs_apart(check: Check) -> bool:
     """Whether its calls go to a worker of their own, which can pass nothing on to a report."""
     return check.hidden and any(condition.call for condition in check.conditions.values())
+
+
+def checks_apart(rubric: Rubric) -> set[str]:
+    """The ids of the checks that make any call in the hidden worker."""
+    apart = set()
+    for check in rubric.checks:
+        backing = check.backed_by
+        if runs_apart(check) or (backing and runs_apart(rubric.check(backing.or_second_data))):
+            apart.add(check.id)
+    return apart
 
 
 def shown_plots(rubric: Rubric) -> list[PlotPlan]:

@@ -17,8 +17,8 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-import grader
-from grader.key.trail import Question, Trail
+from grader.model.package import PACKAGE_FOLDER
+from grader.model.trail import Question, Trail
 
 QUESTIONS: dict[str, Question] = {
     "open": "content",
@@ -95,7 +95,7 @@ class Watcher:
     def _callers(self, frame: FrameType | None) -> Iterator[CodeType]:
         """The code that stands between the author's and the event, innermost first."""
         while frame and frame.f_code.co_filename not in self._files:
-            if frame.f_code.co_filename.startswith(grader.__path__[0] + os.sep + "key"):
+            if frame.f_code.co_filename.startswith(str(PACKAGE_FOLDER / "key")):
                 return
             yield frame.f_code
             frame = frame.f_back
@@ -172,7 +172,7 @@ def texts_in(code: CodeType) -> Iterator[str]:
 @cache
 def is_library(path: str) -> bool:
     """Whether the file was installed with Python or a package, or is the grader's own."""
-    homes = [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), Path(grader.__path__[0])]
+    homes = [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), PACKAGE_FOLDER]
     is_installed = any(Path(path).is_relative_to(home) for home in homes)
     return is_installed or any(part.endswith("-packages") for part in Path(path).parts)
 

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from grader.rubric.model import Constant, Rubric
+from grader.model.rubric import Constant, Rubric
 
 
 def without_wording(written: Rubric) -> bytes:

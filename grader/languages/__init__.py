@@ -9,23 +9,20 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from grader.model.submission import SUFFIXES
+
 if TYPE_CHECKING:
     from collections.abc import Collection
 
     from grader.handin.entries import Entry
-    from grader.key.record import AnswerKey
-    from grader.rubric.model import Rubric
+    from grader.model.key import AnswerKey
+    from grader.model.rubric import Rubric
+    from grader.model.submission import Submission
+    from grader.model.values.tree import Arguments
     from grader.sandbox.process import Job
     from grader.sandbox.wire import Found, Load
-    from grader.submission import Submission
-    from grader.values.tree import Arguments
 
 DEFAULT = "python"
-SUFFIXES = {
-    "python": (".py", ".ipynb"),
-    "octave": (".m", ".mlx"),
-}
-ALL_SUFFIXES = tuple(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
 
 
 class Language:
@@ -36,8 +33,14 @@ class Language:
 
     title = "Python"
     comment = "#"
-    is_python = True
-    """Line-finding, scenarios, exact shapes and a rubric's advice are for Python alone."""
+    can_edit = True
+    """Whether its worker can try edits of the student's code."""
+    tells_vectors_apart = True
+    """Whether a flat vector is another thing than a column."""
+    reports_overflow = True
+    """Whether a call can be made to fail on an overflow, as a rubric's advice needs."""
+    sums_along_single_rows = False
+    """Whether `sum` changes its direction on a matrix of one row."""
     apt_packages: tuple[str, ...] = ()
     """What a machine needs besides the grader."""
 

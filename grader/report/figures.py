@@ -13,7 +13,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from grader.plots import Line, Panel, Plot
+from grader.model.plots import Line, Panel, Plot
 
 # The lines differ in width as well as colour, and the labels in shape.
 STYLES: dict[str, dict[str, Any]] = {

@@ -1,8 +1,8 @@
 """A report as Gradescope's results.json."""
 
+from grader.model.text import points
 from grader.report import terminal
 from grader.report.record import CheckResult, Report
-from grader.text import points
 
 # Gradescope's default format renders HTML, which a submission could then write.
 AS_TEXT = {"output_format": "text"}

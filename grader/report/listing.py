@@ -18,10 +18,10 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from grader.files import MIB
-from grader.notebooks import joined, parse_notebook
-from grader.submission import Submission, code_name, is_notebook
-from grader.text import printable, shorten
+from grader.model.files import MIB
+from grader.model.submission import Submission, code_name, is_notebook
+from grader.model.text import printable, shorten
+from grader.source.notebooks import joined, parse_notebook
 
 MAX_FILES = 20
 MAX_CELLS = 1000

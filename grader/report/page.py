@@ -8,15 +8,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from grader.errors import GradeError
-from grader.files import write_whole
-from grader.languages import ALL_SUFFIXES
-from grader.plots import Panel, Plot
+from grader.model.edits import Span
+from grader.model.errors import GradeError
+from grader.model.files import write_whole
+from grader.model.plots import Panel, Plot
+from grader.model.submission import ALL_SUFFIXES, Submission
+from grader.model.text import points
 from grader.report import listing, terminal
 from grader.report.record import CheckResult, Report
-from grader.slips import Span
-from grader.submission import Submission
-from grader.text import points
 
 
 @cache

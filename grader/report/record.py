@@ -1,15 +1,15 @@
 """The result of grading one submission. Every output format is a view of this record."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.plots import Plot
-from grader.slips import Span
+from grader.model.edits import Span
+from grader.model.plots import Plot
+from grader.model.rubric import Status
 
-Status = Literal["passed", "failed", "error", "skipped"]
 PlotChoice = Literal["failed", "all", "none"]
 
 
@@ -29,6 +29,14 @@ class Loss(Struct, frozen=True):
 
     kept: float
     is_minor: bool
+
+
+class TitledHint(NamedTuple):
+    """A hint that quotes another check's title, which the rubric may change."""
+
+    before: str
+    check: str
+    after: str
 
 
 class CheckResult(Struct, kw_only=True):
@@ -59,12 +67,16 @@ class CheckResult(Struct, kw_only=True):
     """The text of an answer that a person marks."""
     adjustment: str = ""
     """What an instructor decided about its points, and their comment."""
+    cause: str | None = None
+    """The check on which the slip that cost this one was first charged. JSON has it in `slips`."""
     failure: str = ""
     """For grouping a class: the same where code fails in the same way. It is in no JSON."""
     losses: tuple[Loss, ...] = ()
     """Kept to score the check again if the rubric's points change. It is in no JSON."""
     takes_hint: bool = False
     """Kept to word the check again if the rubric's hints change. It is in no JSON."""
+    titled_hint: TitledHint | None = None
+    """Kept to word the check again if the rubric's titles change. It is in no JSON."""
 
     @property
     def lost(self) -> bool:
@@ -86,6 +98,25 @@ class CheckResult(Struct, kw_only=True):
             hidden=self.hidden,
             adjustment=self.adjustment,
         )
+
+
+class Cost(Struct, frozen=True):
+    """What a slip cost on one check."""
+
+    check: str
+    points: float
+
+
+class Slip(Struct, frozen=True):
+    """One cause of lost points, with all that it cost."""
+
+    function: str | None
+    name: str | None
+    """The id of the mistake, if it has one."""
+    location: Location | None
+    points: float
+    checks: list[Cost]
+    """The check on which it first showed, and then those that follow from it."""
 
 
 class Report(Struct, kw_only=True):
@@ -129,6 +160,24 @@ class Report(Struct, kw_only=True):
     def lost(self) -> list[CheckResult]:
         return [check for check in self.checks if check.lost]
 
+    @property
+    def slips(self) -> list[Slip]:
+        """Each cause of lost points once, in the rubric's order. Each lost point is in one."""
+        members: dict[str, list[CheckResult]] = {}
+        for check in self.lost:
+            members.setdefault(check.cause or check.id, []).append(check)
+        slips = []
+        for first in self.checks:
+            checks = sorted(members.get(first.id, []), key=lambda check: check is not first)
+            if not checks:
+                continue
+            costs = [Cost(check.id, round(check.max_score - check.score, 6)) for check in checks]
+            name = next((check.mistake for check in checks if check.mistake), None)
+            location = next((check.location for check in checks if check.location), None)
+            points = round(sum(cost.points for cost in costs), 6)
+            slips.append(Slip(first.function, name, location, points, costs))
+        return slips
+
     def for_student(self) -> "Report":
         """The report as a student may see it: without edits or the details of hidden checks."""
         checks = [
@@ -142,5 +191,7 @@ class Report(Struct, kw_only=True):
         fields = msgspec.to_builtins(replace(self, plots=[]))
         del fields["plots"]
         for check in fields["checks"]:
-            del check["failure"], check["losses"], check["takes_hint"]
+            for name in ("cause", "failure", "losses", "takes_hint", "titled_hint"):
+                del check[name]
+        fields["slips"] = msgspec.to_builtins(self.slips)
         return msgspec.json.format(msgspec.json.encode(fields)).decode() + "\n"

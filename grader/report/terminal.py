@@ -3,9 +3,9 @@
 import os
 from typing import TextIO
 
+from grader.model.edits import Span
+from grader.model.text import points, printable, shorten
 from grader.report.record import CheckResult, Location, Report
-from grader.slips import Span
-from grader.text import points, printable, shorten
 
 WIDTH = 78
 OUTPUT_LINES_SHOWN = 8

@@ -12,7 +12,9 @@ from grader.course.decisions import CheckPoints
 from grader.course.records import SavedComment, digest
 from grader.course.views.rows import Row
 from grader.course.wording import describe
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.rubric import Check
+from grader.model.text import points
 from grader.review import marking
 from grader.review.choices import carry_out, require_no_total
 from grader.review.context import Notice, check_of, desk, marker, row_of, state
@@ -22,8 +24,6 @@ from grader.review.groups import find_groups
 from grader.review.history import Action
 from grader.review.marking import CommentEdit
 from grader.review.pages import marking_order, place_in
-from grader.rubric.model import Check
-from grader.text import points
 
 blueprint = Blueprint("actions", __name__)
 

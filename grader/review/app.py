@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 from grader.course.deciding import Conflict
 from grader.course.store import Damaged
 from grader.course.wording import describe
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 from grader.report.page import templates
 from grader.review import actions, pages
 from grader.review.context import MARKER_COOKIE, State, marker

@@ -14,9 +14,9 @@ from grader.course.store import Damaged
 from grader.course.views.marks import mark
 from grader.course.views.rows import Row
 from grader.course.wording import describe
-from grader.judge.scoring import rescored
-from grader.submission import code_name
-from grader.text import points
+from grader.model.submission import code_name
+from grader.model.text import points
+from grader.report.scoring import rescored
 
 MAX_PICKS = 8
 

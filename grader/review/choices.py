@@ -9,10 +9,10 @@ from grader.course.deciding import decided
 from grader.course.views.marks import mark
 from grader.course.views.rows import Row
 from grader.course.wording import describe
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
+from grader.model.text import points
 from grader.review.forms import AskFirst, typed_comment, typed_points
-from grader.rubric.model import Rubric
-from grader.text import points
 
 
 def carry_out(classroom: Classroom, row: Row) -> tuple[Account, str]:

@@ -8,10 +8,10 @@ from flask import abort, current_app, request
 from msgspec import Struct
 
 from grader.course.views.rows import Row
+from grader.model.rubric import Check
 from grader.review.desk import Desk
 from grader.review.history import Action, History
 from grader.review.similarity_search import SimilaritySearch
-from grader.rubric.model import Check
 
 MAX_NOTICES = 200
 MARKER_COOKIE = "marker"

@@ -10,7 +10,7 @@ from grader.course.executors.task import run_task
 from grader.course.records import digest
 from grader.course.views.publish import publish
 from grader.course.views.rows import Row, sorted_by_label
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 # Decisions come in bursts, and the files are written after the last of one.
 QUIET_SECONDS = 0.5

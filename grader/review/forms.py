@@ -11,9 +11,9 @@ from werkzeug import Response
 
 from grader.course.deciding import Conflict
 from grader.course.records import digest
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.text import printable
 from grader.review.context import state
-from grader.text import printable
 
 MAX_COMMENT_LENGTH = 10_000
 MAX_REMEMBERED_FORMS = 1000

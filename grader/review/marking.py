@@ -11,7 +11,7 @@ from grader.course.deciding import Conflict
 from grader.course.decisions import CheckPoints
 from grader.course.records import SavedComment, SavedComments
 from grader.course.views.rows import Row
-from grader.rubric.model import Check
+from grader.model.rubric import Check
 
 
 class CommentEdit(Struct, frozen=True):

@@ -15,6 +15,7 @@ from grader.course.records import Export, HandIn, digest
 from grader.course.views.dashboard import Statistics, in_order_of_need
 from grader.course.views.pages import adjusted
 from grader.course.views.rows import Row, search_form
+from grader.model.rubric import Check
 from grader.report import listing
 from grader.report.listing import ShownDocument
 from grader.review import marking, similar
@@ -22,7 +23,6 @@ from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
 from grader.review.context import check_of, desk, marker, row_of, state
 from grader.review.desk import public_id
 from grader.review.groups import Group, find_groups, with_newcomers
-from grader.rubric.model import Check
 
 DOWNLOADS = ("upload.csv", "feedback.zip", "grades.csv")
 SORTS: dict[str, Callable[[Row], Any]] = {

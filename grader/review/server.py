@@ -15,7 +15,7 @@ from waitress.server import create_server
 
 from grader.course.options import Request
 from grader.course.run import open_class
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 from grader.review.app import create_app
 from grader.review.desk import Desk
 

@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.errors import GradeError
-from grader.text import suggest
+from grader.model.errors import GradeError
+from grader.model.text import suggest
 
 if TYPE_CHECKING:
-    from grader.rubric.model import Rubric
+    from grader.model.rubric import Rubric
 
 # The install maps the top-level rubrics/ folder to this name.
 _package = import_module("grader.rubrics")
@@ -41,8 +41,8 @@ def find_rubric(name: str | PathLike[str]) -> Path:
 @cache
 def read_builtin(name: str) -> "Rubric":
     """A built-in rubric as it is written, without compiling its key."""
+    from grader.model.rubric import Rubric
     from grader.rubric.document import RubricFile
-    from grader.rubric.model import Rubric
 
     return RubricFile(builtin_rubrics()[name]).read(Rubric)
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.errors import GradeError
-from grader.rubric.model import Source
+from grader.model.errors import GradeError
+from grader.model.rubric import Source
+from grader.model.text import printable, suggest
 from grader.rubric.tables import NumberTable, counts_rows, read_table
-from grader.text import printable, suggest
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".asc")
 _NOT_TABLES = (".", "~$", "readme", "license", "licence")

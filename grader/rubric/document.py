@@ -10,9 +10,9 @@ from typing import Annotated, Any, NoReturn, TypeVar, Union, get_args, get_origi
 import msgspec
 import yaml
 
-from grader.errors import GradeError
-from grader.files import MIB, read_limited
-from grader.text import shorten, suggest
+from grader.model.errors import GradeError
+from grader.model.files import MIB, read_limited
+from grader.model.text import shorten, suggest
 
 MAX_RUBRIC_BYTES = MIB
 T = TypeVar("T")

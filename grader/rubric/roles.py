@@ -4,9 +4,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.languages.python.scenarios import defined_in, names_used
+from grader.model.rubric import Condition, Function, Rubric
 from grader.rubric.document import RubricFile
-from grader.rubric.model import Condition, Function, Rubric
+from grader.source.scenarios import defined_in, names_used
 
 AnyCondition = TypeVar("AnyCondition", bound=Condition)
 

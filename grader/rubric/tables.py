@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.errors import GradeError
-from grader.files import MIB, read_limited
+from grader.model.errors import GradeError
+from grader.model.files import MIB, read_limited
+from grader.model.text import printable, shorten
 from grader.rubric.summaries import find_summaries
-from grader.text import printable, shorten
 
 MAX_BYTES = 16 * MIB
 MAX_LINES = 500_000

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 from grader.sandbox.confine import attempts
 from grader.sandbox.connection import start_worker
 from grader.sandbox.isolation import LANDLOCK, SECCOMP, Isolation

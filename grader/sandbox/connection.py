@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from grader.files import cache_folder
+from grader.model.files import cache_folder
 from grader.sandbox import scratch, wire
 from grader.sandbox.isolation import (
     MAX_FILE_BYTES,

@@ -10,7 +10,7 @@ import os
 import sys
 from contextlib import suppress
 
-import grader
+from grader.model.package import PACKAGE_FOLDER
 
 # One thread for each library: a class uses the cores already, and a pool does not survive a fork.
 SETTINGS = {
@@ -72,7 +72,7 @@ def command(module: str) -> list[str]:
     own = {os.getcwd(), folder_of(real(sys.argv[0] if sys.argv else ""))}
     own -= {real(folder_of(os.__file__)), *(path for path in own if path.endswith("-packages"))}
     paths = [os.path.abspath(path) for path in sys.path if real(path) not in own]
-    home = folder_of(grader.__path__[0])
+    home = folder_of(str(PACKAGE_FOLDER))
     return [sys.executable, "-c", BOOTSTRAP.format(module), temporary_folder(), *paths, home]
 
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.errors import GradeError, NotAProgram, NotInstalled
 from grader.languages import language_of
+from grader.model.errors import GradeError, NotAProgram, NotInstalled
+from grader.model.values.tree import Arguments, Value
 from grader.sandbox import wire
 from grader.sandbox.connection import GARBLED, Budget, Connection, Ended, start_worker
 from grader.sandbox.isolation import Isolation
 from grader.sandbox.process import Interpreted, MachineFault, Start
-from grader.values.tree import Arguments, Value
 
 MAX_MESSAGE_BYTES = 5 << 20
 MAX_FATAL_STATEMENTS = 8

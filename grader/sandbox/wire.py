@@ -5,11 +5,11 @@ from typing import Annotated, BinaryIO
 import msgspec
 from msgspec import Meta, Struct
 
-from grader.sandbox.amendments import MAX_EDITS_LISTED, Amendment, Candidate, EditId
-from grader.slips import Description, Span
-from grader.submission import Submission
-from grader.text import shorten
-from grader.values.tree import Arguments, Value, size_of
+from grader.model.edits import Description, Span
+from grader.model.submission import Submission
+from grader.model.text import shorten
+from grader.model.values.tree import Arguments, Value, size_of
+from grader.sandbox.patches import MAX_EDITS_LISTED, Candidate, EditId, Patch
 
 HEADER_SIZE = 4
 Name = Annotated[str, Meta(max_length=200)]
@@ -79,11 +79,11 @@ class Calls(Message, frozen=True):
     raise_on_overflow: bool = False
     probe: bool = False
     """Whether it serves only a diagnosis, so that no fault in it may cost points."""
-    amendment: Amendment | None = None
+    patch: Patch | None = None
     tried: list[tuple[EditId, ...]] = []
     """For each call, further edits that hold for it alone."""
     max_steps: int = 0
-    """If it is not 0, the lines of the student's code that an amended call may run."""
+    """If it is not 0, the lines of the student's code that a patched call may run."""
     left_alone: list[str] = []
     """The arguments that a call must not change."""
     watched: str | None = None
@@ -150,6 +150,8 @@ class Fault(Message, frozen=True):
     """The class of the exception, and then its base classes."""
     unwritten: bool = False
     """Whether the code is still the starter's."""
+    endless: bool = False
+    """Whether a patched call was stopped at its limit of steps."""
     authors: bool = False
     """Whether it is the rubric's own scenario that is at fault."""
 

@@ -27,7 +27,6 @@ def client():
         yield client
 
 
-@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(client, run, tmp_path, out):
     write(tmp_path, {"secret.txt": "0.5"})
     peek = f"def sigmoid(z):\n    return float(open({str(tmp_path / 'secret.txt')!r}).read())\n"
@@ -50,7 +49,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(client, run, tmp_p
 @pytest.mark.parametrize(
     ("target", "value", "cause"),
     [
-        ("grader.course.executors.cluster.grader_digest", "older", "version of gradient-grader"),
+        ("grader.course.executors.cluster.code_digest", "older", "version of gradient-grader"),
         ("grader.sandbox.confine.landlock.version", 0, "cannot confine"),
     ],
 )
@@ -93,7 +92,6 @@ def test_a_worker_with_other_libraries_is_refused(client, run, tmp_path, module,
     assert f"version of {name}: 0.1, not {real}" in message
 
 
-@pytest.mark.slow
 def test_a_cluster_that_loses_its_last_worker_says_so(course, monkeypatch):
     """It goes at the worst moment: between finishing a task and handing over the result."""
     from grader.course.executors import cluster

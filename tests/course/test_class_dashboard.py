@@ -1,7 +1,6 @@
 import json
 import re
 
-import pytest
 from classroom import (
     CORRECT,
     MISSING_MEAN,
@@ -16,7 +15,6 @@ from classroom import (
 MARKUP = "<img src=x onerror=alert(1)> #50%?"
 
 
-@pytest.mark.slow
 def test_the_dashboard_in_a_browser(run, page, tmp_path, out):
     files = {
         "ada.py": CORRECT,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from grader.course.lms import read_gradebook
 from grader.course.sheet import for_spreadsheet
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),HW 1 (12),Current Score (2025)
 ,,,,,,Manual Posting,

@@ -25,8 +25,8 @@ from classroom import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.errors import GradeError
 from grader.handin.entries import list_zip
+from grader.model.errors import GradeError
 
 SEVERAL, REFUSED = ("", "several possible answers"), ("", "file refused")
 

@@ -20,7 +20,7 @@ from grader.course.decisions import CheckPoints
 from grader.course.options import Request
 from grader.course.run import open_class
 from grader.course.views.publish import publish
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 STARTER = "def double(x):\n    pass\ndef half(x):\n    pass\n"
 NEEDY = work(100).replace("return x / 2", "import fastmaths")
@@ -309,7 +309,7 @@ def test_a_fault_of_ours_is_exit_status_1_and_no_advice_to_upload(course, monkey
     course.write({"g.csv": canvas_export({101: ""}), "a/u101.py": work(60)})
     course.adjust("u101,,5,,,accept")
     with monkeypatch.context() as patch:
-        patch.setattr("grader.grading.grade_submission", fail)
+        patch.setattr("grader.grading.pipeline.grade_submission", fail)
         printed = course.start("a", "--gradebook", "g.csv", status=1)
     assert "out of memory" in listed(printed)["u101"]
     assert "Upload" not in printed

@@ -5,7 +5,6 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import pytest
 from classroom import PDF, Course, canvas_export, listed, work
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
@@ -187,7 +186,7 @@ class Term(RuleBasedStateMachine):
                 assert float(uploaded[str(id)]) == round(100 * score / self.out_of, 2)
 
 
-TestTerm = pytest.mark.slow(Term.TestCase)
+TestTerm = Term.TestCase
 TestTerm.settings = settings(
     derandomize=True,
     database=None,

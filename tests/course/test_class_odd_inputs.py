@@ -3,7 +3,7 @@
 from classroom import RUBRIC, listed, table, work, zipped
 
 from grader.course.executors.task import run_task
-from grader.errors import ReferenceFailed
+from grader.model.errors import ReferenceFailed
 
 
 def rename_checks(course, double, half):

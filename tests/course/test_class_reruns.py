@@ -25,7 +25,6 @@ def test_a_second_run_merges_and_grades_only_what_changed(run, tmp_path, out):
     assert (out / "students/cy.html").read_bytes() == page
 
 
-@pytest.mark.slow
 def test_a_changed_rubric_reaches_students_of_an_earlier_download(run, tmp_path, out):
     for folder in ("rubrics", "reference"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -50,7 +49,6 @@ def test_a_missing_package_is_no_zero(run, tmp_path, out):
     assert standings(out) == {"ada": FULL}
 
 
-@pytest.mark.slow
 def test_adjustments_reach_the_grades_and_the_page(run, tmp_path, out):
     files = {"ada.py": ONE_WRONG_ANSWER, "bob/a.py": CORRECT, "bob/b.py": ONE_WRONG_ANSWER}
     write(tmp_path / "a", files | {"cy.pdf": "", "di.pdf": "", "=1+1.py": CORRECT})

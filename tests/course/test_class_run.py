@@ -27,7 +27,6 @@ def with_sgd(body):
     return f"{CORRECT}\nimport os\ndef sgd(X, y, alpha, epochs, shuffle):\n    {body}\n"
 
 
-@pytest.mark.slow
 def test_a_mixed_class_of_200_scores_as_each_file_does_alone(grade, run, tmp_path, out):
     without_sgd = 69
     kinds = {
@@ -84,7 +83,6 @@ def has_ended(process):
 
 @linux
 @pytest.mark.parametrize("how", ["ctrl-c", "kill -9"])
-@pytest.mark.slow
 def test_an_interrupted_run_leaves_nothing_running_and_carries_on(run, tmp_path, out, how):
     process, expected = started_class(tmp_path, out)
     descendants = psutil.Process(process.pid).children(recursive=True)
@@ -105,7 +103,6 @@ def test_an_interrupted_run_leaves_nothing_running_and_carries_on(run, tmp_path,
 
 
 @linux
-@pytest.mark.slow
 def test_a_killed_judge_costs_nobody_and_a_second_run_must_wait(run, tmp_path, out):
     process, expected = started_class(tmp_path, out)
     process.send_signal(signal.SIGSTOP)
@@ -119,7 +116,6 @@ def test_a_killed_judge_costs_nobody_and_a_second_run_must_wait(run, tmp_path, o
 
 
 @linux
-@pytest.mark.slow
 def test_a_write_that_fails_midway_leaves_no_half_file(run, tmp_path, out):
     import resource
 

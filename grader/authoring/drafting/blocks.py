@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from grader.errors import GradeError
-from grader.text import shorten
+from grader.model.errors import GradeError
+from grader.model.text import shorten
 
 SOLUTION, HIDDEN_TESTS, MARK_SCHEME = "SOLUTION", "HIDDEN TESTS", "MARK SCHEME"
 IGNORE, PLUGIN, PROMPT = "IGNORE", "PLUGIN", "PROMPT"

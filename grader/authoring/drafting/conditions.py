@@ -29,10 +29,10 @@ from grader.authoring.drafting.solution import SourceStatement
 from grader.authoring.drafting.sources import Code, is_data, written
 from grader.authoring.drafting.transcribing import SEEN, Transcript
 from grader.authoring.drafting.writing import DraftRubric, YamlKeys
-from grader.key.record import MAX_NUMBERS_ON_DATA, MAX_NUMBERS_SMALL
-from grader.languages.python.scenarios import Student, load_scenarios
-from grader.values.convert import as_result
-from grader.values.tree import Array, Value, is_finite, leaves, opaque_part
+from grader.model.key import MAX_NUMBERS_ON_DATA, MAX_NUMBERS_SMALL
+from grader.model.values.convert import as_result
+from grader.model.values.tree import Array, Value, is_finite, leaves, opaque_part
+from grader.source.scenarios import Student, load_scenarios
 
 MAX_RAISES, TEST_TIMEOUT = 3, 1
 BY_HAND = "Write a scenario for it, with an `equal` or a `passes` check."

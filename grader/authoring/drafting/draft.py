@@ -22,9 +22,9 @@ from grader.authoring.drafting.solution import Solution, SourceStatement
 from grader.authoring.drafting.starter import answer_heading
 from grader.authoring.drafting.transcribing import assertions
 from grader.authoring.drafting.writing import DraftCheck, DraftRubric, YamlKeys, as_id
-from grader.errors import GradeError
-from grader.files import write_whole
-from grader.text import shorten
+from grader.model.errors import GradeError
+from grader.model.files import write_whole
+from grader.model.text import shorten
 
 RUBRIC = "rubric.yaml"
 TOTAL_POINTS = 100

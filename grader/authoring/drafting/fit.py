@@ -18,10 +18,10 @@ from grader.authoring.drafting.probing import (
 )
 from grader.authoring.drafting.ranges import RangeSearch
 from grader.authoring.rivals import other_signs
-from grader.rubric.model import Cases
-from grader.values.compare import Tolerance
-from grader.values.symmetry import aligned
-from grader.values.tree import Array, Value
+from grader.model.rubric import Cases
+from grader.model.values.compare import Tolerance
+from grader.model.values.symmetry import aligned
+from grader.model.values.tree import Array, Value
 
 SAMPLES = 6
 MIN_WITHIN = 1e-9

@@ -5,10 +5,10 @@ from contextlib import suppress
 from grader.authoring.child import TimeUp, time_limit
 from grader.authoring.drafting.fit import Fit
 from grader.authoring.drafting.probing import RELATIVE, Prober, largest
-from grader.key.differences import gradient
-from grader.values.compare import Tolerance
-from grader.values.convert import nested
-from grader.values.tree import Arguments, Array, size_of
+from grader.checks.differences import gradient
+from grader.model.values.compare import Tolerance
+from grader.model.values.convert import nested
+from grader.model.values.tree import Arguments, Array, size_of
 
 SAMPLES, MIN_AGREEING, TIMEOUT = 4, 3, 1
 # A result of zeros is the gradient of anything that is constant.

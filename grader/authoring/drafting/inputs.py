@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.authoring.drafting.recording import Link, Unknown
 from grader.authoring.drafting.sources import SCALARS, Code, as_array, library_of, written
-from grader.rubric.model import Input
+from grader.model.rubric import Input
 
 # Code that works on a negative rate, or on ten times the tolerance, was still not meant for it.
 # Only an argument's name can tell that, so these are the names that the field uses.

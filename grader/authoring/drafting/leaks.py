@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from grader.errors import GradeError
-from grader.notebooks import parse_notebook
-from grader.text import shorten
+from grader.model.errors import GradeError
+from grader.model.text import shorten
+from grader.source.notebooks import parse_notebook
 
 BLOCKS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME", "IGNORE")
 SINGLE_LINE = re.compile(r"[^#\s].*# ?SOLUTION|# (?:IGNORE|SEED)$")

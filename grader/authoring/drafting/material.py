@@ -13,11 +13,12 @@ from grader.authoring.drafting.solution import IMPORTS, Solution, SolutionFile, 
 from grader.authoring.drafting.sources import is_data
 from grader.authoring.drafting.starter import starter_files
 from grader.authoring.drafting.transcribing import Transcriber, assertions, steps_of
-from grader.files import write_whole
-from grader.key.modules import MAIN, MAX_DATA_BYTES, ReferenceFiles
+from grader.key.modules import MAX_DATA_BYTES
 from grader.key.reference import Reference
-from grader.key.trail import Trail
-from grader.rubric.model import Rubric
+from grader.model.files import write_whole
+from grader.model.key import MAIN, ReferenceFiles
+from grader.model.rubric import Rubric
+from grader.model.trail import Trail
 
 MAX_FAILURES_SHOWN = 3
 

@@ -10,8 +10,8 @@ import yaml
 from grader.authoring.drafting.blocks import CLOSING, OPENING, SOLUTION, check_markers, lines_in
 from grader.authoring.drafting.cells import SourceCell, Test, with_hidden_apart
 from grader.authoring.drafting.otter import OtterNotebook
-from grader.errors import GradeError
-from grader.notebooks import parse_notebook
+from grader.model.errors import GradeError
+from grader.source.notebooks import parse_notebook
 
 UNREADABLE = (msgspec.DecodeError, yaml.YAMLError, ValueError, TypeError, AttributeError, KeyError)
 AUTOTEST = re.compile(r"^([ \t]*)#(.*?)AUTOTEST(.*)", re.M)

@@ -16,14 +16,14 @@ from grader.authoring.drafting.inputs import CannotDraft
 from grader.authoring.drafting.plans import CallPlan, with_imports
 from grader.authoring.rivals import in_float32
 from grader.key.fairness import NUDGE, moved
-from grader.key.record import MAX_NUMBERS_SMALL
 from grader.languages.python.results import make_call
-from grader.languages.python.scenarios import Student, load_scenarios
-from grader.rubric.model import Cases
+from grader.model.key import MAX_NUMBERS_SMALL
+from grader.model.rubric import Cases
+from grader.model.text import shorten
+from grader.model.values.compare import Tolerance
+from grader.model.values.tree import Arguments, Array, Value, is_finite, leaves, opaque_part
 from grader.sandbox.wire import Calls
-from grader.text import shorten
-from grader.values.compare import Tolerance
-from grader.values.tree import Arguments, Array, Value, is_finite, leaves, opaque_part
+from grader.source.scenarios import Student, load_scenarios
 
 # Wide enough for float32, and for a small number added inside a logarithm.
 WITHIN, RELATIVE = 1e-5, 1e-4

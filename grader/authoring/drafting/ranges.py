@@ -13,8 +13,8 @@ from grader.authoring.drafting.plans import unused
 from grader.authoring.drafting.probing import Prober, Quality, sample
 from grader.authoring.drafting.shapes import Ranges, Shapes, Sizes
 from grader.authoring.drafting.sources import written
-from grader.rubric.model import Cases, Input
-from grader.values.tree import Array
+from grader.model.rubric import Cases, Input
+from grader.model.values.tree import Array
 
 SLOW_SECONDS, CASES, CASES_IF_SLOW = 0.005, 30, 8
 MAX_FACTOR = 3

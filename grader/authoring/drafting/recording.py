@@ -31,7 +31,7 @@ from grader.authoring.drafting.solution import (
     SourceStatement,
 )
 from grader.authoring.drafting.sources import Code, code_of, is_data, same
-from grader.text import shorten
+from grader.model.text import shorten
 
 # One statement may take the first. Once all have taken the second, each gets only the third.
 STATEMENT_TIMEOUT, TOTAL_SECONDS, HURRIED_TIMEOUT = 4, 10, 0.3

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from grader.authoring.drafting.inputs import COUNT, InputSlot, Lengths
 from grader.authoring.drafting.plans import CallPlan, unused
-from grader.rubric.model import Cases, Input
+from grader.model.rubric import Cases, Input
 
 Ranges = dict[InputSlot, Input]
 """How the entries of each input are drawn."""

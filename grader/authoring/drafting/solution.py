@@ -21,12 +21,12 @@ from grader.authoring.drafting.markers import (
     statements_of,
 )
 from grader.authoring.drafting.notebooks import read_notebook
-from grader.errors import GradeError
-from grader.files import read_limited
 from grader.key.modules import MAX_DATA_BYTES, MAX_SOURCE_BYTES, decode
 from grader.languages.python.cells import notebook_cell
 from grader.languages.python.names import Names, head
 from grader.languages.python.parse import Broken, parse
+from grader.model.errors import GradeError
+from grader.model.files import read_limited
 
 MAX_FILES = 100
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef)

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from grader.rubric.model import Cases, Input
+from grader.model.rubric import Cases, Input
 
 WIDTH = 100
 YamlKeys = dict[str, Any]

@@ -11,8 +11,8 @@ from typing import Any, cast
 
 from grader.course.executors.task import Done, Task, failure, next_if_room, run_task
 from grader.course.results import Setup
-from grader.errors import GradeError
-from grader.key.cache import grader_digest
+from grader.model.errors import GradeError
+from grader.model.package import code_digest
 from grader.sandbox.canary import require_confinement
 
 _CONNECT_TIMEOUT = 10
@@ -26,7 +26,7 @@ def _versions() -> dict[str, str]:
     import numpy
 
     return {
-        "gradient-grader": grader_digest()[:12],
+        "gradient-grader": code_digest()[:12],
         "Dask": cast(Any, distributed).__version__,
         "NumPy": numpy.__version__,
     }

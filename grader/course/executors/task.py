@@ -11,11 +11,11 @@ from grader.course.answers import answer_digests
 from grader.course.records import Result
 from grader.course.results import Setup
 from grader.course.views.pages import render_files
-from grader.errors import GradeError
-from grader.files import MIB
-from grader.judge.scoring import rescored
+from grader.model.errors import GradeError
+from grader.model.files import MIB
+from grader.model.submission import Submission
 from grader.report.record import Report
-from grader.submission import Submission
+from grader.report.scoring import rescored
 
 _MAX_UNDER_WAY = 40 * MIB
 

@@ -10,7 +10,7 @@ from grader.course.records import Export, Uploads
 from grader.course.sheet import read_spreadsheet
 from grader.course.store import Damaged, Ledger, content_digest
 from grader.course.uploads import first_export, note_export
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 
 def take_gradebook(ledger: Ledger, request: Request) -> tuple[Gradebook | None, Gradebook | None]:

@@ -14,11 +14,11 @@ from grader.course.account import Account
 from grader.course.intake.sources import Attempt
 from grader.course.records import HandIn, StoredFile, digest
 from grader.course.store import Ledger
-from grader.errors import GradeError
-from grader.files import MIB
 from grader.handin.entries import Entry, unpack, without_copy_number
 from grader.handin.programs import MAX_PROGRAMS, MAX_SEARCHED
-from grader.submission import code_name, size_limit
+from grader.model.errors import GradeError
+from grader.model.files import MIB
+from grader.model.submission import code_name, size_limit
 
 # Of files that are no programs, such as data and reports. The rest are kept by name alone.
 MAX_OTHER_BYTES = 20 * MIB

@@ -21,8 +21,8 @@ from grader.course.options import Request, another_assignment, check_same_rubric
 from grader.course.records import Assignment, Export, Options, Remarks
 from grader.course.results import Setup
 from grader.course.store import Ledger
-from grader.errors import GradeError
-from grader.submission import read_helpers
+from grader.model.errors import GradeError
+from grader.model.submission import read_helpers
 
 
 def take_in(

@@ -13,10 +13,10 @@ from grader.course.lms import recognise
 from grader.course.lms.system import Claim, Claims, Download
 from grader.course.roster import Roster
 from grader.course.student import PLAIN_FILES, Student, named
-from grader.errors import GradeError
 from grader.handin.entries import Entry, file_entry, is_archive, is_zip, list_folder, list_zip
-from grader.submission import code_name
-from grader.text import fold
+from grader.model.errors import GradeError
+from grader.model.submission import code_name
+from grader.model.text import fold
 
 _PAPERWORK = re.compile(
     r"(readme|licen[sc]e)(\.txt)?|requirements\.txt|index\.html"

@@ -6,8 +6,8 @@ from grader.course.lms import blackboard, brightspace, canvas, gradescope, moodl
 from grader.course.lms.gradebook import Gradebook
 from grader.course.lms.system import Claims, CourseSystem, Download
 from grader.course.sheet import Sheet, parse_sheet, read_spreadsheet
-from grader.errors import GradeError
-from grader.text import fold
+from grader.model.errors import GradeError
+from grader.model.text import fold
 
 # Where two could be meant, the earlier wins.
 SYSTEMS: dict[str, CourseSystem] = {

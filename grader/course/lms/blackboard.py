@@ -9,8 +9,8 @@ from grader.course.lms.gradebook import Gradebook
 from grader.course.lms.system import MAX_NAME, Claim, Claims, CourseSystem, Download
 from grader.course.sheet import Sheet
 from grader.course.student import Student, named
-from grader.errors import GradeError
-from grader.text import fold
+from grader.model.errors import GradeError
+from grader.model.text import fold
 
 _NAME = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _COLUMN = re.compile(

@@ -8,7 +8,7 @@ from grader.course.lms.gradebook import Grade, Gradebook, Seat
 from grader.course.lms.system import Claim, Claims, CourseSystem, Download
 from grader.course.sheet import Sheet
 from grader.course.student import Student, name_words, named
-from grader.errors import GradeError
+from grader.model.errors import GradeError
 
 _NAME = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<date>(?:(?! - ).)*?\d{4}(?:(?! - ).)*?)"

@@ -8,7 +8,7 @@ from grader.course.lms.gradebook import Gradebook, Seat
 from grader.course.lms.system import Claim, Claims, CourseSystem, Download, Recipient
 from grader.course.sheet import Sheet
 from grader.course.student import Student, name_words, named
-from grader.text import fold
+from grader.model.text import fold
 
 _FILE = r"_(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?:text|link)\.html)"
 _ID_AND_FILE = r"_(?P<late>LATE_|late_)?(?P<id>[1-9]\d*)" + _FILE

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from grader.course.sheet import Sheet, quoted, to_csv
 from grader.course.student import PLAIN_FILES, Student, named
-from grader.errors import GradeError
-from grader.text import fold
+from grader.model.errors import GradeError
+from grader.model.text import fold
 
 _OTHER_IDS = (
     *("SIS User ID", "SIS Login ID", "Student ID", "ID number", "OrgDefinedId"),

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from grader.course.lms.system import Claim, Claims, CourseSystem, Download
 from grader.course.student import named
-from grader.errors import GradeError
-from grader.files import MIB
 from grader.handin.entries import Entry
+from grader.model.errors import GradeError
+from grader.model.files import MIB
 
 _INDEX = "submission_metadata.yml"
 _MAX_INDEX = 256 * MIB

@@ -13,8 +13,8 @@ from grader.course.lms.gradebook import Grade, Gradebook, Seat
 from grader.course.lms.system import Claim, Claims, CourseSystem, Download, Recipient
 from grader.course.sheet import Sheet
 from grader.course.student import Student, named
-from grader.errors import GradeError
-from grader.text import fold, points
+from grader.model.errors import GradeError
+from grader.model.text import fold, points
 
 # The default group, of everyone who is in no other, has no id.
 _NAME = re.compile(

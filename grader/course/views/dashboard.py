@@ -8,9 +8,9 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from grader.course.views.rows import Row
+from grader.model.rubric import Check, Rubric
+from grader.model.text import points
 from grader.report.page import templates
-from grader.rubric.model import Check, Rubric
-from grader.text import points
 
 _BINS = 10
 

@@ -15,11 +15,11 @@ from grader.course.lms.system import CourseSystem
 from grader.course.records import digest
 from grader.course.store import Damaged
 from grader.course.views.rows import Row
-from grader.errors import GradeError
+from grader.model.errors import GradeError
+from grader.model.submission import is_notebook
+from grader.model.text import points, printable
 from grader.report.record import Report
 from grader.report.terminal import quotation
-from grader.submission import is_notebook
-from grader.text import points, printable
 
 
 class Feedback:

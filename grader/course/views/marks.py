@@ -18,8 +18,8 @@ from grader.course.lapses import installed_packages, lapsed
 from grader.course.making import completed, is_mark, out_of
 from grader.course.records import CheckSummary, Result, StudentStatus
 from grader.course.wording import describe, title_of
-from grader.rubric.model import Rubric
-from grader.text import points
+from grader.model.rubric import Rubric
+from grader.model.text import points
 
 _NOT_THERE = Result(status="not in the download", reason="No submission was in the download.")
 _NOT_YET = Result(status="grader failed", reason="It has not been graded yet.")

@@ -7,11 +7,11 @@ from grader.course.account import Account
 from grader.course.decisions import Amount, CheckPoints, Decision, Pick, Total
 from grader.course.records import digest
 from grader.course.views.marks import Mark, mark
+from grader.model.rubric import Rubric, Status
+from grader.model.submission import Submission
+from grader.model.text import points
 from grader.report.page import render_page, templates
-from grader.report.record import CheckResult, PlotChoice, Report, Status
-from grader.rubric.model import Rubric
-from grader.submission import Submission
-from grader.text import points
+from grader.report.record import CheckResult, PlotChoice, Report
 
 
 def page_inputs(rubric: Rubric, account: Account, setup: str) -> str:

@@ -15,9 +15,9 @@ from grader.course.views import tables
 from grader.course.views.dashboard import render_dashboard
 from grader.course.views.feedback import Feedback
 from grader.course.views.rows import Row
-from grader.errors import GradeError
-from grader.files import replacing
-from grader.text import shorten
+from grader.model.errors import GradeError
+from grader.model.files import replacing
+from grader.model.text import shorten
 
 _LISTED = 10
 

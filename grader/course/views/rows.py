@@ -17,8 +17,8 @@ from grader.course.records import CheckSummary, Result, StudentStatus, Uploads
 from grader.course.roster import Roster
 from grader.course.sheet import quoted
 from grader.course.views.marks import Mark, mark
-from grader.rubric.model import Rubric
-from grader.text import fold, points
+from grader.model.rubric import Rubric
+from grader.model.text import fold, points
 
 Question = Literal["", "draft", "namesakes", "group points", "gradebook grade"]
 

@@ -7,7 +7,7 @@ from grader.course.lms.gradebook import Gradebook
 from grader.course.records import Published, Scores, digest
 from grader.course.sheet import for_spreadsheet
 from grader.course.views.rows import Row
-from grader.rubric.model import Rubric
+from grader.model.rubric import Rubric
 
 Cells = list[str | float | None]
 _FIRST_COLUMNS = ("student", "score", "max_score", "status", "late")

@@ -6,8 +6,8 @@ from grader.languages.octave import standins
 from grader.languages.octave.interpreter import OctaveError
 from grader.languages.octave.program import LOCAL_SUFFIX, Program
 from grader.languages.octave.source import FunctionPiece, Piece
+from grader.model.text import shorten
 from grader.sandbox.wire import Fault
-from grader.text import shorten
 
 MAX_FRAMES = 3
 # Octave's errors have no class, so one that the code raises on purpose passes for any of these.

@@ -5,14 +5,20 @@ They are only searched as text, since parsing is for the confined worker.
 
 import re
 
-from grader.errors import GradeError
-from grader.files import MIB
 from grader.handin.entries import Entry, without_copy_number
 from grader.handin.programs import refuse_too_many, shared_depth
-from grader.languages import SUFFIXES
 from grader.languages.octave.syntax import NOT_WRITTEN
-from grader.rubric.model import Rubric
-from grader.submission import ANSWERS, MAX_CODE_BYTES, Submission, code_name, size_limit
+from grader.model.errors import GradeError
+from grader.model.files import MIB
+from grader.model.rubric import Rubric
+from grader.model.submission import (
+    ANSWERS,
+    MAX_CODE_BYTES,
+    SUFFIXES,
+    Submission,
+    code_name,
+    size_limit,
+)
 
 DATA_SUFFIXES = (".txt", ".csv", ".dat", ".mat")
 MAX_DATA_BYTES = 20 * MIB

@@ -6,8 +6,8 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
-from grader.errors import GradeError, NotInstalled
 from grader.languages.octave.standins import on_the_path
+from grader.model.errors import GradeError, NotInstalled
 from grader.sandbox.launch import uses_seatbelt
 from grader.sandbox.process import Interpreted
 from grader.sandbox.wire import Load

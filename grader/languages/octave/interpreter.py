@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.languages.octave.syntax import dimensions, expression
+from grader.model.values.tree import Array, EntryType, Fields, Key, Opaque, Value, children, stacked
 from grader.sandbox.process import Pipes
-from grader.values.tree import Array, EntryType, Fields, Key, Opaque, Value, children, stacked
 
 HEADER = struct.Struct("dd")
 # The status of a reply, where it is not 0 for success.

@@ -12,10 +12,10 @@ from grader.languages.octave.script import Announce, Scripts
 from grader.languages.octave.source import FunctionPiece, Piece
 from grader.languages.octave.syntax import identifier, signature
 from grader.languages.python.binding import Binding, Mismatch
+from grader.model.submission import ANSWERS
+from grader.model.text import nearest, shorten
+from grader.model.values.tree import Array, Fields, Value
 from grader.sandbox.wire import MAX_ANSWER_LENGTH, Fault, Found, Load, Loaded, Wanted
-from grader.submission import ANSWERS
-from grader.text import nearest, shorten
-from grader.values.tree import Array, Fields, Value
 
 MAX_NOTES = 6
 NO_SCENARIOS = "This check runs Python code against yours, so it cannot grade Matlab or Octave."

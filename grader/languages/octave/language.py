@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from grader.languages import Language
 from grader.languages.octave import install, syntax
-from grader.submission import ANSWERS
+from grader.model.submission import ANSWERS
 
 if TYPE_CHECKING:
     from collections.abc import Collection
 
     from grader.handin.entries import Entry
-    from grader.key.record import AnswerKey
-    from grader.rubric.model import Rubric
+    from grader.model.key import AnswerKey
+    from grader.model.rubric import Rubric
+    from grader.model.submission import Submission
+    from grader.model.values.tree import Arguments
     from grader.sandbox.process import Job
     from grader.sandbox.wire import Found, Load
-    from grader.submission import Submission
-    from grader.values.tree import Arguments
 
 
 class Octave(Language):
@@ -25,7 +25,10 @@ class Octave(Language):
 
     title = "Octave"
     comment = "%"
-    is_python = False
+    can_edit = False
+    tells_vectors_apart = False
+    reports_overflow = False
+    sums_along_single_rows = True
     apt_packages = ("octave",)
 
     def job(self, load: Load) -> Job:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from grader.errors import GradeError
-from grader.languages import SUFFIXES
 from grader.languages.octave import standins
 from grader.languages.octave.interpreter import PRIVATE
 from grader.languages.octave.source import FunctionPiece, Piece, SourceFile, statements
+from grader.model.errors import GradeError
+from grader.model.submission import SUFFIXES
 from grader.sandbox.wire import Load
 
 MAX_FUNCTIONS = 400

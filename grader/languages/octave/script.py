@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from grader.errors import GradeError
 from grader.languages.octave.explain import explain
 from grader.languages.octave.interpreter import Interpreter, OctaveError
 from grader.languages.octave.program import Program
 from grader.languages.octave.source import Piece, clauses
+from grader.model.errors import GradeError
+from grader.model.values.tree import Value
 from grader.sandbox.wire import Fault
-from grader.values.tree import Value
 
 MAX_STATEMENTS = 400
 MAX_NUMBERS = 1_000_000

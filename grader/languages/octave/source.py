@@ -13,10 +13,10 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from xml.etree import ElementTree
 
-from grader.errors import GradeError
 from grader.languages.octave.syntax import NOT_WRITTEN
 from grader.languages.octave.tokens import CLOSERS, OPENERS, Token, tokenize
-from grader.submission import MAX_NOTEBOOK_BYTES
+from grader.model.errors import GradeError
+from grader.model.submission import MAX_NOTEBOOK_BYTES
 
 WORD_PROCESSING = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 # Older versions of Octave accept these.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from grader.languages.octave.tokens import KEYWORDS
-from grader.values.show import MAX_PASTED
-from grader.values.tree import Array, Fields, Items, Opaque, Table, Value, keyed, stacked
+from grader.model.values.show import MAX_PASTED
+from grader.model.values.tree import Array, Fields, Items, Opaque, Table, Value, keyed, stacked
 
 NOT_WRITTEN = "error('Not written yet.');"
 

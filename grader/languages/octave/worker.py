@@ -5,18 +5,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
-from grader.errors import GradeError
-from grader.languages.octave.amending import amended_sources, as_request
 from grader.languages.octave.explain import explain
 from grader.languages.octave.interpreter import Interpreter, OctaveEnded, OctaveError, OctaveReply
 from grader.languages.octave.inventory import GradedFunction, Inventory
+from grader.languages.octave.patching import amended_sources, as_request
 from grader.languages.octave.program import is_code
 from grader.languages.octave.syntax import as_matrices, identifier
+from grader.model.errors import GradeError
+from grader.model.text import shorten
+from grader.model.values.convert import nested
+from grader.model.values.tree import Fields, Items, Opaque, Value, size_of
 from grader.sandbox import wire
 from grader.sandbox.process import Pipes
-from grader.text import shorten
-from grader.values.convert import nested
-from grader.values.tree import Fields, Items, Opaque, Value, size_of
 
 
 def serve(requests: BinaryIO, replies: BinaryIO, pipes: Pipes) -> None:
@@ -83,11 +83,11 @@ class Relay:
             return
         entry, gateway = inventory.entries[name], self._gateway
         assert isinstance(entry, GradedFunction)
-        if request.amendment:
+        if request.patch:
             gateway = self._amended_gateway
             graded = list(self._wanted.values())
             self._octave.ask(
-                "amend", as_request(request.amendment, graded, count_steps=request.count_steps)
+                "amend", as_request(request.patch, graded, count_steps=request.count_steps)
             )
         calls = [
             Items(tuple(as_matrices(given[argument]) for argument in self._order_of(name)))

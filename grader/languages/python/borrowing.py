@@ -10,10 +10,10 @@ import numpy as np
 from grader.languages.python.binding import Binding
 from grader.languages.python.results import split_results
 from grader.languages.python.steps import StepLimit, TooManySteps
-from grader.sandbox.amendments import Loan
+from grader.model.values.convert import as_argument, to_python
+from grader.model.values.tree import Arguments, Value
+from grader.sandbox.patches import Loan
 from grader.sandbox.wire import Wanted
-from grader.values.convert import as_argument, to_python
-from grader.values.tree import Arguments, Value
 
 MAX_OWN_STEPS = 300_000
 Ask = Callable[[str, Arguments], list[Value] | None]

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from grader.languages.python.inventory import Inventory
 from grader.languages.python.libraries import Usage
-from grader.languages.python.scenarios import Student, libraries_in, load_scenarios
+from grader.model.text import shorten
 from grader.sandbox.wire import Fault, Found, Loaded, Needs, Wanted, sendable
-from grader.text import shorten
+from grader.source.scenarios import Student, libraries_in, load_scenarios
 
 
 class Unavailable(BaseException):

@@ -4,10 +4,10 @@ import re
 import textwrap
 from typing import Any, NamedTuple
 
-from grader.errors import GradeError
-from grader.files import MIB
-from grader.notebooks import parse_notebook
-from grader.submission import MAX_CODE_BYTES, is_notebook
+from grader.model.errors import GradeError
+from grader.model.files import MIB
+from grader.model.submission import MAX_CODE_BYTES, is_notebook
+from grader.source.notebooks import parse_notebook
 
 # Every other cell magic (%%bash, %%html) means that the cell is not run as Python.
 PYTHON_CELL_MAGICS = ("time", "capture", "prun")

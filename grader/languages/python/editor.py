@@ -12,8 +12,8 @@ from typing import Any
 
 from grader.languages.python.edits import EditableFunction, functions_in
 from grader.languages.python.edits.feeding import results_fed
-from grader.sandbox.amendments import FUNCTION_IDS, MAX_EDITS_LISTED, Candidate, EditId
-from grader.slips import Description
+from grader.model.edits import Description
+from grader.sandbox.patches import FUNCTION_IDS, MAX_EDITS_LISTED, Candidate, EditId
 
 # These can mend a call by changing a line that it never reached.
 MOVES = ("indentation", "position", "statement")

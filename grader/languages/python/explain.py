@@ -13,7 +13,7 @@ from grader.languages.python.modules import MAIN_NAME, Project, StudentModule
 from grader.languages.python.names import ANY_NAME, dotted, head
 from grader.languages.python.program import Program
 from grader.languages.python.run import FailedStatement, Run
-from grader.text import nearest, shorten
+from grader.model.text import nearest, shorten
 
 CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
 ADVICE: dict[type[BaseException], str] = {

@@ -4,7 +4,6 @@ import ast
 import sys
 from itertools import islice
 
-from grader.errors import GradeError
 from grader.languages.python.answers import answers_in, as_constant
 from grader.languages.python.binding import Binding, Mismatch
 from grader.languages.python.explain import Explainer
@@ -15,9 +14,10 @@ from grader.languages.python.names import head
 from grader.languages.python.notes import advice_on, notes_on
 from grader.languages.python.plan import Role
 from grader.languages.python.run import Run
+from grader.model.errors import GradeError
+from grader.model.submission import ANSWERS, files_fitting
+from grader.model.text import nearest
 from grader.sandbox.wire import Fault, Found, Load, Loaded, Needs, Wanted, sendable
-from grader.submission import ANSWERS, files_fitting
-from grader.text import nearest
 
 
 class Inventory:

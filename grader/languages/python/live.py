@@ -24,7 +24,7 @@ from grader.languages.python.known import is_library
 from grader.languages.python.names import head
 from grader.languages.python.program import Program
 from grader.languages.python.statements import Statement
-from grader.submission import MAX_CODE_BYTES, Submission, read_helpers
+from grader.model.submission import MAX_CODE_BYTES, Submission, read_helpers
 
 NAME = "notebook.ipynb"
 MAX_VALUE_ITEMS = 20_000

@@ -8,7 +8,6 @@ from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any
 
-from grader.errors import GradeError
 from grader.languages.python import standins
 from grader.languages.python.cells import Cell, read_cells
 from grader.languages.python.layout import Address, ModuleMap, address_of
@@ -17,7 +16,8 @@ from grader.languages.python.program import Program
 from grader.languages.python.run import Run
 from grader.languages.python.script import Script
 from grader.languages.python.statements import Statement
-from grader.submission import Submission
+from grader.model.errors import GradeError
+from grader.model.submission import Submission
 
 Announce = Callable[[str, bool], None]
 """Told the place of each statement before it runs, and whether it may take long."""

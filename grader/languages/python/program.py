@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from grader.errors import GradeError
 from grader.languages.python.cells import Cell
 from grader.languages.python.names import ANY_NAME, head, resolve, root
 from grader.languages.python.parse import Broken, file_run_by, parse
 from grader.languages.python.statements import Statement
+from grader.model.errors import GradeError
 
 MAX_FILES_RUN = 50
 # A notebook of 2,000 statements on one table stays below this, which takes about a second.

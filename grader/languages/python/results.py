@@ -10,10 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from grader.languages.python.steps import StepCounter
+from grader.model.values.changes import is_spoiled
+from grader.model.values.convert import as_result, attributes_of, nested, unpack
+from grader.model.values.tree import Arguments, Value
 from grader.sandbox.wire import Calls, Fault, Returned
-from grader.values.changes import is_spoiled
-from grader.values.convert import as_result, attributes_of, nested, unpack
-from grader.values.tree import Arguments, Value
 
 
 def make_call(

@@ -6,9 +6,9 @@ This runs outside the sandbox, so nothing here parses Python.
 import re
 from collections.abc import Collection
 
-from grader.errors import GradeError
 from grader.handin.outline import Outline
 from grader.languages.python.cells import first_path, read_cells
+from grader.model.errors import GradeError
 
 # Each pattern is anchored and bounded, which keeps the search of a large file quick.
 _DEFINITION = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from grader.slips import Span
+from grader.model.edits import Span
 
 MAX_LINE, MAX_FILE_NAME = 400, 200
 

@@ -6,10 +6,10 @@ from types import FrameType
 from typing import Any
 
 from grader.languages.python.spans import span_of
-from grader.slips import Span
-from grader.values.changes import changed_parts
-from grader.values.convert import nested, unpack
-from grader.values.tree import Arguments, Value
+from grader.model.edits import Span
+from grader.model.values.changes import changed_parts
+from grader.model.values.convert import nested, unpack
+from grader.model.values.tree import Arguments, Value
 
 # The argument is looked at after each line, which is too slow for a long run.
 MAX_LINES_WATCHED = 20_000

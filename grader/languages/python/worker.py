@@ -5,16 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
-from grader.errors import GradeError
 from grader.languages.python import surroundings
-from grader.languages.python.amending import Amender
 from grader.languages.python.callables import Callables, Unavailable
 from grader.languages.python.inventory import Inventory
 from grader.languages.python.modules import Project
+from grader.languages.python.patching import Patcher
 from grader.languages.python.results import make_call, with_exception
 from grader.languages.python.watching import changing_line
+from grader.model.errors import GradeError
+from grader.model.values.tree import Arguments, Value
 from grader.sandbox import wire
-from grader.values.tree import Arguments, Value
 
 
 class Worker:
@@ -31,19 +31,19 @@ class Worker:
             match request:
                 case wire.Load():
                     self._load(request)
-                case wire.Calls(amendment=None):
+                case wire.Calls(patch=None):
                     self._call(request)
                 case wire.Calls():
-                    for outcome in self._amender.outcomes(request):
+                    for outcome in self._patcher.outcomes(request):
                         self._send(outcome)
                 case wire.Survey():
-                    self._send(self._amender.survey(request))
+                    self._send(self._patcher.survey(request))
                 case wire.Describe():
-                    self._send(self._amender.describe(request))
+                    self._send(self._patcher.describe(request))
 
     @cached_property
-    def _amender(self) -> Amender:
-        return Amender(self._callables, self._borrow)
+    def _patcher(self) -> Patcher:
+        return Patcher(self._callables, self._borrow)
 
     def _borrow(self, function: str, arguments: Arguments) -> list[Value] | None:
         self._send(wire.Borrow(function, arguments))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-import grader
+from grader.model.package import PACKAGE_FOLDER
 from grader.sandbox.isolation import MAX_FILE_BYTES, MAX_OPEN_FILES
 
 LINUX_FILES = (
@@ -67,7 +67,7 @@ def _policy(
     roots = {*system, *python, *packages, *linked, numpy_home, *libraries}
     readable = set(map(os.path.realpath, roots))
     graders = [copy for root in readable for copy in _graders_in(Path(root))]
-    graders += [*grader.__path__, str(Path(grader.__file__).resolve().parent)]
+    graders += [str(PACKAGE_FOLDER), str(PACKAGE_FOLDER.resolve())]
     hidden = frozenset(map(os.path.realpath, (*map(os.fsdecode, private), *graders)))
     return Policy(frozenset(readable - hidden), hidden, changed_at)
 

@@ -14,12 +14,12 @@ from grader.languages.python.edits.scope import (
     is_number,
     is_read,
 )
-from grader.slips import Kind
+from grader.model.edits import EditKind
 
 SUMS, PRODUCTS = (ast.Add, ast.Sub), (ast.Mult, ast.Div)
 VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp)
 FORGOTTEN_FUNCTIONS = {"sqrt": 4, "sum": 4, "mean": 4, "abs": 4, "exp": 5, "log": 5}
-FORGOTTEN_INDICES: dict[str, tuple[Kind, int]] = {
+FORGOTTEN_INDICES: dict[str, tuple[EditKind, int]] = {
     "1:": ("index", 4),
     ":, None": ("shape", 4),
     ":-1": ("index", 6),
@@ -38,7 +38,7 @@ def removals(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
         case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
             yield Option("condition", 2, operand)
         case ast.BinOp(left, operator, right):
-            kind: Kind = "term" if isinstance(operator, SUMS) else "factor"
+            kind: EditKind = "term" if isinstance(operator, SUMS) else "factor"
             kind = "range" if place.is_whole else kind
             name = type(operator).__name__
             yield Option(kind, 3 - is_number(right), left, f"no {name} {ast.unparse(right)}")
@@ -104,7 +104,7 @@ def _is_value(place: ExpressionPlace, scope: Scope) -> bool:
 
 
 def _factors(node: ast.expr, scope: Scope) -> Iterator[Option]:
-    def scaled(kind: Kind, cost: int, operator: type[ast.operator], by: ast.expr) -> Option:
+    def scaled(kind: EditKind, cost: int, operator: type[ast.operator], by: ast.expr) -> Option:
         recipe = f"{operator.__name__} {by.id if isinstance(by, ast.Name) else ast.unparse(by)}"
         return Option(kind, cost, ast.BinOp(node, operator(), by), recipe)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from grader.slips import Kind
+from grader.model.edits import EditKind
 
 Located = ast.expr | ast.stmt
 
@@ -36,7 +36,7 @@ class Edit(NamedTuple):
     `changes` what goes into each slot. Edits with the same `recipe` do the same at other places.
     """
 
-    kind: Kind
+    kind: EditKind
     cost: int
     nodes: tuple[Located, ...]
     changes: tuple[tuple[Slot, Any], ...]

@@ -14,7 +14,7 @@ from grader.languages.python.edits.scope import (
     is_number,
     is_read,
 )
-from grader.slips import Kind
+from grader.model.edits import EditKind
 
 MAX_ITEMS_SWAPPED = 6
 # For each operator, what may have been meant, at what cost.
@@ -68,7 +68,7 @@ REDUCTIONS = {*REDUCTION_NAMES.split(), "argsort", "any", "all", "concatenate", 
 class Option(NamedTuple):
     """What could stand in an expression's place."""
 
-    kind: Kind
+    kind: EditKind
     cost: int
     new: ast.expr
     recipe: str = ""
@@ -129,7 +129,7 @@ def _swaps(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
 def _operators(node: ast.BinOp, scope: Scope) -> Iterator[Option]:
     old = type(node.op)
     for new, cost in OPERATORS.get(old, {}).items():
-        kind: Kind = "sign" if {old, new} == {ast.Add, ast.Sub} else "operator"
+        kind: EditKind = "sign" if {old, new} == {ast.Add, ast.Sub} else "operator"
         yield Option(kind, cost, altered(node, op=new()), f"{old.__name__}>{new.__name__}")
     if old in (ast.Sub, ast.Div, ast.MatMult, ast.Pow):
         swapped = altered(node, left=node.right, right=node.left)
@@ -162,7 +162,7 @@ def _numbers(old: float, place: ExpressionPlace, scope: Scope) -> Iterator[Optio
     if not old % 1:
         costs |= dict.fromkeys([int(old) + 1, int(old) - 1], 2)
     parent = place.slot.parent
-    kind: Kind = "index" if place.is_whole else "constant"
+    kind: EditKind = "index" if place.is_whole else "constant"
     if isinstance(parent, ast.keyword) and place.is_whole:
         kind = "axis"
     elif called_name(parent) == "range":
@@ -183,7 +183,7 @@ def _variables(node: ast.Name, place: ExpressionPlace, scope: Scope) -> Iterator
     if isinstance(place.slot.parent, (ast.For, ast.comprehension)) and not is_read(node):
         return
     is_global = scope.is_global(old)
-    kind: Kind = "global" if is_global and old in top_level.variables else "variable"
+    kind: EditKind = "global" if is_global and old in top_level.variables else "variable"
     # A list that ends up inside itself takes very long to read.
     is_stored = isinstance(place.slot.parent, ast.Assign) or (
         called_name(place.slot.parent) == "append"
@@ -212,7 +212,7 @@ def _functions(node: ast.Call, scope: Scope) -> Iterator[Option]:
             continue
         method = isinstance(node.func, ast.Attribute)
         function = altered(node.func, attr=new) if method else top_level.numpy(new)
-        kind: Kind = "average" if (old, new) == ("sum", "mean") else "function"
+        kind: EditKind = "average" if (old, new) == ("sum", "mean") else "function"
         yield Option(kind, 2, altered(node, func=function), f"{old}>{new}")
         if not method and new in ("min", "max"):
             yield Option("function", 1, altered(node, func=load(new)), f"{old}>own {new}")
@@ -236,12 +236,12 @@ def _arguments(node: ast.Call, scope: Scope) -> Iterator[Option]:
         yield Option("order", 2 if len(node.args) == 2 else 3, altered(node, args=swapped))
     for keyword in node.keywords:
         rest = [other for other in node.keywords if other is not keyword]
-        kind: Kind = "axis" if keyword.arg in ("axis", "dim", "keepdims") else "function"
+        kind: EditKind = "axis" if keyword.arg in ("axis", "dim", "keepdims") else "function"
         yield Option(kind, 2, altered(node, keywords=rest), f"no {keyword.arg}")
 
     def with_keywords(cost: int, **added: int) -> Option:
         new = [ast.keyword(key, ast.Constant(value)) for key, value in added.items()]
-        kind: Kind = "function" if "ddof" in added else "axis"
+        kind: EditKind = "function" if "ddof" in added else "axis"
         return Option(kind, cost, altered(node, keywords=node.keywords + new), str(added))
 
     if name in REDUCTIONS and isinstance(node.func, ast.Attribute):

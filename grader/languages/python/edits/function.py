@@ -19,8 +19,8 @@ from grader.languages.python.edits.scope import Definition, Scope, TopLevel
 from grader.languages.python.edits.statements import statement_edits
 from grader.languages.python.parse import parse
 from grader.languages.python.spans import span_of
-from grader.slips import MAX_EDITS_OF_A_FUNCTION, Description, Span
-from grader.text import shorten
+from grader.model.edits import MAX_EDITS_OF_A_FUNCTION, Description, Span
+from grader.model.text import shorten
 
 # Edits that cost more than this are too many to try in twos.
 MAX_COST_REPEATED = 4

@@ -8,7 +8,7 @@ from grader.languages.python.edits.additions import index
 from grader.languages.python.edits.edit import Edit, Slot, altered, load, with_context
 from grader.languages.python.edits.exchanges import OPERATORS
 from grader.languages.python.edits.scope import Scope, is_inert, is_number
-from grader.slips import Kind
+from grader.model.edits import EditKind
 
 BLOCKS, LOOPS = (ast.For, ast.While, ast.If), (ast.For, ast.While)
 TARGETS = (ast.Name, ast.Attribute, ast.Subscript)
@@ -40,13 +40,13 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
 
 
 def _rewritten(node: ast.stmt, slot: Slot, scope: Scope) -> Iterator[Edit]:
-    def edit(kind: Kind, cost: int, new: ast.stmt, recipe: str = "") -> Edit:
+    def edit(kind: EditKind, cost: int, new: ast.stmt, recipe: str = "") -> Edit:
         return Edit(kind, cost, (node,), ((slot, new),), recipe)
 
     match node:
         case ast.AugAssign(target, old, value):
             for new, cost in OPERATORS.get(type(old), {}).items():
-                kind: Kind = "sign" if {type(old), new} == {ast.Add, ast.Sub} else "operator"
+                kind: EditKind = "sign" if {type(old), new} == {ast.Add, ast.Sub} else "operator"
                 recipe = f"{type(old).__name__}>{new.__name__}"
                 yield edit(kind, cost, altered(node, op=new()), recipe)
             yield edit("assignment", 2, ast.Assign([target], value), "=")

@@ -1,0 +1,1 @@
+"""Attributing: which slip each failure comes from, and so what the submission scores."""

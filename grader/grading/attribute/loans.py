@@ -1,0 +1,59 @@
+"""Which faulty functions the reference may answer for, so that their callers can be judged.
+
+A loan is there to reach work of the student's own, and must never do that work.
+"""
+
+from grader.grading.attribute.patch_runner import PatchRunner
+from grader.grading.attribute.state import States
+from grader.grading.attribute.subjects import subjects_of
+from grader.grading.judge.tester import Tester
+from grader.grading.judge.trial import Trial
+from grader.model.key import AnswerKey
+from grader.sandbox.patches import Loan, Patch
+
+
+class Loans:
+    """The rules of lending, for one submission."""
+
+    def __init__(self, key: AnswerKey, states: States) -> None:
+        self._key, self._states = key, states
+        self._subjects: dict[str, frozenset[str]] = {}
+
+    def lendable(self, tester: Tester, function: str) -> list[str]:
+        """The faulty functions that a check of this one may borrow, where there is a reference."""
+        bases = self._states.faulty_bases(tester, function)
+        return [base for base in bases if self._may_lend(base, function)]
+
+    def _may_lend(self, base: str, function: str) -> bool:
+        key = self._key
+        if function not in self._subjects:
+            self._subjects[function] = subjects_of(key, function)
+        subjects = self._subjects[function]
+        if key.rubric.functions[base].role != "function" or not subjects:
+            return False
+        # What a function reaches includes itself, so no subject is lent either.
+        if not subjects.isdisjoint(key.reach[base]):
+            return False
+        return base in key.reach[function] or not self._states[base].is_blank
+
+    def available(self, tester: Tester, function: str) -> dict[str, Loan]:
+        """The loans that can be made to a check of this function. A student bundle has none."""
+        if not self._key.reference:
+            return {}
+        loans = {}
+        for name in self.lendable(tester, function):
+            state = self._states[name]
+            runs = state.runs and not state.is_unwritten
+            loans[name] = Loan(name, self._key.rubric.compared_places(name), runs)
+        return loans
+
+    def is_earned(self, runner: PatchRunner, passed: Trial, patch: Patch) -> bool:
+        """Whether a trial that passed under the patch did so by work of its own.
+
+        Handing a call on is work only where the reference does so, and to a real attempt.
+        """
+        reach = self._key.reach[passed.condition.call]
+        for loan in patch.loans:
+            if loan.function not in reach or self._states[loan.function].is_blank:
+                return not runner.only_forwards(passed)
+        return True

@@ -1,0 +1,190 @@
+"""Putting an attribution into words: for each check a message, a hint, a name and a line."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from grader.checks.base import Verdict
+from grader.grading.attribute.attribution import Attribution
+from grader.grading.attribute.patch_runner import RunnerFor
+from grader.grading.attribute.results import deciding
+from grader.grading.attribute.rulings import (
+    Change,
+    Charged,
+    Excused,
+    PastACrash,
+    Pointer,
+    Ruling,
+    Upheld,
+    Waiting,
+)
+from grader.grading.explain.location import locate, watched_line
+from grader.grading.explain.naming import Namer
+from grader.grading.explain.shrink import smallest_failure
+from grader.key.visibility import hides_expected, is_hidden
+from grader.model.errors import GradeError
+from grader.model.rubric import Check, Rubric
+from grader.model.text import printable
+from grader.report.record import CheckResult, Location, TitledHint
+from grader.report.scoring import with_hint
+
+WHY_MINOR = {
+    "edge": "It fails only on edge cases such as this one, so only a part of the points is lost.",
+    "order": "Only the order is wrong, so only a part of the points is lost.",
+}
+PAST_A_CRASH = "Right, but for a line that raises an error and has no bearing on this result."
+NOT_RIGHT = "The results are not right."
+EXPLAINING_FAILED = "A fault in the grader's own diagnosis may have left a mistake without its name"
+
+
+@dataclass(frozen=True)
+class Words:
+    """All that explaining can add to a result. There is no field here for a point."""
+
+    message: str = ""
+    error: str | None = None
+    unwritten: bool = False
+    mistake: str | None = None
+    hint: str | TitledHint | None = None
+    follows: str | None = None
+    location: Location | None = None
+    edit: str | None = None
+
+
+class Explanation(NamedTuple):
+    """The results with their words, and a note if explaining itself went wrong."""
+
+    results: list[CheckResult]
+    notes: list[str]
+
+
+def explain(attribution: Attribution, rubric: Rubric, runner_for: RunnerFor | None) -> Explanation:
+    """Explain each ruling. A fault in doing so costs only that ruling's words."""
+    namer = Namer(rubric, runner_for)
+    words: dict[str, Words] = {}
+    notes: list[str] = []
+    for name, ruling in attribution.rulings.items():
+        try:
+            with np.errstate(all="ignore"):
+                words[name] = _words_for(ruling, attribution, namer, rubric)
+        except GradeError:
+            raise
+        except Exception as error:
+            if os.environ.get("GRADER_DEBUG"):
+                raise
+            notes = [f"{EXPLAINING_FAILED} ({type(error).__name__})."]
+            words[name] = Words(NOT_RIGHT if isinstance(ruling, Charged) else "")
+    results = []
+    for check, result in zip(rubric.checks, attribution.results, strict=True):
+        decisive = deciding(check, attribution.rulings)
+        if decisive:
+            shown = max(decisive, key=lambda ruling: _helpfulness(words[ruling.part.name]))
+            result = _with_words(result, shown, words[shown.part.name], check, rubric)
+        results.append(result)
+    return Explanation(results, notes)
+
+
+def _helpfulness(words: Words) -> tuple[bool, ...]:
+    return bool(words.mistake), bool(words.location), bool(words.message)
+
+
+def _with_words(
+    result: CheckResult, ruling: Ruling, words: Words, check: Check, rubric: Rubric
+) -> CheckResult:
+    is_wrong_value = isinstance(ruling, Charged) and ruling.verdict.status == "failed"
+    is_at_edge = isinstance(ruling, Charged) and ruling.minor == "edge"
+    result = msgspec.structs.replace(
+        result,
+        function=ruling.part.function or None,
+        message=printable(words.message),
+        error=words.error and printable(words.error),
+        unwritten=words.unwritten,
+        mistake=words.mistake,
+        hint=words.hint if isinstance(words.hint, str) else None,
+        titled_hint=words.hint if isinstance(words.hint, TitledHint) else None,
+        takes_hint=is_wrong_value and not (is_at_edge or words.hint),
+        follows=words.follows,
+        location=words.location,
+        edit=words.edit,
+    )
+    return with_hint(result, check, rubric)
+
+
+def _words_for(ruling: Ruling, attribution: Attribution, namer: Namer, rubric: Rubric) -> Words:
+    match ruling:
+        case Upheld(verdict=verdict):
+            return Words(verdict.message)
+        case Excused(culprits=culprits, are_unwritten=are_unwritten):
+            what = "a right" if are_unwritten else "the mistake in"
+            return Words(f"Right, given {what} {_named(culprits)}.", follows=culprits.check.id)
+        case PastACrash():
+            return Words(PAST_A_CRASH)
+        case Waiting(culprits=culprits):
+            message = f"This waits for {_named(culprits)}, which it uses: fix that first."
+            return Words(message, follows=culprits.check.id)
+        case Charged():
+            words = _with_hint(_what_happened(ruling), ruling, namer, rubric)
+            return _with_location(words, ruling, attribution)
+        case _:
+            return Words()
+
+
+def _what_happened(ruling: Charged) -> Words:
+    """The call that shows the loss, as small as it can be made."""
+    verdict: Verdict = ruling.verdict
+    if ruling.change:
+        return Words(_change_message(ruling.change))
+    if not ruling.failure:
+        return Words(verdict.message, verdict.error, verdict.unwritten)
+    trial = ruling.failure.trial
+    case, outcome = smallest_failure(trial)
+    verdict = trial.describe(case, outcome, hide_expected=hides_expected(ruling.part.check))
+    message = f"{verdict.message}\n{WHY_MINOR.get(ruling.minor or '', '')}".strip()
+    return Words(message, verdict.error, verdict.unwritten)
+
+
+def _change_message(change: Change) -> str:
+    trial = change.trial
+    call = trial.tester.write_call(trial.condition, trial.arguments[change.case])
+    return (
+        f"{call}\nThe results are right, but the call changes {change.argument}, "
+        "so a part of the points is lost."
+    )
+
+
+def _with_hint(words: Words, ruling: Charged, namer: Namer, rubric: Rubric) -> Words:
+    """The mistake's name and hint, or else a pointer to the loss to start with."""
+    finding = namer.name(ruling)
+    if finding:
+        return replace(words, mistake=finding.id, hint=finding.hint)
+    follows, related = ruling.follows, ruling.related
+    hint: str | TitledHint | None = None
+    if follows and follows.functions:
+        hint = f"This follows from {_named(follows)}: fix that first."
+    elif follows:
+        hint = TitledHint("This follows from ", follows.check.id, ": fix that first.")
+    elif ruling.fails_despite:
+        hint = f"It also fails when it is given a right {' and '.join(ruling.fails_despite)}."
+    elif related and related.functions:
+        hint = f"It uses {_named(related)}, which is not right yet: start there."
+    elif related:
+        subject = rubric.subject(ruling.part.function)
+        hint = TitledHint(f"{subject} also fails ", related.check.id, ": start there.")
+    return replace(words, hint=hint, follows=follows.check.id if follows else None)
+
+
+def _with_location(words: Words, ruling: Charged, attribution: Attribution) -> Words:
+    if ruling.change and not is_hidden(ruling.part.check):
+        return replace(words, location=watched_line(ruling.change))
+    if ruling.failure and ruling.failure.search:
+        found = locate(ruling.failure.search, attribution.must_pass[ruling.part.name])
+        if found:
+            return replace(words, location=found[0], edit=found[1])
+    return words
+
+
+def _named(pointer: Pointer) -> str:
+    return " and ".join(pointer.functions)

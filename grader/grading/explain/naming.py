@@ -1,0 +1,118 @@
+"""The name of the mistake behind a loss. The first way that finds one decides."""
+
+from collections import defaultdict
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any
+
+from grader.grading.attribute.patch_runner import RunnerFor
+from grader.grading.attribute.rulings import Change, Charged, FailedTrial, Finding
+from grader.grading.explain.collapse import COLLAPSED_ROW, collapses_a_row
+from grader.grading.explain.ignored import ignored_arguments
+from grader.key.mistakes import general_hint
+from grader.key.visibility import hides_expected
+from grader.model.edits import EditKind
+from grader.model.errors import ReferenceFailed
+from grader.model.rubric import Rubric
+from grader.model.values.convert import as_argument, to_python
+from grader.model.values.tree import opaque_part
+
+IGNORED = "ignored-argument"
+NAMED_EDITS: dict[EditKind | None, Finding] = {
+    "global": Finding(
+        "global-variable",
+        "This uses a variable of your script, which only fits your own data. Work from the "
+        "function's arguments.",
+    ),
+    "average": Finding(
+        "missing-mean",
+        "A division by a count, such as the number of examples, is missing in one part of the "
+        "result. Look for a sum that should be a mean.",
+    ),
+}
+
+
+class Namer:
+    """Names the losses of one submission, each mistake once in each function."""
+
+    def __init__(self, rubric: Rubric, runner_for: RunnerFor | None) -> None:
+        self._rubric, self._runner_for = rubric, runner_for
+        self._named: dict[str, set[str]] = defaultdict(set)
+        self._probes_run: set[tuple[str, object]] = set()
+
+    def name(self, ruling: Charged) -> Finding | None:
+        if ruling.change:
+            return _changed_argument(ruling.change)
+        failure = ruling.failure
+        if failure is None:
+            return ruling.finding
+        # To name a sign or a factor would give a secret value away.
+        if hides_expected(ruling.part.check):
+            return None
+        if ruling.minor == "order":
+            return Finding("swapped-results", general_hint("swapped-results", self._rubric))
+        if self._runner_for and collapses_a_row(failure, self._runner_for):
+            return COLLAPSED_ROW
+        named = self._named[ruling.part.function]
+        if not failure.is_new or (ruling.follows and named):
+            return None
+        finding = self._first_found(ruling.finding, failure)
+        if finding is None or finding.id in named:
+            return None
+        named.add(finding.id)
+        return finding
+
+    def _first_found(self, known: Finding | None, failure: FailedTrial) -> Finding | None:
+        """The surest evidence goes first."""
+        if known and not failure.is_fitted:
+            return known
+        kind_of_edit = failure.search.kind if failure.search else None
+        return (
+            self._ignored_argument(failure)
+            or known
+            or self._probed_mistake(failure)
+            or NAMED_EDITS.get(kind_of_edit)
+        )
+
+    def _ignored_argument(self, failure: FailedTrial) -> Finding | None:
+        """An argument makes no difference, and should."""
+        trial = failure.trial
+        if not failure.can_be_matched or IGNORED in self._named[trial.condition.call]:
+            return None
+        can_edit = bool(self._runner_for) and trial.tester.language.can_edit
+        ignored = ignored_arguments(trial, failure.search, can_edit=can_edit)
+        if not ignored:
+            return None
+        return Finding(IGNORED, general_hint(IGNORED, self._rubric, " or ".join(ignored)))
+
+    def _probed_mistake(self, failure: FailedTrial) -> Finding | None:
+        """A probe of the reference's recognises a mistake that involves chance."""
+        trial, function = failure.trial, failure.trial.condition.call
+        returns, reference = self._rubric.functions[function].returns, trial.reference
+
+        def student(run: int = 0, /, **arguments: Any) -> SimpleNamespace:
+            packed = {name: as_argument(value) for name, value in arguments.items()}
+            [outcome] = trial.tester.call(function, [packed], run=run, probe=True)
+            results = zip(returns, getattr(outcome, "results", ()), strict=False)
+            return SimpleNamespace(**{n: to_python(r) for n, r in results if not opaque_part(r)})
+
+        if not reference or not trial.has_results:
+            return None
+        for form in reference.mistakes:
+            probe = form.probes.get(function)
+            if probe is None or (function, probe) in self._probes_run:
+                continue
+            self._probes_run.add((function, probe))
+            # A probe fails on results that are missing or misshapen, and has then seen nothing.
+            with suppress(ReferenceFailed), reference.blamed("in a probe"):
+                if form.known.id not in self._named[function] and probe(student):
+                    return Finding(form.known.id, form.known.hint)
+        return None
+
+
+def _changed_argument(change: Change) -> Finding:
+    return Finding(
+        "argument-changed",
+        f"The caller's {change.argument} is changed, so whatever uses it next goes wrong. "
+        f"A second name or a slice is still the same array: work on {change.argument}.copy().",
+    )

@@ -1,0 +1,1 @@
+"""Judging: what the code does as it stands, against the key. It knows nothing of whose fault."""

@@ -1,1 +1,0 @@
-"""Comparing what a submission returned with the key, and naming its mistakes."""

@@ -1,0 +1,1 @@
+"""The plain data that all layers share: values, rubrics, keys and submissions."""

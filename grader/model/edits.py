@@ -1,0 +1,79 @@
+"""The kinds of slip that a small edit can mend, and what a student is told to look at for each."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_EDITS_OF_A_FUNCTION = 10_000
+
+EditKind = Literal[
+    "operator",
+    "sign",
+    "brackets",
+    "constant",
+    "variable",
+    "global",
+    "order",
+    "index",
+    "range",
+    "axis",
+    "shape",
+    "function",
+    "average",
+    "factor",
+    "term",
+    "condition",
+    "assignment",
+    "copy",
+    "indentation",
+    "position",
+    "statement",
+    "return",
+]
+
+LOOK_AT: dict[EditKind, str] = {
+    "operator": "Look at the operator.",
+    "sign": "Look at the signs.",
+    "brackets": "Look at the brackets, and at what is worked out first.",
+    "constant": "Look at the number.",
+    "variable": "Look at which variable is used.",
+    "global": "Look at where this variable comes from.",
+    "order": "Look at the order.",
+    "index": "Look at which entries are used.",
+    "range": "Look at where the counting starts and stops.",
+    "axis": "Look at the axis.",
+    "shape": "Look at the shapes of the arrays.",
+    "function": "Look at which function is applied, and whether one is missing.",
+    "average": "Look at what is summed and what is averaged.",
+    "factor": "Look for a factor that is missing, or one too many.",
+    "term": "Look for a term that is missing, or one too many.",
+    "condition": "Look at the condition.",
+    "assignment": "Look at what happens to the variable's old value.",
+    "copy": "Look at whether an array is changed while something else still holds it.",
+    "indentation": "Look at whether this line belongs inside or outside the block.",
+    "position": "Look at the order of the lines.",
+    "statement": "Look for a step that is missing, or one too many.",
+    "return": "Look at what the function returns.",
+}
+
+_Count = Annotated[int, Meta(ge=0, le=10**7)]
+_Column = Annotated[int, Meta(ge=0, le=400)]
+
+
+class Span(Struct, frozen=True):
+    """Part of one line of a submission. `text` is the whole line, and `start:end` the part."""
+
+    file: Annotated[str, Meta(max_length=200)]
+    cell: _Count | None
+    line: _Count
+    text: Annotated[str, Meta(max_length=400)]
+    start: _Column
+    end: _Column
+
+
+class Description(Struct, frozen=True):
+    """An edit: its kind, the places that it changes, and the lines before and after as a diff."""
+
+    kind: EditKind
+    spans: Annotated[list[Span], Meta(min_length=1, max_length=8)]
+    diff: Annotated[str, Meta(max_length=1000)]
