@@ -81,7 +81,10 @@ def bundled(tmp_path):
 
 def test_secrets_and_questions_are_left_for_later_and_the_rest_is_graded(bundled, tmp_path):
     key, _ = bundled()
-    assert (key.pending, len(key.cases["f"])) == (["result", "word", "number"], 100)
+    assert (key.bundled.pending, len(key.expected.cases["f"])) == (
+        ["result", "word", "number"],
+        100,
+    )
     report = grader.grade(tmp_path / "reference.py", tmp_path / "hw.zip")
     assert (report.score, report.pending, report.lost) == (1, 3, [])
     assert grader.grade(tmp_path / "reference.py", tmp_path).score == 4
@@ -104,19 +107,19 @@ def test_secrets_and_questions_are_left_for_later_and_the_rest_is_graded(bundled
 )
 def test_an_open_check_that_would_tell_is_left_for_later_too(bundled, keys):
     key, said = bundled(f"  - {{id: tells, title: T, points: 1, {keys}}}")
-    assert "tells" in key.pending
+    assert "tells" in key.bundled.pending
     assert "The check tells is left for later" in said
 
 
 def test_an_open_value_of_its_own_stays(bundled):
     key, _ = bundled("  - {id: other, title: T, points: 1, variable: other, equal: {}}")
-    assert "other" in key.cases
+    assert "other" in key.expected.cases
 
 
 def test_a_curve_through_a_secret_is_left_out(bundled):
     panel = "{call: path, with: {rate: 14702.5}}"
     key, _ = bundled(f"plots: [{{title: P, checks: [f], curve: steps, panels: [{panel}]}}]")
-    assert not key.curves
+    assert not key.expected.curves
 
 
 def test_no_drawn_case_repeats_a_secret_call(bundled):
@@ -124,11 +127,11 @@ def test_no_drawn_case_repeats_a_secret_call(bundled):
         "  - {id: two, title: T, points: 1, call: g_of_two, equal: {}, secret: true}\n"
         "  - {id: g, title: T, points: 1, call: g, equal: {}}"
     )
-    assert {case.arguments["n"] for case in key.cases["g"]} == {1, 3, 4, 5, 6, 7, 8, 9}
+    assert {case.arguments["n"] for case in key.expected.cases["g"]} == {1, 3, 4, 5, 6, 7, 8, 9}
 
 
 def test_no_open_case_is_one_that_a_secret_check_is_graded_on(bundled, tmp_path):
     key, _ = bundled("  - {id: again, title: T, points: 1, call: f, equal: {}, secret: true}")
-    graded = [case.arguments for case in load_key(tmp_path).cases["again"]]
-    assert key.cases["f"]
-    assert not [case for case in key.cases["f"] if case.arguments in graded]
+    graded = [case.arguments for case in load_key(tmp_path).expected.cases["again"]]
+    assert key.expected.cases["f"]
+    assert not [case for case in key.expected.cases["f"] if case.arguments in graded]

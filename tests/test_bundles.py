@@ -87,7 +87,7 @@ def test_a_bundle_fits_a_penalty_and_draws_plots(report, practice, tmp_path):
 
 
 def test_memorising_the_bundle_fails_the_instructors_rubric(report, course):
-    cases = read_bundle(course / "student.zip").cases["cost"]
+    cases = read_bundle(course / "student.zip").expected.cases["cost"]
     table = {
         (c.arguments["X"].data, c.arguments["w"].data): c.expected[0][0].flat[0] for c in cases
     }

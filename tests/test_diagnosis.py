@@ -10,7 +10,8 @@ from grader.grading.attribute.order import order_returned
 from grader.grading.attribute.rulings import Excused
 from grader.grading.explain.explanation import explain
 from grader.grading.judge.judge import Judge
-from grader.grading.judge.tester import Runner, Tester
+from grader.grading.judge.tester import Runner
+from grader.grading.judge.tester import Tester as StudentTester
 from grader.grading.judge.trial import Trial
 from grader.key.oracle import LiveOracle
 from grader.key.reference import Reference
@@ -50,7 +51,7 @@ class Student(Runner):
 @pytest.fixture
 def attributed(key, reference):
     def attributed(only, uses=None, **functions):
-        tester = Tester(key, Student(key, functions, uses or {}))
+        tester = StudentTester(key, Student(key, functions, uses or {}))
         judge = Judge(key, reference, lambda *checks: tester)
         return attribute(judge, LiveOracle(key, reference), only=only)
 
@@ -125,7 +126,7 @@ def test_a_listed_mistake_goes_before_an_ignored_argument(
 def test_the_order_of_results_is_taken_from_all_of_a_functions_checks(key, reference, right):
     def trial(check_id, function):
         check = key.rubric.check(check_id)
-        tester = Tester(key, Student(key, {check.call: function}, {}))
+        tester = StudentTester(key, Student(key, {check.call: function}, {}))
         return Trial(tester, reference, check_id, check)
 
     def reordered(**given):

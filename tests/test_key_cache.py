@@ -58,7 +58,7 @@ def course(tmp_path, monkeypatch):
 
 
 def expected(key):
-    return key.cases["k"][0].expected[0][0].flat[0]
+    return key.expected.cases["k"][0].expected[0][0].flat[0]
 
 
 @posix
@@ -148,7 +148,7 @@ def test_the_authors_files_are_hidden_from_workers_and_a_librarys_are_not(course
     files = {"site-packages/k.txt": "1", "site-packages/lib/__init__.py": ""}
     files |= {"site-packages/lib/k.txt": "2"}
     code = "K = sum(np.loadtxt(HERE / '../site-packages' / n) for n in ('k.txt', 'lib/k.txt'))"
-    hidden = load_key(course({"hw/reference.py": code} | files)).sources
+    hidden = load_key(course({"hw/reference.py": code} | files)).stamp.sources
     assert [name for name in files if bytes((tmp_path / name).resolve()) in hidden] == [*files][:1]
 
 
@@ -204,7 +204,7 @@ def test_the_cases_do_not_depend_on_what_else_is_imported(course, tmp_path):
         "hw/reference.py": "f = lambda m: m",
     }
     course(files | {"numbers_of_mine.py": f"SOME = {list(range(200, 900))}"})
-    show = "from grader.assignment import load_key; print(load_key('hw').cases)"
+    show = "from grader.assignment import load_key; print(load_key('hw').expected.cases)"
     outputs = []
     for start in ("", "import numbers_of_mine; "):
         outputs.append(subprocess.check_output([sys.executable, "-c", start + show], cwd=tmp_path))

@@ -38,7 +38,7 @@ def test_either_slope_at_a_kink_is_right(rubric, length):
     folder = rubric("return 1.0 * (x > 0)", f"x: {{shape: [{length}], between: [-1, 1]}}")
     assert score(folder, "return 1.0 * (x >= 0)") == 1
     assert score(folder, "return 1.0 * (x > 0.1)") == 0
-    assert len(load_key(folder).cases["f"]) > 50
+    assert len(load_key(folder).expected.cases["f"]) > 50
 
 
 def test_either_side_of_a_tie_is_right(rubric):

@@ -115,7 +115,7 @@ def test_typing_in_is_caught_on_a_rubric_with_no_exact_check_on_its_data(grade, 
     source = (tmp_path / "hw" / "reference.py").read_text("utf-8")
     stored = "known = descend(*map(np.array, DATA), 0.5, 100)"
     key = load_key(tmp_path / "hw")
-    data = f"DATA = {[array.numpy().tolist() for array in key.data.arrays.values()]}"
+    data = f"DATA = {[array.numpy().tolist() for array in key.inputs.data.arrays.values()]}"
     typed = "def descend(X, y, alpha, num_iters, run=descend):\n"
     typed += "    return known if len(y) > 20 else run(X, y, alpha, num_iters)"
     losses = lost("\n".join([source, data, stored, typed]), tmp_path / "hw")

@@ -81,12 +81,12 @@ def _build(
             f"{', '.join(result.id for result in lost)}.\n{lost[0].message}\n{advice}"
         )
     goals = dict.fromkeys(c.backed_by.or_second_data for c in key.rubric.checks if c.backed_by)
-    key.met_on_second_data = [
+    key.expected.met_on_second_data = [
         goal
         for goal in goals
-        if not DataRun(tester, key.rubric.check(goal), key.second_data).verdict().lost
+        if not DataRun(tester, key.rubric.check(goal), key.inputs.second_data).verdict().lost
     ]
-    key.curves = reference_curves(tester)
+    key.expected.curves = reference_curves(tester)
     key = compiler.sealed()
     require_steady(key, compiler.reference)
     return key, compiler.reference

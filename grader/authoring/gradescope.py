@@ -37,7 +37,8 @@ def write_autograder(rubric: str, data: Path | None, out: Path, language: str = 
         [*needed, *sorted({*FOR_STUDENTS, *_libraries(key)}), ""]
     ).encode()
     files["apt-packages.txt"] = " ".join(language_named(language).apt_packages).encode()
-    files[KEY_FILE] = msgspec.msgpack.encode(replace(key, sources=[], findings=None))
+    pathless = replace(key.stamp, sources=[], findings=None)
+    files[KEY_FILE] = msgspec.msgpack.encode(replace(key, stamp=pathless))
     # The project is not on PyPI, so its code travels in the zip.
     package = PACKAGE_FOLDER
     for file in sorted([*package.glob("**/*.py"), *package.glob("**/*.m")]):

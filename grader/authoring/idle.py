@@ -43,7 +43,7 @@ def _earnings(key: AnswerKey, who: str, submissions: list[Submission]) -> Proof:
 
 def _is_unearned(key: AnswerKey, result: CheckResult) -> bool:
     """A fixed call may expect 0, and a starter may suggest a constant. Varied cases need work."""
-    expected = {repr(case.expected) for case in key.cases.get(result.id, [])}
+    expected = {repr(case.expected) for case in key.expected.cases.get(result.id, [])}
     return bool(result.follows) or len(expected) > 1
 
 
@@ -53,7 +53,9 @@ def _submission(files: dict[str, bytes]) -> Submission:
 
 
 def _starter(key: AnswerKey) -> Submission:
-    own = {name: code for name, code in key.starter.items() if name.endswith((".py", ".ipynb"))}
+    own = {
+        name: code for name, code in key.handout.starter.items() if name.endswith((".py", ".ipynb"))
+    }
     return _submission(own or {name: code.encode() for name, code in starter_code(key).items()})
 
 
@@ -97,7 +99,7 @@ def _gains_by_forwarding(key: AnswerKey, reference: Reference, name: str, target
         if condition.call != name or not is_exact or condition.on_data or condition.edge:
             continue
         comparison = Comparison(rubric, condition)
-        for case in key.cases[condition_name][-CASES_TRIED:]:
+        for case in key.expected.cases[condition_name][-CASES_TRIED:]:
             own = nested(case.arguments)
             outcome = reference.outcome(target, {taken: own.get(taken, 0) for taken in takes})
             if not comparison.holds(outcome, case.expected):

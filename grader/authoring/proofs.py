@@ -38,7 +38,7 @@ def fairness(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
     found = [*_signs(key, reference, conditions), *_unsteady(key, reference, conditions)]
     yield from found
     if not found:
-        counts = [f"{count} of {name}" for name, count in key.left_out.items() if count]
+        counts = [f"{count} of {name}" for name, count in key.expected.left_out.items() if count]
         left_out = f" Such cases were left out: {', '.join(counts)}." if counts else ""
         yield Proof("holds", f"No case hangs on a kink, a tie, a sign or rounding.{left_out}")
     yield from _single_precision(key, reference, conditions)
@@ -71,11 +71,12 @@ def _unsteady(
         groups = key.rubric.groups(condition)
         unfair = [
             case
-            for case in key.cases[name]
+            for case in key.expected.cases[name]
             if not is_steady(reference, condition, groups[case.group], case)
         ]
         if not unfair:
             continue
+        count = len(key.expected.cases[name])
         cure = "Narrow its inputs, or rule such cases out with `where`."
         for up_to in ("relabelling", "permutation", "sign"):
             cured = replace(condition, equal=replace(condition.equal, up_to=up_to))
@@ -83,7 +84,7 @@ def _unsteady(
                 cure = f"Add `up_to: {up_to}` to its `equal`."
         yield Proof(
             "warns",
-            f"{name}: on {len(unfair)} of {len(key.cases[name])} cases, a tiny change to the "
+            f"{name}: on {len(unfair)} of {count} cases, a tiny change to the "
             f"arguments changes the results, so right code can differ there. {cure}",
         )
 

@@ -21,14 +21,14 @@ def write_starter(key: AnswerKey, rubric: str, folder: Path, language: str = "py
     if rubric not in builtin_rubrics():
         rubric = Path(os.path.relpath(rubric, folder)).as_posix()
     other = language_named(language).starter(key)
-    own = {} if other else key.starter
+    own = {} if other else key.handout.starter
     code = {} if other or own else _code(key)
     names = list(other or own or code)
     is_one = other or names == [MAIN_FILE] or len(own) == 1
     target = shlex.quote(names[0]) if is_one else "--one ."
     command = f"grade {target}" + (f" --rubric {shlex.quote(rubric)}" if rubric != DEFAULT else "")
     to_fill = ", ".join(names)
-    text = key.assignment or f"# {key.rubric.title}\n\nFill in {to_fill}.\n"
+    text = key.handout.assignment or f"# {key.rubric.title}\n\nFill in {to_fill}.\n"
     header = _comment(f"{key.rubric.title}. See ASSIGNMENT.md, and check your work with: {command}")
     files = {"ASSIGNMENT.md": text.encode()}
     for name, source in other.items():
@@ -38,7 +38,7 @@ def write_starter(key: AnswerKey, rubric: str, folder: Path, language: str = "py
     if list(code) == [MAIN_FILE]:
         cells = [*code[MAIN_FILE], f"import grader\n\ngrader.check({rubric!r})"]
         files["submission.ipynb"] = _notebook(text, cells, _questions(key))
-    files = files | key.files | own
+    files = files | key.handout.files | own
     kept = [name for name in files if os.path.lexists(folder / name)]
     for name in files.keys() - kept:
         write_whole(folder / name, files[name])
@@ -72,10 +72,10 @@ def _code(key: AnswerKey) -> dict[str, list[str]]:
         heading = f"def {name}({', '.join(entry.takes)}):"
         pieces[entry.file or MAIN_FILE][name] = f"{heading}\n{about}    raise NotImplementedError"
     homes = {used: entry.file for entry in rubric.functions.values() for used in entry.uses}
-    for name, stub in key.stubs.items():
+    for name, stub in key.handout.stubs.items():
         if not any(name in written for written in pieces.values()):
             pieces[homes.get(name) or MAIN_FILE][name] = stub
-    for name in (*rubric.with_role("variable"), *rubric.constants, *key.constants):
+    for name in (*rubric.with_role("variable"), *rubric.constants, *key.inputs.constants):
         about = rubric.constants[name].about if name in rubric.constants else ""
         pieces[MAIN_FILE][name] = f"{name} = None" + (f"  {_comment(about)}" if about else "")
     if questions := [

@@ -155,7 +155,7 @@ class _Bench:
         return MIN_TIMEOUT + SLOWER * self._seconds[name] * share
 
     def _loses(self, name: str, condition: Condition, sample: slice | None) -> bool:
-        share = min(1, 4 / len(self._key.cases[name])) if sample else 1
+        share = min(1, 4 / len(self._key.expected.cases[name])) if sample else 1
         with time_limit(self._limit(name, share)):
             return fails(tester_of(self._key, self.edited), self._judge, name, condition, sample)
 

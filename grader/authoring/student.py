@@ -30,17 +30,17 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
         # Which cases are drawn for a secret check shows only in the key that grades.
         secrets = Secrets(load_key(rubric, data), reference)
     key = for_bundle(whole, secrets)
-    prints = _fingerprints(replace(whole, cases=key.cases), reference, secrets)
+    prints = _fingerprints(replace(whole, cases=key.expected.cases), reference, secrets)
     mistakes = [whole.mistakes[index] for index in prints]
     key.mistakes = [replace(known, hint=secrets.blanked(known.hint)) for known in mistakes]
-    key.strengths = STRENGTHS
-    key.fingerprints = {
+    key.bundled.strengths = STRENGTHS
+    key.bundled.fingerprints = {
         f"{name} {place}": packed
         for place, by_condition in enumerate(prints.values())
         for name, packed in by_condition.items()
     }
     write_zip(out, {KEY_FILE: msgspec.msgpack.encode(from_key(key))})
-    later = sum(c.points for c in key.rubric.checks if c.manual or c.id in key.pending)
+    later = sum(c.points for c in key.rubric.checks if c.manual or c.id in key.bundled.pending)
     lines = [
         f"Wrote {out}. It leaves {points(later)} of {points(key.rubric.max_score)} points for you "
         "to check. Students run:",
@@ -53,10 +53,10 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
 def _remarks(whole: AnswerKey, key: AnswerKey, secrets: Secrets) -> Iterator[str]:
     """What the instructor would not expect."""
     for check in whole.rubric.checks:
-        if check.id in key.pending and not is_for_later(check):
+        if check.id in key.bundled.pending and not is_for_later(check):
             yield f"The check {check.id} is left for later, as it would give a secret answer away."
     # These are the author's own, to be handed out as they are, as with a test that students see.
-    for name, content in (key.files | key.starter).items():
+    for name, content in (key.handout.files | key.handout.starter).items():
         text = content.decode(errors="replace") if code_name(name) else ""
         if secrets.blanked(text, words=False) != text:
             yield f"{name} shows students a number that a secret check or a question asks for."
@@ -75,7 +75,7 @@ def _fingerprints(
         return Fingerprint(expected, oracle.in_range(name, case, model))
 
     for _, name, condition in key.rubric.conditions():
-        if name not in key.cases or condition.edge is True:
+        if name not in key.expected.cases or condition.edge is True:
             continue
         if condition.unless_lost or not condition.has_expected_values:
             continue
@@ -87,10 +87,12 @@ def _fingerprints(
             if condition.on_data and (known.fitted or not inherited):
                 continue
             table = [
-                [fingerprint(name, case, model) for case in range(len(key.cases[name]))]
+                [fingerprint(name, case, model) for case in range(len(key.expected.cases[name]))]
                 for strength in (STRENGTHS if known.fitted else [None])
                 for model in [Model((MadeMistake(index, strength),))]
             ]
-            if [each.expected for each in table[-1]] != [c.expected for c in key.cases[name]]:
+            if [each.expected for each in table[-1]] != [
+                c.expected for c in key.expected.cases[name]
+            ]:
                 found.setdefault(index, {})[name] = encode_fingerprints(table)
     return dict(sorted(found.items()))

@@ -66,11 +66,11 @@ def verify_rubric(
 def _values(key: AnswerKey) -> Iterator[str]:
     aims = {c.close.to: key.rubric.compared(c) for *_, c in key.rubric.conditions() if c.close}
     for target, names in aims.items():
-        values = [brief(value, 1000) for value in key.data.targets[target]]
+        values = [brief(value, 1000) for value in key.inputs.data.targets[target]]
         named = ", ".join(map(" = ".join, zip(names, values, strict=True)))
         yield f"{target}: {named}" if len(names) > 1 else f"{target} = {values[0]}"
-    yield from (f"{name} = {value}" for name, value in key.constants.items())
-    yield from (f"{check}: {answer!r}" for check, answer in key.answers.items())
+    yield from (f"{name} = {value}" for name, value in key.inputs.constants.items())
+    yield from (f"{check}: {answer!r}" for check, answer in key.expected.answers.items())
 
 
 def as_submission(key: AnswerKey) -> Submission:
@@ -146,7 +146,7 @@ def _chance_of_a_miss(testers: list[Tester], condition: Condition) -> float:
     """From a normal fit to each number: a 2% risk would seldom show in so few runs."""
     close = condition.close
     assert close
-    target, misses = testers[0].key.data.targets[close.to], []
+    target, misses = testers[0].key.inputs.data.targets[close.to], []
     for run in (DataRun(tester, condition) for tester in testers):
         ends = CloseRule(close).ends(run.comparison.values(run.attempt()[1]) or [])
         if (miss := residuals(Items(tuple(ends)), Items(tuple(target)))) is None:

@@ -27,7 +27,7 @@ Wide = dict[str, Condition]
 def wider_key(key: AnswerKey, reference: Reference) -> tuple[AnswerKey, Wide]:
     """A key with wider conditions, on whose cases the reference is right and steady."""
     rubric = replace(key.rubric, cases=dict(key.rubric.cases))
-    wide = replace(key, rubric=rubric, cases={})
+    wide = replace(key, rubric=rubric, expected=replace(key.expected, cases={}))
     assert key.reference
     solver = Reference(key.reference, rubric, key.scenarios)
     maker, conditions = CaseMaker(wide, solver, seed=1), Wide()
@@ -39,12 +39,12 @@ def wider_key(key: AnswerKey, reference: Reference) -> tuple[AnswerKey, Wide]:
             name = f"wide {len(conditions)}"
             try:
                 with time_limit(TIMEOUT), np.errstate(all="ignore"):
-                    cases = wide.cases[name] = maker.cases(name, wider)
+                    cases = wide.expected.cases[name] = maker.cases(name, wider)
                     failed = Trial(tester_of(wide, solver), reference, name, wider).failed
             except (GradeError, TimeUp):
                 continue
             if kept := [case for index, case in enumerate(cases) if index not in failed]:
-                wide.cases[name], conditions[name] = kept, wider
+                wide.expected.cases[name], conditions[name] = kept, wider
     return wide, conditions
 
 
@@ -66,7 +66,7 @@ def _to_widen(key: AnswerKey, reference: Reference) -> Iterator[Condition]:
                 yield _as_equal(condition, compared)
         compared = [path.partition(".")[0] for c in own.values() for path in rubric.compared(c)]
         for name, condition in list(drawn.items())[:1]:
-            outcome = reference.outcome(function, key.cases[name][0].arguments)
+            outcome = reference.outcome(function, key.expected.cases[name][0].arguments)
             results = zip(entry.returns, getattr(outcome, "results", ()), strict=False)
             # A cache is for the student's own use, and may hold anything.
             if unseen := [

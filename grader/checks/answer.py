@@ -31,7 +31,9 @@ class QuestionRule(WrittenRule[Question]):
     def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
         answer = reference.globals[ANSWERS][check.answer_key]
         with reference.blamed(f"to give a word or a number for `{check.answer_key}`"):
-            key.answers[check.id] = answer if isinstance(answer, (bool, str)) else float(answer)
+            key.expected.answers[check.id] = (
+                answer if isinstance(answer, (bool, str)) else float(answer)
+            )
 
     def judge(self, tester: Tester, check: Check) -> Verdict:
         answers, place = tester.loaded.answers, tester.language.write_answer(check.answer_key)
@@ -45,7 +47,7 @@ class QuestionRule(WrittenRule[Question]):
             offer = f' The nearest key in your file is "{match}".' if match else ""
             choose = f" Choose from {choices}." if choices else ""
             return Verdict("error", f"{place} is not answered.{offer}{choose}")
-        if canonical(given) == canonical(tester.key.answers[check.id]):
+        if canonical(given) == canonical(tester.key.expected.answers[check.id]):
             return Verdict()
         shown = f"{given:g}" if isinstance(given, float) else shorten(repr(given), 200)
         if choices and canonical(given) not in map(canonical, self.keys.choices):

@@ -29,10 +29,16 @@ class CloseRule(RunRule[Close]):
             if condition.close is not self.keys:
                 continue
             compared = key.rubric.compared(condition)
-            for data in (key.data, key.second_data) if key.second_data.arrays else (key.data,):
+            for data in (
+                (key.inputs.data, key.inputs.second_data)
+                if key.inputs.second_data.arrays
+                else (key.inputs.data,)
+            ):
                 if self.keys.to not in data.targets:
                     with reference.blamed(f"in `{self.keys.to}`, the target of the check `{name}`"):
-                        value = reference.helper(self.keys.to)(unpack(data.arrays | key.private))
+                        value = reference.helper(self.keys.to)(
+                            unpack(data.arrays | key.inputs.private)
+                        )
                     parts = value if isinstance(value, tuple) else [value]
                     results = [as_result(part, key.max_numbers) for part in parts]
                     data.targets[self.keys.to] = reference.ordered(condition, self.keys.to, results)

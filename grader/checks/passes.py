@@ -79,7 +79,11 @@ class PassesRule(CaseRule[Passes]):
 
         reference, key = trial.reference, trial.tester.key
         assert reference
-        known = {**(key.data.arrays if trial.condition.on_data else {}), **key.private, **given}
+        known = {
+            **(key.inputs.data.arrays if trial.condition.on_data else {}),
+            **key.inputs.private,
+            **given,
+        }
         arguments = unpack(known)
         values = {
             "given": SimpleNamespace(**arguments),

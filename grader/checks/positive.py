@@ -15,12 +15,12 @@ class PositiveRule(WrittenRule[Positive]):
         validator.constant(place, self.keys.constant)
 
     def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
-        key.constants[self.keys.constant] = reference.constant(self.keys.constant)
+        key.inputs.constants[self.keys.constant] = reference.constant(self.keys.constant)
 
     def judge(self, tester: Tester, check: Check) -> Verdict:
         name = self.keys.constant
         value = tester.loaded.constants.get(name, Fault(f"{name} is not defined."))
-        ours = tester.key.constants[name]
+        ours = tester.key.inputs.constants[name]
         fallback = f"Until it is a positive number, the other checks use {ours}."
         if isinstance(value, Fault):
             return Verdict("error", f"{value.message}\n{fallback}")

@@ -33,7 +33,7 @@ class Grading:
     ) -> None:
         self._folder, self._ledger, self._setup, self._name_of = folder, ledger, setup, name_of
         self._rubric, self.behaviour = setup.key.rubric, results.behaviour(setup)
-        self._page_settings = digest(setup.key.digest, setup.plots, templates_digest())
+        self._page_settings = digest(setup.key.stamp.digest, setup.plots, templates_digest())
         self._unsaved: list[tuple[Account, bytes]] = []
         self._committed = time.monotonic()
 

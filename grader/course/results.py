@@ -37,7 +37,7 @@ def behaviour(setup: Setup) -> str:
 
     While it stays the same, no code runs again: results and pages are made from stored reports.
     """
-    return digest(setup.key.behaviour or setup.key.digest, setup.confine, setup.helpers)
+    return digest(setup.key.stamp.behaviour or setup.key.stamp.digest, setup.confine, setup.helpers)
 
 
 def inputs_of(account: Account, behaviour: str) -> str:

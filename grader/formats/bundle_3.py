@@ -12,7 +12,19 @@ import msgspec
 from msgspec import Struct
 
 from grader.formats.values_1 import restore, store
-from grader.model.key import AnswerKey, Case, Dataset, Expected, Fingerprint, KnownMistake
+from grader.model.key import (
+    AnswerKey,
+    Bundled,
+    Case,
+    Dataset,
+    Expectations,
+    Expected,
+    Fingerprint,
+    Handout,
+    Inputs,
+    KnownMistake,
+    Stamp,
+)
 from grader.model.plots import Line
 from grader.model.rubric import Rubric
 
@@ -90,12 +102,6 @@ class Bundle(Struct, kw_only=True):
     pending: list[str]
 
 
-_AS_THEY_ARE = (
-    *("assignment", "files", "met_on_second_data", "whole_lists", "constants", "answers"),
-    *("scenarios", "stubs", "reach", "fingerprints", "strengths", "pending", "starter"),
-)
-
-
 def from_key(key: AnswerKey) -> Bundle:
     """The stored form of a key that `handout.for_bundle` has cut down."""
 
@@ -110,13 +116,27 @@ def from_key(key: AnswerKey) -> Bundle:
     return Bundle(
         format=VERSION,
         rubric=msgspec.to_builtins(key.rubric),
-        data=data(key.data),
-        second_data=data(key.second_data),
-        values={name: store(value) for name, value in key.values.items()},
-        cases={name: list(map(case, cases)) for name, cases in key.cases.items()},
+        data=data(key.inputs.data),
+        second_data=data(key.inputs.second_data),
+        values={name: store(value) for name, value in key.inputs.values.items()},
+        cases={name: list(map(case, cases)) for name, cases in key.expected.cases.items()},
         mistakes=msgspec.convert(key.mistakes, list[StoredMistake], from_attributes=True),
-        curves=msgspec.convert(key.curves, dict[str, list[list[StoredLine]]], from_attributes=True),
-        **{name: getattr(key, name) for name in _AS_THEY_ARE},
+        curves=msgspec.convert(
+            key.expected.curves, dict[str, list[list[StoredLine]]], from_attributes=True
+        ),
+        scenarios=key.scenarios,
+        reach=key.reach,
+        assignment=key.handout.assignment,
+        files=key.handout.files,
+        starter=key.handout.starter,
+        stubs=key.handout.stubs,
+        whole_lists=key.inputs.whole_lists,
+        constants=key.inputs.constants,
+        answers=key.expected.answers,
+        met_on_second_data=key.expected.met_on_second_data,
+        fingerprints=key.bundled.fingerprints,
+        strengths=key.bundled.strengths,
+        pending=key.bundled.pending,
     )
 
 
@@ -131,16 +151,34 @@ def to_key(bundle: Bundle, digest: str) -> AnswerKey:
         arguments = {name: restore(value) for name, value in case.arguments.items()}
         return Case(arguments, _restore_expected(case.expected), case.group, case.simple)
 
-    return AnswerKey(
-        digest=digest,
-        rubric=msgspec.convert(bundle.rubric, Rubric),
+    handout = Handout(
+        assignment=bundle.assignment, files=bundle.files, starter=bundle.starter, stubs=bundle.stubs
+    )
+    inputs = Inputs(
         data=data(bundle.data),
         second_data=data(bundle.second_data),
         values={name: restore(value) for name, value in bundle.values.items()},
+        constants=bundle.constants,
+        whole_lists=bundle.whole_lists,
+    )
+    expected = Expectations(
         cases={name: list(map(case, cases)) for name, cases in bundle.cases.items()},
-        mistakes=msgspec.convert(bundle.mistakes, list[KnownMistake], from_attributes=True),
+        answers=bundle.answers,
         curves=msgspec.convert(bundle.curves, dict[str, list[list[Line]]], from_attributes=True),
-        **{name: getattr(bundle, name) for name in _AS_THEY_ARE},
+        met_on_second_data=bundle.met_on_second_data,
+    )
+    return AnswerKey(
+        rubric=msgspec.convert(bundle.rubric, Rubric),
+        scenarios=bundle.scenarios,
+        reach=bundle.reach,
+        mistakes=msgspec.convert(bundle.mistakes, list[KnownMistake], from_attributes=True),
+        stamp=Stamp(digest=digest),
+        handout=handout,
+        inputs=inputs,
+        expected=expected,
+        bundled=Bundled(
+            fingerprints=bundle.fingerprints, strengths=bundle.strengths, pending=bundle.pending
+        ),
     )
 
 

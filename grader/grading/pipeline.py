@@ -112,11 +112,11 @@ _prepared: dict[str, _Prepared] = {}
 
 
 def _prepare(key: AnswerKey, fuzz: int) -> _Prepared:
-    prepared = _prepared.get(key.digest)
+    prepared = _prepared.get(key.stamp.digest)
     if prepared is None:
         if len(_prepared) >= MAX_KEYS_KEPT:
             _prepared.clear()
-        prepared = _prepared[key.digest] = _Prepared(key)
+        prepared = _prepared[key.stamp.digest] = _Prepared(key)
     if not fuzz:
         return prepared
     if not prepared.reference:
@@ -129,7 +129,7 @@ def _isolation(key: AnswerKey, confinement: Confinement) -> Isolation:
     folders = [bytes(path.resolve()) for path in (cache_folder(), *confinement.private)]
     return Isolation(
         confine=confinement.enabled,
-        private=(*key.sources, *folders),
+        private=(*key.stamp.sources, *folders),
         memory_mib=key.rubric.limits.memory_mib or confinement.memory_mib,
         nobody_without_landlock=confinement.nobody_without_landlock,
     )

@@ -19,13 +19,13 @@ class ReferenceRunner(Runner):
 
     def __init__(self, key: AnswerKey, reference: Reference, model: Model = RIGHT) -> None:
         self._reference, self._model = reference, model
-        answers = {c.answer_key: key.answers[c.id] for c in key.rubric.checks if c.answer}
+        answers = {c.answer_key: key.expected.answers[c.id] for c in key.rubric.checks if c.answer}
         self.loaded = Loaded(
             functions={
                 name: Found(name, [(taken, taken) for taken in function.takes], key.bases(name))
                 for name, function in key.rubric.functions.items()
             },
-            constants={name: float(value) for name, value in key.constants.items()},
+            constants={name: float(value) for name, value in key.inputs.constants.items()},
             answers={**answers},
         )
 

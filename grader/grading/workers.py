@@ -91,10 +91,10 @@ def load_request(key: AnswerKey, submission: Submission, *, apart: bool = False)
     scenarios, source = scenarios_for(key, apart=apart)
     asked = [entry.file for entry in rubric.functions.values() if entry.file]
     return Load(
-        submission=with_course_modules(submission, key.files, asked),
-        files=key.files,
+        submission=with_course_modules(submission, key.handout.files, asked),
+        files=key.handout.files,
         functions=[wanted[name] for name in rubric.with_role("function")],
-        constants=list(key.constants),
+        constants=list(key.inputs.constants),
         forbid=rubric.forbid,
         allow=rubric.allow,
         output_limit=limits.output_kib << 10,

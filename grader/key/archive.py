@@ -58,6 +58,6 @@ def read_bundle(path: Path) -> AnswerKey:
         raise GradeError(f"{path} is damaged, or is not a student bundle.") from None
     # The starter and the worker write these files, so none may name a place outside its folder.
     homes = [entry.file for entry in key.rubric.functions.values() if entry.file]
-    if not all(map(is_inside, [*key.files, *key.starter, *homes])):
+    if not all(map(is_inside, [*key.handout.files, *key.handout.starter, *homes])):
         raise GradeError(f"{path} is not a student bundle.")
     return replace(key, rubric=replace(key.rubric, plots=shown_plots(key.rubric)))

@@ -23,14 +23,22 @@ def ingredients(key: AnswerKey, own_files: list[bytes]) -> bytes:
 
     The values cover what it took from anywhere else, such as a library or a folder's listing.
     """
-    values = [key.cases, key.data, key.second_data, key.values, key.constants, key.answers]
+    values = [
+        key.expected.cases,
+        key.inputs.data,
+        key.inputs.second_data,
+        key.inputs.values,
+        key.inputs.constants,
+        key.expected.answers,
+    ]
     return sha256(msgspec.msgpack.encode([own_files, values])).digest()
 
 
 def identify(key: AnswerKey, written: Rubric, content: bytes, data: Path | None) -> AnswerKey:
     """The key with its digests. `content` is that of the rubric's file."""
-    behaviour = _digest([without_wording(written), key.ingredients], data)
-    return replace(key, digest=_digest([content, key.ingredients], data), behaviour=behaviour)
+    behaviour = _digest([without_wording(written), key.stamp.ingredients], data)
+    digest = _digest([content, key.stamp.ingredients], data)
+    return replace(key, stamp=replace(key.stamp, digest=digest, behaviour=behaviour))
 
 
 def _digest(contents: list[bytes], data: Path | None) -> str:
@@ -53,8 +61,12 @@ def load(rubric: Path, data: Path | None) -> AnswerKey | None:
         file = _file(rubric, data)
         status = file.stat()
         key = _read(file, status.st_ino, status.st_mtime_ns)
-        if key and key.findings is not None and all(each.still_holds for each in key.findings):
-            if key.digest == _digest([rubric.read_bytes(), key.ingredients], data):
+        if (
+            key
+            and key.stamp.findings is not None
+            and all(each.still_holds for each in key.stamp.findings)
+        ):
+            if key.stamp.digest == _digest([rubric.read_bytes(), key.stamp.ingredients], data):
                 return key
             return _reworded(key, rubric, data)
     return None
@@ -66,7 +78,7 @@ def _reworded(key: AnswerKey, path: Path, data: Path | None) -> AnswerKey | None
     document = RubricFile(path)
     written = document.read(Rubric)
     new = identify(key, written, document.content, data)
-    if new.behaviour != key.behaviour:
+    if new.stamp.behaviour != key.stamp.behaviour:
         return None
     new.rubric = reworded(key.rubric, written)
     store(path, data, new)

@@ -89,7 +89,7 @@ class CaseMaker:
         places = [
             place
             for argument, value in condition.settings.items()
-            if (place := f"{condition.call}.{argument}") not in key.whole_lists
+            if (place := f"{condition.call}.{argument}") not in key.inputs.whole_lists
             and as_argument(value) != as_argument(value, whole=as_list)
         ]
         if not places or not key.rubric.compared(condition):
@@ -108,15 +108,17 @@ class CaseMaker:
                 return failure.__cause__
             return None
 
-        before = key.whole_lists
+        before = key.inputs.whole_lists
         if isinstance(as_floats := error(), (IndexError, TypeError)):
             for chosen in (*([place] for place in places), places):
                 # Indices are arrays, like labels. Sizes are lists, like a shape.
                 is_index = isinstance(as_floats, IndexError)
-                key.whole_lists = before | dict.fromkeys(chosen, "array" if is_index else "list")
+                key.inputs.whole_lists = before | dict.fromkeys(
+                    chosen, "array" if is_index else "list"
+                )
                 if not error():
                     return
-        key.whole_lists = before
+        key.inputs.whole_lists = before
 
     def _draw(self, name: str, condition: Condition, count: int | None) -> list[Case]:
         rubric = self._key.rubric
@@ -170,11 +172,11 @@ def _difficulty(case: Case) -> tuple[bool, int]:
 
 def with_fresh_cases(key: AnswerKey, reference: Reference, count: int, seed: int) -> AnswerKey:
     """The key with `count` more cases for each condition that draws its cases."""
-    maker, cases = CaseMaker(key, reference, seed), dict(key.cases)
+    maker, cases = CaseMaker(key, reference, seed), dict(key.expected.cases)
     for check, name, condition in key.rubric.conditions():
         if condition.has_cases and not (condition.on_data or condition.counts_steps):
             # Further conditions hold the long and the large cases, which are slow in such numbers.
             fresh_count = count if condition is check else min(count, len(cases[name]))
             fresh = maker.cases(name, condition, fresh_count)
             cases[name] = cases[name] + [replace(case, simple=False) for case in fresh]
-    return replace(key, cases=cases)
+    return replace(key, expected=replace(key.expected, cases=cases))

@@ -20,7 +20,13 @@ from grader.key.validate import Validator
 from grader.key.visibility import shown_plots
 from grader.model.errors import GradeError
 from grader.model.files import is_inside, read_limited
-from grader.model.key import MAIN, AnswerKey, Dataset, ReferenceFiles
+from grader.model.key import (
+    MAIN,
+    AnswerKey,
+    Dataset,
+    Handout,
+    ReferenceFiles,
+)
 from grader.model.rubric import Call, Rubric
 from grader.model.text import suggest
 from grader.model.trail import Trail
@@ -51,11 +57,10 @@ class Compiler:
         Validator(rubric, self._document, self.reference).run()
         self._mark_updates_in_place(rubric)
         self.key = AnswerKey(
-            digest="",
             rubric=rubric,
             reference=self.reference.files,
             scenarios=scenarios,
-            assignment=self._text("assignment", rubric.assignment),
+            handout=Handout(assignment=self._text("assignment", rubric.assignment)),
         )
 
     def _mark_updates_in_place(self, rubric: Rubric) -> None:
@@ -116,8 +121,8 @@ class Compiler:
             if condition.call:
                 maker.settle_whole_lists(name, condition)
             if condition.has_cases:
-                key.cases[name] = maker.cases(name, condition)
-        key.left_out = maker.left_out
+                key.expected.cases[name] = maker.cases(name, condition)
+        key.expected.left_out = maker.left_out
         for name, entry in key.rubric.functions.items():
             left_alone = arguments_left_alone(key, reference, name)
             key.rubric.functions[name] = replace(entry, left_alone=left_alone)
@@ -131,9 +136,9 @@ class Compiler:
         """The key with its digests, which cover every file that the reference has read so far."""
         key, trail = self.key, self._trail
         self.reference.complete_trail()
-        key.sources = [bytes(self._path.resolve()), *map(os.fsencode, trail.own_files)]
-        key.findings = trail.findings if trail.is_complete else None
-        key.ingredients = ingredients(key, list(trail.own_files.values()))
+        key.stamp.sources = [bytes(self._path.resolve()), *map(os.fsencode, trail.own_files)]
+        key.stamp.findings = trail.findings if trail.is_complete else None
+        key.stamp.ingredients = ingredients(key, list(trail.own_files.values()))
         return identify(key, self._written, self._document.content, self._other_data)
 
     def _add_data(self) -> None:
@@ -158,18 +163,20 @@ class Compiler:
             if numbers[name].shape[1:] == (1,):
                 numbers[name] = numbers[name].ravel()
         arrays = {name: self._array(name, each) for name, each in numbers.items()}
-        key.private = {name: arrays.pop(name) for name in rubric.private_data}
-        key.data = Dataset(arrays)
-        self._private_files = {files[name].resolve() for name in key.private}
+        key.inputs.private = {name: arrays.pop(name) for name in rubric.private_data}
+        key.inputs.data = Dataset(arrays)
+        self._private_files = {files[name].resolve() for name in key.inputs.private}
         for file in files.values():
             content = self._content(file, MAX_DATA_BYTES, "a table")
             if file.resolve() not in self._private_files:
-                key.files[file.name] = content
+                key.handout.files[file.name] = content
         if rubric.second_data:
             with self.reference.blamed(f"in `{rubric.second_data}`"):
                 second = self.reference.helper(rubric.second_data)(unpack(arrays))
                 pairs = zip(arrays, second, strict=True)
-                key.second_data = Dataset({name: self._array(name, each) for name, each in pairs})
+                key.inputs.second_data = Dataset(
+                    {name: self._array(name, each) for name, each in pairs}
+                )
 
     def _array(self, name: str, numbers: Any) -> Array:
         rubric = self.key.rubric
@@ -186,7 +193,9 @@ class Compiler:
             path = self._inside(place, file)
             if path.resolve() in self._private_files:
                 self._document.fail(place, "this file holds private data.")
-            self.key.files[str(name)] = self._content(path, MAX_DATA_BYTES, "a file for students")
+            self.key.handout.files[str(name)] = self._content(
+                path, MAX_DATA_BYTES, "a file for students"
+            )
 
     def _add_starter(self) -> None:
         for index, file in enumerate(self.key.rubric.starter):
@@ -195,7 +204,7 @@ class Compiler:
             if path.resolve() in self._private_files or name in self.reference.files.code:
                 self._document.fail(place, "this file holds private data, or the reference.")
             content = self._content(path, MAX_DATA_BYTES, "a starter")
-            self.key.starter[name.removeprefix("starter/")] = content
+            self.key.handout.starter[name.removeprefix("starter/")] = content
 
     def _add_values(self) -> None:
         """Under `with`, on the data set, a word can name a function or a constant."""
@@ -206,10 +215,12 @@ class Compiler:
         names = reference.names()
         for name in [*words, *rubric.constants]:
             if isinstance(names.get(name), (int, float)):
-                key.constants[name] = reference.constant(name)
+                key.inputs.constants[name] = reference.constant(name)
             elif callable(names.get(name)):
                 with reference.blamed(f"in `{name}`"):
-                    key.values[name] = as_argument(reference.helper(name)(unpack(key.data.arrays)))
+                    key.inputs.values[name] = as_argument(
+                        reference.helper(name)(unpack(key.inputs.data.arrays))
+                    )
 
     def _add_outline(self) -> None:
         key, reference = self.key, self.reference
@@ -219,7 +230,9 @@ class Compiler:
             entry.uses[:] = [used for used in entry.uses if used in names]
             starts = entry.uses if entry.role == "scenario" else [name]
             key.reach[name] = list(dict.fromkeys([name, *outline.reach(starts, names, files)]))
-            key.stubs |= {used: outline.stub(used, names[used], files) for used in entry.uses}
+            key.handout.stubs |= {
+                used: outline.stub(used, names[used], files) for used in entry.uses
+            }
 
     def _add_mistakes(self) -> None:
         key = self.key

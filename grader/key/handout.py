@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.key.secrets import Secrets, is_secret
 from grader.key.visibility import open_scenarios, withholds_answers
-from grader.model.key import AnswerKey, Case, Dataset
+from grader.model.key import AnswerKey, Bundled, Case, Dataset, Expectations, Handout, Inputs
 from grader.model.kinds import WrittenKind
 from grader.model.rubric import KINDS, Call, Check, Condition, Constant, PlotPlan, Rubric
 from grader.model.values.tree import Array, Value
@@ -39,28 +39,39 @@ def for_bundle(key: AnswerKey, secrets: Secrets) -> AnswerKey:
         return Dataset(data.arrays, {name: v for name, v in data.targets.items() if name in aims})
 
     backed = any(check.backed_by for check in rubric.checks)
-    return AnswerKey(
-        digest="",
-        rubric=rubric,
-        assignment=secrets.blanked(key.assignment, words=False),
-        files=key.files,
-        starter=key.starter,
-        data=open_part(key.data),
-        second_data=open_part(key.second_data) if backed else Dataset(),
-        met_on_second_data=[check for check in key.met_on_second_data if check not in pending],
-        values={name: value for name, value in key.values.items() if name in named},
+    inputs = Inputs(
+        data=open_part(key.inputs.data),
+        second_data=open_part(key.inputs.second_data) if backed else Dataset(),
+        values={name: value for name, value in key.inputs.values.items() if name in named},
+        constants={name: value for name, value in key.inputs.constants.items() if name in named},
         whole_lists={
             place: form
-            for place, form in key.whole_lists.items()
+            for place, form in key.inputs.whole_lists.items()
             if place.partition(".")[0] in rubric.functions
         },
-        constants={name: value for name, value in key.constants.items() if name in named},
+    )
+    expected = Expectations(
         cases=cases,
+        curves={plot.title: key.expected.curves[plot.title] for plot in rubric.plots},
+        met_on_second_data=[id for id in key.expected.met_on_second_data if id not in pending],
+    )
+    return AnswerKey(
+        rubric=rubric,
         scenarios=cut_to(key.scenarios, rubric.with_role("scenario")),
-        stubs={n: secrets.blanked(stub, "None", words=False) for n, stub in key.stubs.items()},
         reach={name: key.reach[name] for name in rubric.functions},
-        curves={plot.title: key.curves[plot.title] for plot in rubric.plots},
-        pending=pending,
+        handout=_open_handout(key.handout, secrets),
+        inputs=inputs,
+        expected=expected,
+        bundled=Bundled(pending=pending),
+    )
+
+
+def _open_handout(handout: Handout, secrets: Secrets) -> Handout:
+    return Handout(
+        assignment=secrets.blanked(handout.assignment, words=False),
+        files=handout.files,
+        starter=handout.starter,
+        stubs={n: secrets.blanked(stub, "None", words=False) for n, stub in handout.stubs.items()},
     )
 
 
@@ -80,10 +91,10 @@ def _open_cases(key: AnswerKey, secrets: Secrets, check: Check) -> dict[str, lis
     for name, condition in check.conditions.items():
         if condition.call and _gives_away(key, secrets, condition):
             return None
-        if name in key.cases:
-            found[name] = secrets.open_cases(condition, key.cases[name])
+        if name in key.expected.cases:
+            found[name] = secrets.open_cases(condition, key.expected.cases[name])
             share = 1 if condition.counts_steps else KEPT_SHARE
-            if len(found[name]) * share < len(key.cases[name]):
+            if len(found[name]) * share < len(key.expected.cases[name]):
                 return None
     return found
 
@@ -92,7 +103,7 @@ def _gives_away(key: AnswerKey, secrets: Secrets, condition: Condition) -> bool:
     """Whether anything but its cases does: its call, its target, or how its cases are drawn."""
     if secrets.are_asked_by(condition) or _call_gives_away(key, secrets, condition):
         return True
-    targets = key.data.targets[condition.close.to] if condition.close else []
+    targets = key.inputs.data.targets[condition.close.to] if condition.close else []
     if secrets.are_in(targets) or any(map(secrets.equal, targets)):
         return True
     groups = [key.rubric.cases[name] for name in condition.cases if name in key.rubric.cases]
@@ -112,7 +123,7 @@ def _call_gives_away(key: AnswerKey, secrets: Secrets, call: Call) -> bool:
 
 def _names_a_secret(key: AnswerKey, secrets: Secrets, word: str) -> bool:
     """Whether it stands for a constant or a computed argument whose value is a secret."""
-    value = {**key.values, **key.constants}.get(word)
+    value = {**key.inputs.values, **key.inputs.constants}.get(word)
     return value is not None and (secrets.are_in([value]) or secrets.equal(value))
 
 
@@ -186,7 +197,7 @@ def _open_constant(constant: Constant, secrets: Secrets) -> Constant:
 def _plot_gives_away(key: AnswerKey, secrets: Secrets, plot: PlotPlan) -> bool:
     texts = [plot.title, plot.caption, plot.x_label, plot.y_label]
     texts += [panel.title for panel in plot.panels]
-    lines = [line for panel in key.curves[plot.title] for line in panel]
+    lines = [line for panel in key.expected.curves[plot.title] for line in panel]
     # The numbers along a curve only count its steps.
     drawn = [Array.of(line.y if plot.curve else line.x + line.y) for line in lines]
     if secrets.are_in([*texts, *drawn]):

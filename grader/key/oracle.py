@@ -27,7 +27,9 @@ class LiveOracle:
             return self._remembered[name, index, model]
         condition = self._conditions[name]
         rule = case_rule(condition)
-        arguments = self._key.cases[name][index].arguments or self._key.arguments(condition, {})
+        arguments = self._key.expected.cases[name][index].arguments or self._key.arguments(
+            condition, {}
+        )
         try:
             expected = rule.expected_of(self._reference, condition, arguments, model)
             usable = all(is_finite(first) and not opaque_part(first) for first, *_ in expected)
@@ -41,7 +43,7 @@ class LiveOracle:
 
     def in_range(self, name: str, index: int, model: Model) -> bool:
         """Whether, with the mistake, the case still lies where correct styles agree."""
-        condition, case = self._conditions[name], self._key.cases[name][index]
+        condition, case = self._conditions[name], self._key.expected.cases[name][index]
         if condition.on_data:
             return True
         group = self._key.rubric.groups(condition)[case.group]
@@ -61,7 +63,7 @@ class RecordedOracle:
     def _decode(self, name: str, mistake: int) -> list[list[Fingerprint]]:
         from grader.formats.bundle_3 import decode_fingerprints
 
-        packed = self._key.fingerprints.get(f"{name} {mistake}")
+        packed = self._key.bundled.fingerprints.get(f"{name} {mistake}")
         return decode_fingerprints(packed) if packed else []
 
     def _look_up(self, name: str, index: int, model: Model) -> Fingerprint:
@@ -71,7 +73,7 @@ class RecordedOracle:
         strength, table = tables[0]
         if strength is None:
             return table[0][index]
-        strengths = self._key.strengths
+        strengths = self._key.bundled.strengths
         upper = min(max(bisect_left(strengths, strength), 1), len(strengths) - 1)
         below, above = table[upper - 1][index], table[upper][index]
         if below.expected is None or above.expected is None:

@@ -40,10 +40,12 @@ class Secrets:
             self._add_call(name, condition)
         for check in key.rubric.checks:
             if check.answer:
-                self._add_answer(key.answers[check.id], has_choices=bool(check.answer.choices))
+                self._add_answer(
+                    key.expected.answers[check.id], has_choices=bool(check.answer.choices)
+                )
 
     def _add_call(self, name: str, condition: Condition) -> None:
-        key, cases = self._key, self._key.cases.get(name, [])
+        key, cases = self._key, self._key.expected.cases.get(name, [])
         if not condition.call:
             return
         if not self._is_fixed(condition):
@@ -51,7 +53,7 @@ class Secrets:
             return
         values = [value for case in cases for accepted in case.expected for value in accepted]
         if condition.close:
-            values += key.data.targets[condition.close.to]
+            values += key.inputs.data.targets[condition.close.to]
         for value in values:
             self._values.append((value, getattr(condition.kind, "tolerance", SAME)))
             if isinstance(value, str):
@@ -73,7 +75,7 @@ class Secrets:
     @cached_property
     def _numbers(self) -> "np.ndarray":
         """The sizes of the telling numbers, sorted. The data set's own numbers are no secret."""
-        public = {x for array in self._key.data.arrays.values() for x in _sizes(array)}
+        public = {x for array in self._key.inputs.data.arrays.values() for x in _sizes(array)}
         found = {x for value, _ in self._values for x in _sizes(value)} - public
         return np.array(sorted(filter(_is_telling, found)))
 
@@ -163,7 +165,7 @@ class Secrets:
         uses = {function, *key.rubric.functions[function].uses}
         for name, secret in self._conditions.items():
             if secret.call and self._is_fixed(secret) and uses & {*key.reach[secret.call]}:
-                for case in key.cases.get(name, []):
+                for case in key.expected.cases.get(name, []):
                     found.update(x for accepted in case.expected for x in _sizes(accepted[0]))
         return found
 

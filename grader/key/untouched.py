@@ -40,5 +40,5 @@ def _all_calls(key: AnswerKey, function: str) -> list[Arguments]:
         if condition.on_data:
             on_data.append(key.arguments(condition, {}))
         else:
-            small |= {repr(case.arguments): case.arguments for case in key.cases[name]}
+            small |= {repr(case.arguments): case.arguments for case in key.expected.cases[name]}
     return list(small.values()) or on_data[:1]

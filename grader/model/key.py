@@ -104,61 +104,91 @@ class Fingerprint(Struct, frozen=True):
     in_range: bool
 
 
-class AnswerKey(Struct, kw_only=True):
-    """A rubric compiled with its reference and its data."""
+class Stamp(Struct, kw_only=True):
+    """What tells one key from another, and a cached one from a stale one."""
 
-    digest: str
+    digest: str = ""
     behaviour: str = ""
     """Like `digest`, but it stays the same when only points, titles and hints change."""
-    rubric: Rubric
+    ingredients: bytes = b""
+    """A digest of all that went into the key but the rubric."""
     sources: list[bytes] = []
     """The real paths of the author's files that went into it, which no submission may read."""
     findings: list[Finding] | None = None
     """What must still hold for it to be used again. None if that is not known."""
-    ingredients: bytes = b""
-    """A digest of all that went into it but the rubric."""
+
+
+class Handout(Struct, kw_only=True):
+    """What students are given."""
+
     assignment: str = ""
     files: dict[str, bytes] = {}
     """What a submission finds in its working folder."""
     starter: dict[str, bytes] = {}
     """The author's own files for students to fill in, if there are any."""
+    stubs: dict[str, str] = {}
+    """The outline of each name that scenarios use, for a starter."""
+
+
+class Inputs(Struct, kw_only=True):
+    """What calls are given, apart from their drawn cases."""
+
     data: Dataset = field(default_factory=Dataset)
     second_data: Dataset = field(default_factory=Dataset)
     private: dict[str, Array] = {}
     """Entries of the data that only the judge sees."""
-    met_on_second_data: list[str] = []
-    """The `close` checks that the reference passes there too."""
     values: dict[str, Value] = {}
     """Arguments that a function of the reference computes from the data, by its name."""
-    whole_lists: dict[str, Literal["array", "list"]] = {}
-    """For `function.argument`, the form of a list of whole numbers that cannot be floats."""
     constants: dict[str, int | float] = {}
     """The reference's value of each number that a student chooses."""
-    answers: dict[str, Answer] = {}
+    whole_lists: dict[str, Literal["array", "list"]] = {}
+    """For `function.argument`, the form of a list of whole numbers that cannot be floats."""
+
+
+class Expectations(Struct, kw_only=True):
+    """What the reference gave."""
+
     cases: dict[str, list[Case]] = {}
     left_out: dict[str, int] = {}
     """For each condition, how many unfair cases were drawn and not kept."""
-    scenarios: str = ""
-    """The source of the rubric's scenarios."""
-    stubs: dict[str, str] = {}
-    """The outline of each name that scenarios use, for the starter."""
-    reach: dict[str, list[str]] = {}
-    """For each entry of `functions`, the reference's functions that it is built from."""
-    mistakes: list[KnownMistake] = []
+    answers: dict[str, Answer] = {}
     curves: dict[str, list[list[Line]]] = {}
     """The reference's lines in each panel of each plot."""
-    reference: ReferenceFiles | None = None
-    """A student bundle has fingerprints in its place."""
+    met_on_second_data: list[str] = []
+    """The `close` checks that the reference passes there too."""
+
+
+class Bundled(Struct, kw_only=True):
+    """What only a student bundle has, in place of the reference."""
+
     fingerprints: dict[str, bytes] = {}
     strengths: list[float] = []
     """The strengths at which a fitted mistake's fingerprints were taken."""
     pending: list[str] = []
-    """The checks that a student bundle leaves to the instructor."""
+    """The checks that it leaves to the instructor."""
+
+
+class AnswerKey(Struct, kw_only=True):
+    """A rubric compiled with its reference and its data."""
+
+    rubric: Rubric
+    reference: ReferenceFiles | None = None
+    """None in a student bundle."""
+    scenarios: str = ""
+    """The source of the rubric's scenarios."""
+    reach: dict[str, list[str]] = {}
+    """For each entry of `functions`, the reference's functions that it is built from."""
+    mistakes: list[KnownMistake] = []
+    stamp: Stamp = field(default_factory=Stamp)
+    handout: Handout = field(default_factory=Handout)
+    inputs: Inputs = field(default_factory=Inputs)
+    expected: Expectations = field(default_factory=Expectations)
+    bundled: Bundled = field(default_factory=Bundled)
 
     @property
     def max_numbers(self) -> int:
         """The limit for one result on the data set."""
-        return MAX_NUMBERS_ON_DATA + 20 * sum(map(size_of, self.data.arrays.values()))
+        return MAX_NUMBERS_ON_DATA + 20 * sum(map(size_of, self.inputs.data.arrays.values()))
 
     def bases(self, function: str) -> list[str]:
         """The other entries of `functions` that this one builds on, the most basic first."""
@@ -184,7 +214,10 @@ class AnswerKey(Struct, kw_only=True):
         return {name: self._setting(call, name, value) for name, value in call.settings.items()}
 
     def _setting(self, call: Call, name: str, value: Any) -> Value:
-        spec, form = self.rubric.inputs.get(name), self.whole_lists.get(f"{call.call}.{name}")
+        spec, form = (
+            self.rubric.inputs.get(name),
+            self.inputs.whole_lists.get(f"{call.call}.{name}"),
+        )
         if form == "array" or (spec and spec.is_whole):
             return as_argument(value, whole=lambda numbers: Array.of(numbers, "int"))
         return as_argument(value, whole=as_list) if form else as_argument(value)
@@ -193,8 +226,8 @@ class AnswerKey(Struct, kw_only=True):
         self, call: Call, constants: Mapping[str, Value], data: Dataset | None = None
     ) -> Arguments:
         """The arguments of a call on the data set."""
-        named = {**self.values, **self.constants, **constants}
-        given: Arguments = {**(data or self.data).arrays, **self.fixed(call)}
+        named = {**self.inputs.values, **self.inputs.constants, **constants}
+        given: Arguments = {**(data or self.inputs.data).arrays, **self.fixed(call)}
         for name, setting in call.settings.items():
             if isinstance(setting, str):
                 given[name] = named.get(setting, setting)

@@ -63,7 +63,14 @@ def _supplied(classroom: Classroom) -> list[ShownDocument]:
     key = classroom.setup.key
     code = [*starter_code(key).items(), *(key.reference.code.items() if key.reference else ())]
     files = [(name, text.encode()) for name, text in code]
-    files += [*key.starter.items(), *key.files.items(), *classroom.setup.helpers.items()]
+    files += [
+        *key.handout.starter.items(),
+        *key.handout.files.items(),
+        *classroom.setup.helpers.items(),
+    ]
     documents = [read_document(name, content) for name, content in files if language(name)]
     titles = "\n".join(check.title for check in key.rubric.checks)
-    return [*documents, ShownDocument("", [ShownCell("text", f"{key.assignment}\n{titles}")])]
+    return [
+        *documents,
+        ShownDocument("", [ShownCell("text", f"{key.handout.assignment}\n{titles}")]),
+    ]

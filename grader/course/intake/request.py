@@ -64,7 +64,7 @@ def _set_up(
         )
     options = merge(request, old, assignment)
     key = load_key(options.rubric, Path(options.data) if options.data else None, say)
-    if key.pending:
+    if key.bundled.pending:
         raise GradeError("This bundle leaves some points unchecked. Grade a class by its rubric.")
     if assignment:
         check_same_rubric(request, old, assignment, options, key.rubric)

@@ -51,7 +51,7 @@ def publish(
     book, uploads, export = classroom.roster.book, classroom.uploads, ledger.get(Export)
     remarks, steps = [*classroom.remarks, *(remarks or [])], []
     failed = sum(row.status == "grader failed" for row in rows)
-    scores = tables.scores_of(rows, digest(classroom.setup.key.digest, classroom.behaviour))
+    scores = tables.scores_of(rows, digest(classroom.setup.key.stamp.digest, classroom.behaviour))
     changes = tables.score_changes(classroom.earlier_scores, scores)
     pause()
     feedback = Feedback(classroom, rows)

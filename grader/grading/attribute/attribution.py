@@ -47,7 +47,7 @@ def attribute(
     key, attributor = judge.key, _Attributor(judge, oracle, runner_for)
     parts = []
     for check, name, condition in key.rubric.conditions():
-        if check.id not in key.pending and (only is None or name in only):
+        if check.id not in key.bundled.pending and (only is None or name in only):
             parts.append(Part(check, name, condition))
     with np.errstate(all="ignore"):
         for level in _levels(judge, parts):

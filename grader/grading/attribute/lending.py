@@ -132,7 +132,9 @@ def samples_of(key: AnswerKey, function: str) -> Iterator[Arguments]:
     """The arguments of a function's small cases."""
     for _, name, condition in key.rubric.conditions():
         if condition.call == function:
-            yield from (case.arguments for case in key.cases.get(name, []) if case.arguments)
+            yield from (
+                case.arguments for case in key.expected.cases.get(name, []) if case.arguments
+            )
 
 
 def _usual_form(values: Iterable[Value]) -> Value:

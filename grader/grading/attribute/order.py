@@ -32,7 +32,12 @@ def order_returned(trial: Trial, passed: list[Trial]) -> list[int] | None:
     # This check may look at only some of the results. The others say where the rest are.
     for check, name, condition in key.rubric.conditions():
         is_plain = condition.has_expected_values and not (condition.edge or is_hidden(check))
-        if len(orders) > 1 and condition.call == function and is_plain and name in key.cases:
+        if (
+            len(orders) > 1
+            and condition.call == function
+            and is_plain
+            and name in key.expected.cases
+        ):
             other = Trial(tester, trial.reference, name, condition)
             orders = [order for order in orders if holds(order, other)] or orders
     if not orders:

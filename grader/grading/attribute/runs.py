@@ -100,13 +100,15 @@ class Runs:
         constants: dict[str, float] | None
         if not steps or is_lost(steps) or were_excused:
             constants, doubt = None, "its steps are wrong and it"
-        elif goal.id in key.met_on_second_data and not self._is_proven_on_data(part.function):
+        elif goal.id in key.expected.met_on_second_data and not self._is_proven_on_data(
+            part.function
+        ):
             # The student's constants were chosen for the first data set alone.
             constants, doubt = {}, "it"
         else:
             return None
         tester = self._judge.tester_for(part.check, goal)
-        if not DataRun(tester, goal, key.second_data, constants).verdict().lost:
+        if not DataRun(tester, goal, key.inputs.second_data, constants).verdict().lost:
             return None
         return Verdict(
             "failed",
@@ -129,7 +131,7 @@ def _badly_chosen(tester: Tester, condition: Condition) -> Finding | None:
     for name in condition.settings.values():
         if not isinstance(name, str) or name not in tester.constants:
             continue
-        theirs, ours = tester.constants[name], tester.key.constants[name]
+        theirs, ours = tester.constants[name], tester.key.inputs.constants[name]
         with_ours = DataRun(tester, condition, None, tester.constants | {name: ours})
         if theirs != ours and not with_ours.verdict().lost:
             return Finding(*mistake_about(name, "small" if theirs < ours else "large"))

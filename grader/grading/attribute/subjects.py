@@ -31,7 +31,11 @@ def _handed_out(key: AnswerKey) -> Names:
     """The functions and classes that students get just as the reference has them."""
     if not key.reference:
         return NONE
-    files = [content for name, content in (key.files | key.starter).items() if _is_code(name)]
+    files = [
+        content
+        for name, content in (key.handout.files | key.handout.starter).items()
+        if _is_code(name)
+    ]
     handed = "".join(content.decode(errors="replace") for content in files)
     if not handed:
         return NONE

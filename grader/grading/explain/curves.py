@@ -44,7 +44,7 @@ def _lines(
 
 def _features(tester: Tester) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """The data's first matrix, its labels, and the two columns to plot."""
-    arrays = tester.key.data.arrays.values()
+    arrays = tester.key.inputs.data.arrays.values()
     X = next((array.numpy() for array in arrays if len(array.shape) == 2), np.zeros((0, 0)))
     labels = next((array.numpy() for array in arrays if array.shape == (len(X),)), None)
     varying = np.flatnonzero(np.ptp(X, axis=0)) if X.size else np.zeros(0)
@@ -117,9 +117,9 @@ def _panel(
     student: Tester, reference: Tester | None, plot: PlotPlan, index: int, outcome: Outcome
 ) -> Panel:
     key, plan = student.key, plot.panels[index]
-    title, remarks, behind = plan.title, [], key.curves[plot.title][index]
-    for name in (n for n in key.constants if n in plan.settings.values()):
-        ours, theirs = key.constants[name], student.constants.get(name)
+    title, remarks, behind = plan.title, [], key.expected.curves[plot.title][index]
+    for name in (n for n in key.inputs.constants if n in plan.settings.values()):
+        ours, theirs = key.inputs.constants[name], student.constants.get(name)
         title = title.replace(f"{{{name}}}", f"{theirs or ours:g}")
         if theirs not in (None, ours) and reference:
             redrawn = _outcome(reference, plan, student.constants)

@@ -29,7 +29,7 @@ class DataRun:
         probe: bool = False,
     ) -> None:
         self._tester, self._probe, self.condition = tester, probe, condition
-        self.data = data or tester.key.data
+        self.data = data or tester.key.inputs.data
         self._constants = tester.constants if constants is None else constants
         self.comparison = Comparison(tester.key.rubric, condition)
 

@@ -67,7 +67,7 @@ class Tester:
         self.orders: dict[str, list[int]] = {}
         """For a function that returns its results in another order, the place of each."""
         self.constants: dict[str, float] = {}
-        for name, ours in key.constants.items():
+        for name, ours in key.inputs.constants.items():
             theirs = self.loaded.constants.get(name)
             if isinstance(theirs, float) and isfinite(theirs) and (theirs > 0 or ours <= 0):
                 # It may be a count, which `range` takes only as an int.
@@ -167,7 +167,7 @@ class Tester:
     def arguments(self, name: str, condition: Condition) -> list[Arguments]:
         if condition.on_data:
             return [self.key.arguments(condition, self.constants)]
-        return [case.arguments for case in self.key.cases[name]]
+        return [case.arguments for case in self.key.expected.cases[name]]
 
     def outcomes(self, name: str, condition: Condition) -> list[Outcome]:
         return self.call(
@@ -198,7 +198,7 @@ class Tester:
             return "\n".join(self.lines_that_counted([function]))
         given = nested(self._laid_out(function, arguments))
         written = {name: literal(given[name]) for name in entry.takes}
-        data = self.key.data.arrays if condition.on_data else {}
+        data = self.key.inputs.data.arrays if condition.on_data else {}
         named = [name for name in written if name in data and name not in condition.settings]
         if call := self.language.write_call(found, given, entry.returns, named):
             return call

@@ -35,7 +35,7 @@ class Trial:
         self.name, self.condition = name, condition
         any_shape = not tester.language.tells_vectors_apart or tester.turns_vectors(condition)
         self.comparison = Comparison(tester.key.rubric, condition, any_shape=any_shape)
-        self.cases = tester.key.cases[name][sample or slice(None)]
+        self.cases = tester.key.expected.cases[name][sample or slice(None)]
         self.arguments = tester.arguments(name, condition)[sample or slice(None)]
         if sample:
             self.outcomes = tester.call(

@@ -65,7 +65,7 @@ class Octave(Language):
         rubric = key.rubric
         values = []
         for name in dict.fromkeys(
-            [*rubric.with_role("variable"), *rubric.constants, *key.constants]
+            [*rubric.with_role("variable"), *rubric.constants, *key.inputs.constants]
         ):
             about = rubric.constants[name].about if name in rubric.constants else ""
             values.append(f"{_comment(about)}{name} = [];\n")
