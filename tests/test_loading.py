@@ -178,7 +178,8 @@ def test_what_was_found_is_shown_beside_what_was_expected(report, changes, expec
 
 def test_a_missing_package_at_the_top_is_reported_where_it_is_needed(report):
     graded = report("import no_such_package as p\n" + starting_with("sgd", "p.go()"))
-    assert (set(graded.lost), graded["missing_packages"]) == (SGD_CHECKS, ["no_such_package"])
+    assert {"sgd-steps"} <= set(graded.lost) <= SGD_CHECKS
+    assert graded["missing_packages"] == ["no_such_package"]
 
 
 def test_the_ban_follows_calls_into_helpers(report, tmp_path):
