@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from grader.authoring.proofs import Proof
-from grader.authoring.starter import MAIN_FILE, starter_code
 from grader.checks.comparison import Comparison
 from grader.grading.pipeline import grade_submission
 from grader.key.outline import NOT_WRITTEN
 from grader.key.reference import Reference
+from grader.languages.python.starter import MAIN_FILE, starter_code
 from grader.model.key import AnswerKey
 from grader.model.submission import Submission
 from grader.model.text import points

@@ -5,6 +5,7 @@ The folder's module `language` has a class of the language's name, which overrid
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,8 +13,6 @@ from typing import TYPE_CHECKING
 from grader.model.submission import SUFFIXES
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
-
     from grader.handin.entries import Entry
     from grader.model.key import AnswerKey
     from grader.model.rubric import Rubric
@@ -25,30 +24,34 @@ if TYPE_CHECKING:
 DEFAULT = "python"
 
 
-class Language:
-    """What the judge needs to know of a language. This base class is also Python's.
+class Language(ABC):
+    """All that the rest of the grader knows of a language.
 
-    None of its methods parses a submission, since that is left to the confined worker.
+    No method parses or runs a submission, since that is left to the confined worker.
     """
 
-    title = "Python"
-    comment = "#"
-    can_edit = True
+    title: str
+    """Its name in messages."""
+    comment: str
+    """What begins a comment."""
+    main_file: str
+    """The file that a student fills in, unless the rubric names others."""
+    uses_authors_starter: bool
+    """Whether a starter that came with the assignment is handed out, in place of `starter`."""
+    can_edit: bool
     """Whether its worker can try edits of the student's code."""
-    tells_vectors_apart = True
+    tells_vectors_apart: bool
     """Whether a flat vector is another thing than a column."""
-    reports_overflow = True
+    reports_overflow: bool
     """Whether a call can be made to fail on an overflow, as a rubric's advice needs."""
-    sums_along_single_rows = False
+    sums_along_single_rows: bool
     """Whether `sum` changes its direction on a matrix of one row."""
-    apt_packages: tuple[str, ...] = ()
+    apt_packages: tuple[str, ...]
     """What a machine needs besides the grader."""
 
+    @abstractmethod
     def job(self, load: Load) -> Job:
         """What a worker is started with. It answers the same requests in any language."""
-        from grader.sandbox.process import PythonJob
-
-        return PythonJob()
 
     def possible_answers(self, programs: list[Entry], rubric: Rubric) -> list[Entry]:
         """The main file of the answer, or else the rivals between which a person must choose."""
@@ -68,26 +71,32 @@ class Language:
 
         return with_helpers(answer, files, rubric)
 
+    @abstractmethod
     def write_call(
-        self, found: Found, arguments: Arguments, returns: list[str], by_name: Collection[str]
-    ) -> str | None:
-        """A call to paste, or None for Python's. Arguments in `by_name` are the data set's."""
-        return None
+        self, key: AnswerKey, function: str, found: Found, arguments: Arguments, by_name: list[str]
+    ) -> str:
+        """A call of one of the rubric's functions, to paste under the student's own code.
 
+        `found` is the student's version of it. The arguments in `by_name` are the data set's, and
+        are not written out.
+        """
+
+    @abstractmethod
     def write_answer(self, key: str) -> str:
         """Where a student writes the answer to a question."""
-        return f'ANSWERS["{key}"]'
 
+    @abstractmethod
     def starter(self, key: AnswerKey) -> dict[str, str]:
-        """The file that a student begins from, under its name, or nothing for Python's."""
-        return {}
+        """The code that a student begins from, by file."""
+
+    def starter_cells(self, key: AnswerKey) -> list[str]:
+        """The same code as a notebook's cells, or nothing if it cannot be one notebook."""
+        return []
 
 
 @cache
 def language_named(name: str) -> Language:
     """The language with this key in SUFFIXES. Its code is imported only when it is first needed."""
-    if name == DEFAULT:
-        return Language()
     language: Language = getattr(import_module(f"{__name__}.{name}.language"), name.title())()
     return language
 

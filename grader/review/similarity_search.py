@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from grader.authoring.starter import starter_code
 from grader.course.classroom import Classroom
 from grader.course.student import Student
 from grader.course.views.rows import Row
+from grader.languages.python.starter import starter_code
 from grader.report.listing import ShownCell, ShownDocument, documents_of, language, read_document
 from grader.review.desk import Desk
 from grader.review.similar import Similarities, Traits, compare, traits_of

@@ -7,15 +7,13 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from grader.checks.base import Verdict
-from grader.languages import Language
+from grader.languages import DEFAULT, Language, language_named
 from grader.model.errors import ReferenceFailed
 from grader.model.key import MAX_NUMBERS_SMALL, AnswerKey
 from grader.model.rubric import Cases, Condition, Layout
 from grader.model.values.convert import nested
-from grader.model.values.show import literal
 from grader.model.values.tree import Arguments, Array
 from grader.sandbox.wire import Calls, Describe, Fault, Found, Loaded, Outcome, Reply, Returned
-from grader.source.scenarios import as_script
 
 SHAPES: dict[Layout, tuple[int | None, ...]] = {
     "flat": (None,),
@@ -59,7 +57,7 @@ class Tester:
         self, key: AnswerKey, runner: Runner, seed: int = 0, language: Language | None = None
     ) -> None:
         self.key, self.runner, self.seed = key, runner, seed
-        self.language = language or Language()
+        self.language = language or language_named(DEFAULT)
         self.loaded = runner.loaded
         self.missing_packages: set[str] = set()
         self.layouts: dict[str, dict[str, Layout]] = {}
@@ -197,20 +195,6 @@ class Tester:
         if entry.role == "variable":
             return "\n".join(self.lines_that_counted([function]))
         given = nested(self._laid_out(function, arguments))
-        written = {name: literal(given[name]) for name in entry.takes}
         data = self.key.inputs.data.arrays if condition.on_data else {}
-        named = [name for name in written if name in data and name not in condition.settings]
-        if call := self.language.write_call(found, given, entry.returns, named):
-            return call
-        for name in named:
-            shape = getattr(given[name], "shape", None)
-            written[name] = name if shape == data[name].shape else f"{name}.reshape{shape}"
-        remark = "  # on the data set" if named else ""
-        if entry.role == "scenario":
-            return as_script(self.key.scenarios, function, written, entry.returns) + remark
-        parts = [
-            f"{keyword}={written[name]}" if keyword else written[name]
-            for name, keyword in found.parameters
-            if name in written
-        ]
-        return f"{found.name}({', '.join(parts)}){remark}"
+        named = [name for name in entry.takes if name in data and name not in condition.settings]
+        return self.language.write_call(self.key, function, found, given, named)

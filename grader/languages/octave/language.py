@@ -9,8 +9,6 @@ from grader.languages.octave import install, syntax
 from grader.model.submission import ANSWERS
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
-
     from grader.handin.entries import Entry
     from grader.model.key import AnswerKey
     from grader.model.rubric import Rubric
@@ -25,6 +23,8 @@ class Octave(Language):
 
     title = "Octave"
     comment = "%"
+    main_file = "submission.m"
+    uses_authors_starter = False
     can_edit = False
     tells_vectors_apart = False
     reports_overflow = False
@@ -48,14 +48,16 @@ class Octave(Language):
         return gather(answer, files, rubric)
 
     def write_call(
-        self, found: Found, arguments: Arguments, returns: list[str], by_name: Collection[str]
+        self, key: AnswerKey, function: str, found: Found, arguments: Arguments, by_name: list[str]
     ) -> str:
         written = [
             syntax.identifier(name) if name in by_name else syntax.literal(arguments[name])
             for name, _ in found.parameters
         ]
         remark = "  % on the data set" if by_name else ""
-        return syntax.signature(found.name, written, returns) + remark
+        return (
+            syntax.signature(found.name, written, key.rubric.functions[function].returns) + remark
+        )
 
     def write_answer(self, key: str) -> str:
         return f"{ANSWERS}.{syntax.identifier(key)}"
@@ -80,7 +82,7 @@ class Octave(Language):
             "% Vectors arrive as columns, and may be returned either way.\n"
             "1;  % This tells Octave that the file is a script.\n"
         )
-        return {"submission.m": "\n".join([opening, *values, *functions])}
+        return {self.main_file: "\n".join([opening, *values, *functions])}
 
 
 def _comment(text: str, indent: str = "") -> str:
