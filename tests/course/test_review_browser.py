@@ -67,6 +67,10 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
             case = page.locator(".case", has=page.get_by_role("link", name=name))
             pause_as_a_person_does(page)
             case.get_by_role("button", name=button).click()
+            if name == "S101":  # Canvas takes no feedback for a PDF.
+                expect(case).to_contain_text("feedback.zip cannot reach them")
+                pause_as_a_person_does(page)
+                case.get_by_role("button", name="Leave it as it is").click()
             expect(case).to_have_count(0, timeout=60_000)
         expect(page.locator("main")).to_contain_text("Nobody needs a look")
 
