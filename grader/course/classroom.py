@@ -11,7 +11,8 @@ from grader.course.roster import Roster
 from grader.course.store import Ledger
 from grader.course.views.marks import mark
 from grader.course.views.pages import adjusted
-from grader.course.views.rows import Row, make_row, sorted_by_label
+from grader.course.views.placement import make_row
+from grader.course.views.rows import Row, sorted_by_label
 from grader.model.submission import Submission
 from grader.report.record import Report
 
