@@ -13,6 +13,7 @@ from grader.key.handout import for_bundle, is_for_later
 from grader.key.oracle import LiveOracle
 from grader.key.reference import Reference
 from grader.key.secrets import Secrets
+from grader.key.visibility import hides_expected
 from grader.model.key import AnswerKey, Fingerprint, MadeMistake, Model
 from grader.model.submission import code_name
 from grader.model.text import points
@@ -26,19 +27,10 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
     """Write the zip to hand to students, and return what to tell the instructor."""
     whole, reference = build_key(find_rubric(rubric), data, audience="student")
     secrets = Secrets(whole, reference)
-    if any(check.secret for check in whole.rubric.checks):
+    if any(map(hides_expected, whole.rubric.checks)):
         # Which cases are drawn for a secret check shows only in the key that grades.
         secrets = Secrets(load_key(rubric, data), reference)
-    key = for_bundle(whole, secrets)
-    prints = _fingerprints(replace(whole, cases=key.expected.cases), reference, secrets)
-    mistakes = [whole.mistakes[index] for index in prints]
-    key.mistakes = [replace(known, hint=secrets.blanked(known.hint)) for known in mistakes]
-    key.bundled.strengths = STRENGTHS
-    key.bundled.fingerprints = {
-        f"{name} {place}": packed
-        for place, by_condition in enumerate(prints.values())
-        for name, packed in by_condition.items()
-    }
+    key = _with_mistakes(for_bundle(whole, secrets), whole, reference, secrets)
     write_zip(out, {KEY_FILE: msgspec.msgpack.encode(from_key(key))})
     later = sum(c.points for c in key.rubric.checks if c.manual or c.id in key.bundled.pending)
     lines = [
@@ -48,6 +40,22 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
         f"  grade submission.py --rubric {out.name}",
     ]
     return "\n".join([*_remarks(whole, key, secrets), *lines])
+
+
+def _with_mistakes(
+    key: AnswerKey, whole: AnswerKey, reference: Reference, secrets: Secrets
+) -> AnswerKey:
+    """The bundle's key with what it needs to name mistakes, since it cannot run them."""
+    on_open_cases = replace(whole, expected=replace(whole.expected, cases=key.expected.cases))
+    mistakes, fingerprints = [], {}
+    found = _fingerprints(on_open_cases, reference, secrets)
+    for place, (index, by_condition) in enumerate(found.items()):
+        known = whole.mistakes[index]
+        mistakes.append(replace(known, hint=secrets.blanked(known.hint)))
+        for name, packed in by_condition.items():
+            fingerprints[f"{name} {place}"] = packed
+    bundled = replace(key.bundled, fingerprints=fingerprints, strengths=STRENGTHS)
+    return replace(key, mistakes=mistakes, bundled=bundled)
 
 
 def _remarks(whole: AnswerKey, key: AnswerKey, secrets: Secrets) -> Iterator[str]:

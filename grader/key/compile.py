@@ -17,7 +17,7 @@ from grader.key.modules import MAX_DATA_BYTES, MAX_SOURCE_BYTES, decode
 from grader.key.reference import Reference
 from grader.key.untouched import arguments_left_alone
 from grader.key.validate import Validator
-from grader.key.visibility import shown_plots
+from grader.key.visibility import shown_plots, with_private_checks
 from grader.model.errors import GradeError
 from grader.model.files import is_inside, read_limited
 from grader.model.key import (
@@ -128,7 +128,7 @@ class Compiler:
             key.rubric.functions[name] = replace(entry, left_alone=left_alone)
         self._add_outline()
         self._add_mistakes()
-        self._keep_private_data_secret()
+        key.rubric = with_private_checks(key.rubric, reference.asks_for)
         key.rubric = replace(key.rubric, plots=shown_plots(key.rubric))
         return key
 
@@ -246,18 +246,3 @@ class Compiler:
                     raise GradeError(f"{start} {problem} {suggest(name, used)}")
             if not known.hint:
                 raise GradeError(f"{start} needs a docstring, which is its hint.")
-
-    def _keep_private_data_secret(self) -> None:
-        """A target that is worked out from private data must not be shown, nor put in a bundle."""
-        rubric = self.key.rubric
-        checks = [
-            replace(check, secret=True, private=True)
-            if any(
-                condition.close
-                and set(rubric.private_data) & set(self.reference.asks_for(condition.close.to))
-                for condition in check.conditions.values()
-            )
-            else check
-            for check in rubric.checks
-        ]
-        self.key.rubric = replace(rubric, checks=checks)

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from grader.key.secrets import Secrets, is_secret
-from grader.key.visibility import open_scenarios, withholds_answers
+from grader.key.secrets import Secrets
+from grader.key.visibility import is_hidden, is_secret, open_scenarios, withholds_answers
 from grader.model.key import AnswerKey, Bundled, Case, Dataset, Expectations, Handout, Inputs
 from grader.model.kinds import WrittenKind
 from grader.model.rubric import KINDS, Call, Check, Condition, Constant, PlotPlan, Rubric
@@ -177,7 +177,7 @@ def _open_check(check: Check, secrets: Secrets, pending: list[str]) -> Check:
     # A question may rightly name its answer among others, as in "Is it convex or concave?"
     title = secrets.blanked(check.title, words=not check.answer)
     if check.id in pending:
-        bare = Check(id=check.id, title=title, points=check.points, hidden=check.hidden)
+        bare = Check(id=check.id, title=title, points=check.points, hidden=is_hidden(check))
         # The starter file needs to know that there is a question, and under which key.
         kinds = {kind: getattr(check, kind) for kind in KINDS}
         written = {k: keys.outline() for k, keys in kinds.items() if isinstance(keys, WrittenKind)}

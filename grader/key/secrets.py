@@ -8,8 +8,9 @@ from math import isfinite
 import numpy as np
 
 from grader.key.reference import Reference
+from grader.key.visibility import is_secret
 from grader.model.key import AnswerKey, Case
-from grader.model.rubric import Check, Condition
+from grader.model.rubric import Condition
 from grader.model.values.compare import Tolerance
 from grader.model.values.tree import Array, Value, leaves
 
@@ -18,11 +19,6 @@ TELLING_DIGITS = 4
 SAME = Tolerance(relative=1e-9)
 NUMERAL = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?|\.\d+)([eE][-+]?\d{1,3})?")
 EVERYDAY_ANSWERS = {"yes", "no", "true", "false", "none"}
-
-
-def is_secret(check: Check) -> bool:
-    """Whether students are to find its value for themselves."""
-    return bool(check.secret or check.answer)
 
 
 class Secrets:
@@ -108,8 +104,8 @@ class Secrets:
         def instead(numeral: re.Match[str]) -> str:
             number, decimals = float(numeral[0]), len(numeral[1].partition(".")[2])
             last_digit = float(f"1e{int((numeral[2] or 'e0')[1:]) - decimals}")
-            is_secret = _is_telling(number) and self._has_number_near(number, last_digit / 2)
-            return blank if is_secret else numeral[0]
+            is_known = _is_telling(number) and self._has_number_near(number, last_digit / 2)
+            return blank if is_known else numeral[0]
 
         text = NUMERAL.sub(instead, text)
         for word in sorted(self._words, key=len, reverse=True) if words else ():
@@ -155,7 +151,7 @@ class Secrets:
         return kept if is_commonplace else others
 
     def _passes_for_secret(self, case: Case) -> bool:
-        """As the end of a long descent passes for the optimum, without having its digits."""
+        """As the end of a long run passes for its target, without having its digits."""
         firsts = [accepted[0] for accepted in case.expected]
         return any(self.equal(v) and any(map(_is_telling, _sizes(v))) for v in firsts)
 

@@ -1,5 +1,7 @@
 """What students may see of a key. Nothing else reads a check's `hidden`, `secret` or `private`."""
 
+from collections.abc import Callable, Iterable
+
 from msgspec.structs import replace
 
 from grader.model.key import AnswerKey
@@ -27,6 +29,11 @@ def hides_expected(check: Check) -> bool:
     return check.secret
 
 
+def is_secret(check: Check) -> bool:
+    """Whether students are to find its value for themselves, so that no bundle may hold it."""
+    return bool(check.secret or check.answer)
+
+
 def withholds_answers(check: Check) -> bool:
     """Whether a student must not learn what it expects, from a plot or a marked line either."""
     return check.hidden or check.secret or check.private
@@ -45,6 +52,22 @@ def checks_apart(rubric: Rubric) -> set[str]:
         if runs_apart(check) or (backing and runs_apart(rubric.check(backing.or_second_data))):
             apart.add(check.id)
     return apart
+
+
+def with_private_checks(rubric: Rubric, asks_for: Callable[[str], Iterable[str]]) -> Rubric:
+    """A target that is worked out from private data must not be shown, nor put in a bundle.
+
+    `asks_for` gives the entries of the data that a function of the reference takes.
+    """
+    checks = []
+    for check in rubric.checks:
+        targets = [each.close.to for each in check.conditions.values() if each.close]
+        needed = {name for target in targets for name in asks_for(target)}
+        if needed.intersection(rubric.private_data):
+            checks.append(replace(check, secret=True, private=True))
+        else:
+            checks.append(check)
+    return replace(rubric, checks=checks)
 
 
 def shown_plots(rubric: Rubric) -> list[PlotPlan]:
