@@ -17,13 +17,13 @@ from grader.model.rubric import Check
 from grader.model.text import points
 from grader.review import marking
 from grader.review.choices import carry_out, require_no_total
-from grader.review.context import Notice, check_of, desk, marker, row_of, state
-from grader.review.desk import public_id
+from grader.review.context import Notice, check_of, marker, row_of, shared_class, state
 from grader.review.forms import once, require_seen, typed_comment, typed_points
 from grader.review.groups import find_groups
 from grader.review.history import Action
 from grader.review.marking import CommentEdit
 from grader.review.pages import marking_order, place_in
+from grader.review.shared_class import public_id
 
 blueprint = Blueprint("actions", __name__)
 
@@ -32,7 +32,7 @@ blueprint = Blueprint("actions", __name__)
 @once
 def decide(id: str) -> Response:
     """One decision on one student."""
-    with desk().changing() as classroom:
+    with shared_class().changing() as classroom:
         row = row_of(id)
         require_seen(row.account.revision(request.form.get("check", "")))
         if request.form["do"] == "retry":
@@ -48,8 +48,8 @@ def decide(id: str) -> Response:
 @once
 def restore(id: str) -> Response:
     """Put a removed student back in the class."""
-    with desk().changing() as classroom:
-        account = classroom.accounts.get(desk().keys.get(id, "")) or abort(404)
+    with shared_class().changing() as classroom:
+        account = classroom.accounts.get(shared_class().keys.get(id, "")) or abort(404)
         require_seen(account.revision())
         change = deciding.record(classroom, [deciding.put_back(account)])
     name = classroom.roster.name_of(account.student.key)
@@ -61,7 +61,7 @@ def restore(id: str) -> Response:
 def reverse(way: str, id: str) -> Response:
     """Undo or redo an action, and show the page on which it was done."""
     action = state().history.find(id) or abort(409, f"It is too late to {way} that.")
-    with desk().changing() as classroom:
+    with shared_class().changing() as classroom:
         state().history.reverse(classroom, action, undo=way == "undo")
     done = "Undone" if action.is_undone else "Done again"
     if request.form.get("hide"):
@@ -76,8 +76,8 @@ def reverse(way: str, id: str) -> Response:
 @once
 def decide_group(check: str) -> Response:
     """Give points to a group, extend them to its new members, or take them back."""
-    with desk().changing() as classroom:
-        groups = find_groups(desk().rows.values()).get(check_of(check).id, [])
+    with shared_class().changing() as classroom:
+        groups = find_groups(shared_class().rows.values()).get(check_of(check).id, [])
         group = next((g for g in groups if g.batch == request.form["group"]), None)
         group = group or abort(409, "That group has changed. Reload to see it.")
         require_seen(group.revision)
@@ -106,7 +106,7 @@ def decide_group(check: str) -> Response:
 def mark(check: str, id: str) -> Response:
     """Mark one answer, and go on to the next that has no mark."""
     question = check_of(check, manual=True)
-    with desk().changing() as classroom:
+    with shared_class().changing() as classroom:
         row = row_of(id)
         require_seen(row.account.revision(check))
         require_no_total(row)
@@ -159,7 +159,7 @@ def _answer_page(question: Check, row: Row) -> str:
 def edit_comment(check: str) -> Response:
     """Change or delete a saved comment."""
     question = check_of(check, manual=True)
-    with desk().changing() as classroom:
+    with shared_class().changing() as classroom:
         old = _saved_comment(classroom, question)
         if "delete" in request.form:
             new, text = (
@@ -171,7 +171,7 @@ def edit_comment(check: str) -> Response:
             if not new.text:
                 raise GradeError("A saved comment needs some words.")
             making.validate(marking.decision_of(new), classroom.rubric, None)
-            marks = [marking.mark_of(row, question) for row in desk().rows.values()]
+            marks = [marking.mark_of(row, question) for row in shared_class().rows.values()]
             holders = sum(mark.batch == old.batch for mark in marks if mark)
             text = f"Changed a comment for {_students(holders)}."
         edit = CommentEdit(old, new)
@@ -198,7 +198,10 @@ def _back(notice: Notice) -> Response:
 def _go(place: str, notice: Notice) -> Response:
     """Redirect to a page of the app, which then shows the notice."""
     path, _, query = place.partition("?")
-    if path.startswith("/students/") and desk().keys.get(path.split("/")[2]) not in desk().rows:
+    if (
+        path.startswith("/students/")
+        and shared_class().keys.get(path.split("/")[2]) not in shared_class().rows
+    ):
         path = "/students"
     arguments = dict(parse_qsl(query)) | {"done": state().tell(notice)}
     return redirect(f"{request.script_root}/{path.lstrip('/')}?{urlencode(arguments)}", 303)

@@ -16,8 +16,8 @@ from grader.model.errors import GradeError
 from grader.report.page import templates
 from grader.review import actions, pages
 from grader.review.context import MARKER_COOKIE, State, marker
-from grader.review.desk import Desk, public_id
 from grader.review.forms import AskFirst
+from grader.review.shared_class import SharedClass, public_id
 
 STYLES = ("style.css", "report.css", "listing.css", "class.css", "review.css")
 _ICON = (
@@ -27,14 +27,14 @@ _ICON = (
 )
 
 
-def create_app(desk: Desk) -> Flask:
+def create_app(shared_class: SharedClass) -> Flask:
     """The pages of one open class."""
     app = Flask(__name__, static_folder=None, template_folder=None)
-    app.extensions["review"] = State(desk)
+    app.extensions["review"] = State(shared_class)
     app.extensions["templates"] = environment = _environment()
-    app.before_request(desk.arrive)
+    app.before_request(shared_class.arrive)
     app.after_request(_name_marker)
-    app.teardown_request(desk.leave)
+    app.teardown_request(shared_class.leave)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(actions.blueprint)
     style = "".join(environment.get_template(name).render() for name in STYLES)

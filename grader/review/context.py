@@ -1,4 +1,4 @@
-"""What every page and action of the app needs: the desk, and the things that an address names."""
+"""What every page and action of the app needs: the open class, and what an address names."""
 
 import threading
 from collections import OrderedDict
@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from grader.course.views.rows import Row
 from grader.model.rubric import Check
-from grader.review.desk import Desk
 from grader.review.history import Action, History
+from grader.review.shared_class import SharedClass
 from grader.review.similarity_search import SimilaritySearch
 
 MAX_NOTICES = 200
@@ -28,8 +28,8 @@ class Notice(Struct):
 class State:
     """What the app keeps between requests. None of it is needed after a restart."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, shared_class: SharedClass) -> None:
+        self.shared_class = shared_class
         self.notices: OrderedDict[str, Notice] = OrderedDict()
         self.history = History()
         self.answered_forms: dict[str, str] = {}
@@ -48,10 +48,10 @@ class State:
 
     def search(self) -> SimilaritySearch:
         """The search for similar work among what counts now. It is started if need be."""
-        rows = [row for row in self.desk.rows.values() if row.is_graded]
+        rows = [row for row in self.shared_class.rows.values() if row.is_graded]
         with self._lock:
             if not (self._search and self._search.is_of(rows)):
-                self._search = SimilaritySearch(self.desk, rows, self._search)
+                self._search = SimilaritySearch(self.shared_class, rows, self._search)
             return self._search
 
 
@@ -61,9 +61,9 @@ def state() -> State:
     return found
 
 
-def desk() -> Desk:
+def shared_class() -> SharedClass:
     """The open class of the app that is answering this request."""
-    return state().desk
+    return state().shared_class
 
 
 def marker() -> str:
@@ -73,11 +73,11 @@ def marker() -> str:
 
 def row_of(id: str) -> Row:
     """The row of the student with this `public_id`, or a 404."""
-    row = desk().rows.get(desk().keys.get(id, ""))
+    row = shared_class().rows.get(shared_class().keys.get(id, ""))
     return row or abort(404, "That student is not in the class.")
 
 
 def check_of(id: str, *, manual: bool = False) -> Check:
     """The check with this id, or a 404. With `manual`, it must be one that is marked by hand."""
-    fitting = (c for c in desk().rubric.checks if c.id == id and (c.manual or not manual))
+    fitting = (c for c in shared_class().rubric.checks if c.id == id and (c.manual or not manual))
     return next(fitting, None) or abort(404, "The rubric has no such check.")

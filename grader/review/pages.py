@@ -20,9 +20,9 @@ from grader.report import listing
 from grader.report.listing import ShownDocument
 from grader.review import marking, similar
 from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
-from grader.review.context import check_of, desk, marker, row_of, state
-from grader.review.desk import public_id
+from grader.review.context import check_of, marker, row_of, shared_class, state
 from grader.review.groups import Group, find_groups, with_newcomers
+from grader.review.shared_class import public_id
 
 DOWNLOADS = ("upload.csv", "feedback.zip", "grades.csv")
 SORTS: dict[str, Callable[[Row], Any]] = {
@@ -45,7 +45,7 @@ class Paged(Generic[T]):
 
 def render(template: str, **values: object) -> str:
     """A page, with the values that the app's header needs."""
-    rows, rubric = desk().rows.values(), desk().rubric
+    rows, rubric = shared_class().rows.values(), shared_class().rubric
 
     def here(**changes: object) -> str:
         """This page's path and query, with some arguments changed."""
@@ -57,7 +57,7 @@ def render(template: str, **values: object) -> str:
         .get_template(template)
         .render(
             rubric=rubric,
-            trouble=desk().trouble,
+            trouble=shared_class().trouble,
             notice=state().notices.get(request.args.get("done", "")),
             to_undo=state().history.last(marker(), undone=False),
             to_redo=state().history.last(marker(), undone=True),
@@ -74,24 +74,24 @@ def render(template: str, **values: object) -> str:
 @blueprint.get("/")
 def overview() -> str:
     """The class's statistics, what is left to do, and the downloads."""
-    rows, book = list(desk().rows.values()), desk().classroom.roster.book
+    rows, book = list(shared_class().rows.values()), shared_class().classroom.roster.book
     return render(
         "overview.html",
-        stats=Statistics(desk().rubric, rows),
+        stats=Statistics(shared_class().rubric, rows),
         newcomers=with_newcomers(find_groups(rows)),
         book=book,
-        export=desk().classroom.ledger.get(Export),
+        export=shared_class().classroom.ledger.get(Export),
         uploaded=sum(bool(row.grades) for row in rows),
-        has_feedback=desk().has_feedback,
-        remarks=desk().remarks,
+        has_feedback=shared_class().has_feedback,
+        remarks=shared_class().remarks,
     )
 
 
 @blueprint.get("/files/<name>")
 def download(name: str) -> Response:
     """One of the class's files, as soon as it holds every decision."""
-    path = desk().classroom.folder.absolute() / name
-    with desk().up_to_date():
+    path = shared_class().classroom.folder.absolute() / name
+    with shared_class().up_to_date():
         if name not in DOWNLOADS or not path.exists():
             abort(404, "The class has no such file.")
         return send_file(path, as_attachment=True, conditional=False, etag=False)
@@ -100,14 +100,14 @@ def download(name: str) -> Response:
 @blueprint.get("/look")
 def look() -> str:
     """The students who need a look, each with the buttons that settle it."""
-    paged = Paged(in_order_of_need(list(desk().rows.values())), 40)
-    cards = [card_for(row, desk().classroom) for row in paged.items]
+    paged = Paged(in_order_of_need(list(shared_class().rows.values())), 40)
+    cards = [card_for(row, shared_class().classroom) for row in paged.items]
     return render("look.html", paged=paged, cards=cards)
 
 
 def _chosen_rows() -> list[Row]:
     """The students that the address's search and check select, in its order."""
-    rows, order = list(desk().rows.values()), request.args.get("sort", "name")
+    rows, order = list(shared_class().rows.values()), request.args.get("sort", "name")
     if lost := request.args.get("lost"):
         rows = [row for row in rows if lost in row.mark.lost]
     if words := search_form(request.args.get("q", "")).split():
@@ -121,25 +121,25 @@ def _chosen_rows() -> list[Row]:
 @blueprint.get("/students")
 def students() -> str:
     """The list of students, searched and sorted as the address says."""
-    accounts = list(desk().classroom.accounts.items())
+    accounts = list(shared_class().classroom.accounts.items())
     return render(
         "students.html",
         paged=Paged(_chosen_rows(), 100),
         lost=check_of(request.args["lost"]) if request.args.get("lost") else None,
-        removed=[account for key, account in accounts if key not in desk().rows],
+        removed=[account for key, account in accounts if key not in shared_class().rows],
     )
 
 
 @blueprint.get("/students/<id>")
 def student(id: str) -> str:
     """One student's code, checks, decisions and hand-ins."""
-    row, classroom, rows = row_of(id), desk().classroom, list(desk().rows.values())
+    row, classroom, rows = row_of(id), shared_class().classroom, list(shared_class().rows.values())
     account = row.account
     handin = account.handin(request.args.get("handin", 0, int)) or account.current
     counts = handin == account.current
     report = classroom.graded_report(row.key, handin.number) if handin else None
     if counts and (report or row.mark.checks):
-        report = adjusted(desk().rubric, account, row.mark, report)
+        report = adjusted(shared_class().rubric, account, row.mark, report)
     groups = find_groups(rows) if counts and row.failures else {}
     at = place_in(row, rows)
     return render(
@@ -169,7 +169,7 @@ def place_in(row: Row, rows: list[Row]) -> int:
 
 def _documents(row: Row, handin: HandIn | None) -> list[ShownDocument]:
     """The work that was graded. Where there is none, any programs that could be."""
-    classroom = desk().classroom
+    classroom = shared_class().classroom
     if handin and (work := classroom.work(row.key, handin.number)):
         return listing.documents_of(work)
     return [
@@ -182,7 +182,7 @@ def _documents(row: Row, handin: HandIn | None) -> list[ShownDocument]:
 def plots(id: str) -> str:
     """A student's plots. They have a page of their own, since drawing them is slow."""
     row = row_of(id)
-    report = desk().classroom.graded_report(row.key, request.args.get("handin", 0, int))
+    report = shared_class().classroom.graded_report(row.key, request.args.get("handin", 0, int))
     return render("plots.html", row=row, report=report or abort(404, "Nothing was graded."))
 
 
@@ -192,7 +192,7 @@ def student_file(id: str, number: int, index: int) -> Response:
     handin = row_of(id).account.handin(number)
     if not (handin and index < len(handin.files) and (file := handin.files[index]).blob):
         abort(404, "That file was not kept.")
-    content = io.BytesIO(desk().classroom.ledger.blob(file.blob))
+    content = io.BytesIO(shared_class().classroom.ledger.blob(file.blob))
     name = "".join(c if c.isprintable() else "_" for c in file.path[-1])
     return send_file(content, "application/octet-stream", as_attachment=True, download_name=name)
 
@@ -201,8 +201,8 @@ def student_file(id: str, number: int, index: int) -> Response:
 @blueprint.get("/groups/<check>")
 def groups(check: str = "") -> str:
     """For one check, the students who fail it in the same way."""
-    found = find_groups(desk().rows.values())
-    checks = [each for each in desk().rubric.checks if each.id in found]
+    found = find_groups(shared_class().rows.values())
+    checks = [each for each in shared_class().rubric.checks if each.id in found]
     offered = Counter(group.check for group in with_newcomers(found))
     first = max(checks, key=lambda c: (c.id in offered, len(found[c.id][0].rows)), default=None)
     chosen = check_of(check) if check else first
@@ -219,13 +219,13 @@ def groups(check: str = "") -> str:
 
 
 def _example(group: Group) -> object:
-    report = desk().classroom.graded_report(group.rows[0].key)
+    report = shared_class().classroom.graded_report(group.rows[0].key)
     return next(check for check in report.checks if check.id == group.check) if report else None
 
 
 def marking_order(question: Check) -> list[Row]:
     """The students in the order of marking. With names hidden, it is not alphabetical."""
-    rows = marking.queue(desk().rows.values(), question)
+    rows = marking.queue(shared_class().rows.values(), question)
     return sorted(rows, key=lambda row: public_id(row.key)) if request.args.get("hide") else rows
 
 
@@ -233,7 +233,7 @@ def marking_order(question: Check) -> list[Row]:
 @blueprint.get("/marking/<check>")
 def questions(check: str = "") -> str | Response:
     """Redirect to the first answer that has no mark."""
-    asked = [check_of(check, manual=True)] if check else desk().rubric.checks
+    asked = [check_of(check, manual=True)] if check else shared_class().rubric.checks
     answers = [(q, row) for q in asked if q.manual for row in marking_order(q)]
     if not answers:
         return render("no_marking.html")
@@ -245,7 +245,7 @@ def questions(check: str = "") -> str | Response:
 @blueprint.get("/marking/<check>/<id>")
 def answer(check: str, id: str) -> str:
     """One student's answer to a question, with the forms that mark it."""
-    question, row, classroom = check_of(check, manual=True), row_of(id), desk().classroom
+    question, row, classroom = check_of(check, manual=True), row_of(id), shared_class().classroom
     rows = marking_order(question) or [row]
     at = place_in(row, rows)
     report, documents = classroom.graded_report(row.key), _documents(row, row.account.current)
@@ -256,7 +256,7 @@ def answer(check: str, id: str) -> str:
         row=row,
         hide=request.args.get("hide"),
         written=next((c.written for c in report.checks if c.id == check), "") if report else "",
-        sections=answer_sections(desk().rubric, check, documents),
+        sections=answer_sections(shared_class().rubric, check, documents),
         documents=documents,
         mark=marking.mark_of(row, question),
         comments=[(c, digest(c)) for c in marking.saved_comments(classroom, question)],

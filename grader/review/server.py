@@ -17,7 +17,7 @@ from grader.course.options import Request
 from grader.course.run import open_class
 from grader.model.errors import GradeError
 from grader.review.app import create_app
-from grader.review.desk import Desk
+from grader.review.shared_class import SharedClass
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 1 << 20
@@ -76,8 +76,11 @@ def _is_from_us(environ: dict[str, Any]) -> bool:
 def serve(folder: Path, port: int, say: Callable[[str], None], *, browser: bool) -> None:
     """Serve the class in `folder` until Ctrl-C. With `port` 0, any free one is taken."""
     # Opening the class proves the sandbox, in which a file that is picked will be graded.
-    with open_class(Request(folder=folder), say) as classroom, Desk(classroom) as desk:
-        guard = Guard(create_app(desk))
+    with (
+        open_class(Request(folder=folder), say) as classroom,
+        SharedClass(classroom) as shared_class,
+    ):
+        guard = Guard(create_app(shared_class))
         try:
             server: Any = create_server(
                 guard, host=LOOPBACK, port=port, max_request_body_size=MAX_REQUEST_BYTES
@@ -97,6 +100,6 @@ def serve(folder: Path, port: int, say: Callable[[str], None], *, browser: bool)
             threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
         server.run()
         server.close()
-    if desk.trouble:
-        raise GradeError(f"{desk.trouble} Your decisions are saved: run `grade {folder}`.")
+    if shared_class.trouble:
+        raise GradeError(f"{shared_class.trouble} Your decisions are saved: run `grade {folder}`.")
     say(f"Stopped. The files in {folder} hold every decision.")

@@ -10,18 +10,20 @@ from grader.course.student import Student
 from grader.course.views.rows import Row
 from grader.languages.python.starter import starter_code
 from grader.report.listing import ShownCell, ShownDocument, documents_of, language, read_document
-from grader.review.desk import Desk
+from grader.review.shared_class import SharedClass
 from grader.review.similar import Similarities, Traits, compare, traits_of
 
 
 class SimilaritySearch:
     """One comparison of these students' work. `found` is None until it is done."""
 
-    def __init__(self, desk: Desk, rows: list[Row], earlier: "SimilaritySearch | None") -> None:
+    def __init__(
+        self, shared_class: SharedClass, rows: list[Row], earlier: "SimilaritySearch | None"
+    ) -> None:
         self.rows, self.done = rows, 0
         self.found: Similarities | None = None
         self.trouble = ""
-        self._classroom, self._give_way = desk.classroom, desk.give_way
+        self._classroom, self._give_way = shared_class.classroom, shared_class.give_way
         self._traits: dict[tuple[Student, str], Traits] = earlier._traits if earlier else {}
         threading.Thread(target=self._run, daemon=True).start()
 

@@ -11,8 +11,8 @@ from werkzeug.test import Client
 from grader.course.options import Request
 from grader.course.run import open_class
 from grader.review.app import create_app
-from grader.review.desk import Desk, public_id
 from grader.review.server import Guard
+from grader.review.shared_class import SharedClass, public_id
 
 ORIGIN = "http://127.0.0.1:8000"
 
@@ -63,19 +63,19 @@ class Page(HTMLParser):
 class Reviewer:
     """An instructor with a browser that runs no script."""
 
-    def __init__(self, desk):
-        self.desk, self.guard = desk, Guard(create_app(desk))
+    def __init__(self, shared_class):
+        self.shared_class, self.guard = shared_class, Guard(create_app(shared_class))
         self.client, self.root = Client(self.guard), f"/{self.guard.token}"
         self.sent = []
 
     def id(self, name):
-        return public_id(self.desk.classroom.roster.only(str(name)))
+        return public_id(self.shared_class.classroom.roster.only(str(name)))
 
     def page_of(self, name):
         return self.get(f"/students/{self.id(name)}")
 
     def score(self, name):
-        return self.desk.rows[self.desk.classroom.roster.only(str(name))].score
+        return self.shared_class.rows[self.shared_class.classroom.roster.only(str(name))].score
 
     def choices(self, name):
         """The words on the buttons of this student's card."""
@@ -109,10 +109,10 @@ def reviewing(course):
     with (
         redirect_stderr(io.StringIO()),
         open_class(Request(folder=course.out)) as classroom,
-        Desk(classroom) as desk,
+        SharedClass(classroom) as shared_class,
     ):
-        yield Reviewer(desk)
-    assert not desk.trouble
+        yield Reviewer(shared_class)
+    assert not shared_class.trouble
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def test_files_that_cannot_be_written_are_reported_and_come_back(course):
             return app.client.get(f"{app.root}/files/upload.csv", base_url=ORIGIN, buffered=True)
 
         download()
-        with app.desk.changing() as classroom:
+        with app.shared_class.changing() as classroom:
             decide(classroom, {classroom.roster.only("101"): Amount(points=5)})
             (course.out / "upload.csv").mkdir()
         assert download().status_code == 400
@@ -77,7 +77,7 @@ def test_files_that_cannot_be_written_are_reported_and_come_back(course):
 
 
 def test_decisions_from_many_threads_all_reach_the_upload(course, monkeypatch):
-    monkeypatch.setattr("grader.review.desk.QUIET_SECONDS", 0)
+    monkeypatch.setattr("grader.review.shared_class.QUIET_SECONDS", 0)
     ids = range(101, 105)
     begin(course, dict.fromkeys(ids, work(40)))
     with reviewing(course) as app, ThreadPoolExecutor(len(ids)) as pool:

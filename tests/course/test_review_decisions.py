@@ -187,7 +187,7 @@ def test_the_use_of_a_comment_is_undone_after_the_comment_was_edited(course, how
 def test_each_browser_undoes_its_own_actions(course):
     begin(course, {101: work(60), 102: work(60)})
     with reviewing(course) as app:
-        colleague = Reviewer(app.desk)
+        colleague = Reviewer(app.shared_class)
         colleague.guard, colleague.root = app.guard, app.root
         colleague.client = type(app.client)(app.guard)
         app.press(app.page_of(101), "Add or take off", points=1)
@@ -203,7 +203,9 @@ def test_undoing_whose_work_it_is_gives_the_absentee_their_zero_back(course):
         app.press("/look", "Use this row", row="u102")
         for button, grade in [("↶", 0), ("↷", 60), ("↶", 0), ("↶", None)]:
             app.press("/", button)
-            assert [row.score for row in app.desk.rows.values() if row.name == "S102"] == [grade]
+            assert [row.score for row in app.shared_class.rows.values() if row.name == "S102"] == [
+                grade
+            ]
         assert "no longer counts" not in app.get("/look").text
 
 

@@ -351,7 +351,7 @@ ACTIONS = {
 
 
 def test_any_order_of_actions_gives_the_models_upload(course, monkeypatch):
-    monkeypatch.setattr("grader.review.desk.QUIET_SECONDS", 0)
+    monkeypatch.setattr("grader.review.shared_class.QUIET_SECONDS", 0)
     steps = [name for name in dir(Session) if name.startswith("do_")]
     pressed = set()
     for seed in SEEDS:

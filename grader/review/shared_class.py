@@ -27,12 +27,11 @@ def public_id(key: str) -> str:
     return digest(key)[:12]
 
 
-class Desk:
+class SharedClass:
     """A class that is shared by the app's requests, with a thread that writes its files.
 
     Pages read `rows` without a lock: it is replaced whole, and never changed. Every change happens
-    inside `changing`. Use the desk as a context manager, which on leaving writes whatever is still
-    due.
+    inside `changing`. Use it as a context manager, which on leaving writes whatever is still due.
     """
 
     def __init__(self, classroom: Classroom) -> None:
@@ -54,7 +53,7 @@ class Desk:
         self._writer = threading.Thread(target=self._keep_writing, daemon=True)
         self._read_all()
 
-    def __enter__(self) -> "Desk":
+    def __enter__(self) -> "SharedClass":
         self._writer.start()
         return self
 
