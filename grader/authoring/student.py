@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from grader.assignment import build_key, load_key
-from grader.formats.bundle_3 import encode_fingerprints, from_key
+from grader.formats.bundle import encode_key
+from grader.formats.bundle_3 import encode_fingerprints
 from grader.key.archive import KEY_FILE, write_zip
 from grader.key.handout import for_bundle, is_for_later
 from grader.key.oracle import LiveOracle
@@ -31,7 +31,7 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
         # Which cases are drawn for a secret check shows only in the key that grades.
         secrets = Secrets(load_key(rubric, data), reference)
     key = _with_mistakes(for_bundle(whole, secrets), whole, reference, secrets)
-    write_zip(out, {KEY_FILE: msgspec.msgpack.encode(from_key(key))})
+    write_zip(out, {KEY_FILE: encode_key(key)})
     later = sum(c.points for c in key.rubric.checks if c.manual or c.id in key.bundled.pending)
     lines = [
         f"Wrote {out}. It leaves {points(later)} of {points(key.rubric.max_score)} points for you "

@@ -5,10 +5,9 @@ import zlib
 from hashlib import sha256
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
-from grader.formats import bundle_1, bundle_3
+from grader.formats.bundle import UNREADABLE, NewerBundle, decode_key
 from grader.key.visibility import shown_plots
 from grader.model.errors import GradeError
 from grader.model.files import MIB, is_inside, replacing
@@ -17,7 +16,6 @@ from grader.model.package import code_digest
 
 KEY_FILE = "key.msgpack"
 MAX_KEY_BYTES = 256 * MIB
-UNREADABLE = (msgspec.DecodeError, KeyError, TypeError, ValueError)
 UNIX, REGULAR_FILE = 3, 0o100000
 
 
@@ -33,10 +31,6 @@ def write_zip(path: Path, files: dict[str, bytes]) -> None:
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
 
 
-class _Versioned(msgspec.Struct):
-    format: int
-
-
 def read_bundle(path: Path) -> AnswerKey:
     """A student bundle of any version, as the key that is run today."""
     try:
@@ -46,14 +40,9 @@ def read_bundle(path: Path) -> AnswerKey:
                     f"{path} unpacks to more than {MAX_KEY_BYTES // MIB} MiB, the limit."
                 )
             content = archive.read(KEY_FILE)
-        version = msgspec.msgpack.decode(content, type=_Versioned).format
-        if version > bundle_3.VERSION:
-            raise GradeError(f"{path} was made by a newer gradient-grader. Upgrade yours.")
-        if version == 1:
-            bundle = bundle_1.upgrade(msgspec.msgpack.decode(content))
-        else:
-            bundle = msgspec.msgpack.decode(content, type=bundle_3.Bundle)
-        key = bundle_3.to_key(bundle, sha256(content + code_digest().encode()).hexdigest())
+        key = decode_key(content, sha256(content + code_digest().encode()).hexdigest())
+    except NewerBundle:
+        raise GradeError(f"{path} was made by a newer gradient-grader. Upgrade yours.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, *UNREADABLE):
         raise GradeError(f"{path} is damaged, or is not a student bundle.") from None
     # The starter and the worker write these files, so none may name a place outside its folder.

@@ -36,7 +36,8 @@ def lined_up(got: Value, wanted: Value) -> Value | None:
 
     if ours is None or theirs is None:
         # 0, 1, 2… are labels only beside the same numbers. Otherwise they just count the rows.
-        if places is None or any(ranks or ()):
+        order_counts = ranks is not None and len(set(ranks)) > 1
+        if places is None or order_counts:
             return got
         if ranks is None and _is_series(got) and _is_series(wanted):
             return with_rows(got, places)
