@@ -2,12 +2,10 @@
 
 from collections.abc import Container, Mapping
 
-import numpy as np
-
+from grader.grading.explain import boundary
 from grader.grading.judge.tester import Tester
 from grader.model.plots import Line, Panel, Plot
 from grader.model.rubric import PanelPlan, PlotPlan
-from grader.model.text import points
 from grader.model.values.tree import Array, pick, unlabelled
 from grader.sandbox.wire import Outcome, Returned
 
@@ -33,59 +31,24 @@ def _lines(
     results = [r for r in picked if isinstance(r, Array) and r.size and r.entries != "complex"]
     if len(results) < len(picked):
         return []
-    if plot.curve:
-        y = results[0].numpy().ravel()
-        stride = len(y) // MAX_POINTS
-        stride += 1 - stride % 2  # An even one would draw a zigzag as a smooth line.
-        x = [*range(0, len(y) - 1, stride), len(y) - 1]
-        return [Line(role, role, list(map(float, x)), y[x].tolist())]
-    return _boundary(tester, results, role)
+    if plot.boundary:
+        return boundary.line(tester.key.inputs.data, results, role)
+    return [_series(results[0], role)]
 
 
-def _features(tester: Tester) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The data's first matrix, its labels, and the two columns to plot."""
-    arrays = tester.key.inputs.data.arrays.values()
-    X = next((array.numpy() for array in arrays if len(array.shape) == 2), np.zeros((0, 0)))
-    labels = next((array.numpy() for array in arrays if array.shape == (len(X),)), None)
-    varying = np.flatnonzero(np.ptp(X, axis=0)) if X.size else np.zeros(0)
-    return (X, labels, varying[:2]) if labels is not None and len(varying) > 1 else None
-
-
-def _boundary(tester: Tester, results: list[Array], role: str) -> list[Line]:
-    """Where weights · x + bias = 0, with any further features held at their means."""
-    if not (features := _features(tester)):
-        return []
-    X, _, shown = features
-    weights = results[0].numpy().ravel()
-    if len(weights) != X.shape[1]:
-        return []
-    centre, normal = X.mean(axis=0), weights[shown]
-    with np.errstate(all="ignore"):
-        at_centre = weights @ centre + sum(sum(bias.flat) for bias in results[1:])
-        foot = centre[shown] - normal * at_centre / (normal @ normal)
-        along = normal[::-1] * [1, -1] / np.hypot(*normal) * 2 * np.ptp(X[:, shown])
-        x, y = np.transpose([foot - along, foot + along]).tolist()
-    return [Line(role, role, x, y)]
-
-
-def _scatter(tester: Tester) -> list[Line]:
-    if not (features := _features(tester)):
-        return []
-    X, labels, shown = features
-    thinned = slice(None, None, len(X) // MAX_POINTS + 1)
-    return [
-        Line(
-            "points", f"label {points(y)}", *X[labels == y][thinned, shown].T.astype(float).tolist()
-        )
-        for y in np.unique(labels)[:10]
-    ]
+def _series(series: Array, role: str) -> Line:
+    y = series.numpy().ravel()
+    stride = len(y) // MAX_POINTS
+    stride += 1 - stride % 2  # An even one would draw a zigzag as a smooth line.
+    x = [*range(0, len(y) - 1, stride), len(y) - 1]
+    return Line(role, role, list(map(float, x)), y[x].tolist())
 
 
 def reference_curves(tester: Tester) -> dict[str, list[list[Line]]]:
     """For each plot, the lines that are drawn behind a student's in each panel."""
     return {
         plot.title: [
-            (_scatter(tester) if plot.boundary else [])
+            (boundary.scatter(tester.key.inputs.data, MAX_POINTS) if plot.boundary else [])
             + _lines(tester, plot, panel, _outcome(tester, panel, {}), "reference")
             for panel in plot.panels
         ]
