@@ -48,45 +48,10 @@ def build_key(
     say: Callable[[str], None] = lambda text: None,
 ) -> "tuple[AnswerKey, Reference]":
     """Compile a key, and refuse it unless its own reference earns full marks by it."""
+    from grader.assignment.building import build
     from grader.model.chance import seeded
 
     if path.suffix.lower() == ".zip":
         raise GradeError(f"{path} is a bundle, and this needs the rubric that it was made from.")
     with seeded(COMPILING_SEED):
-        return _build(path, data, audience, say)
-
-
-def _build(
-    path: Path, data: Path | None, audience: str, say: Callable[[str], None]
-) -> "tuple[AnswerKey, Reference]":
-    from grader.assignment.steadiness import require_steady
-    from grader.grading.explain.curves import reference_curves
-    from grader.grading.judge.data_run import DataRun
-    from grader.grading.reference_runner import lost_by, tester_of
-    from grader.key.compile import Compiler
-
-    compiler = Compiler(path, data)
-    key = compiler.compile(audience, say)
-    tester = tester_of(key, compiler.reference)
-    lost = lost_by(tester, compiler.reference)
-    if lost:
-        advice = "Fix the reference or the rubric."
-        unscaled = not any(getattr(source, "standardize", 0) for source in key.rubric.data.values())
-        if unscaled and any(key.rubric.check(result.id).is_outcome for result in lost):
-            advice += " Features on a large scale may need `standardize: true` in its `data`."
-        if any(key.rubric.check(result.id).equal for result in lost):
-            advice += " It must give the same each time: seed any random numbers, and sort any set."
-        raise GradeError(
-            f"{path} cannot grade anyone: its own reference fails "
-            f"{', '.join(result.id for result in lost)}.\n{lost[0].message}\n{advice}"
-        )
-    goals = dict.fromkeys(c.backed_by.or_second_data for c in key.rubric.checks if c.backed_by)
-    key.expected.met_on_second_data = [
-        goal
-        for goal in goals
-        if not DataRun(tester, key.rubric.check(goal), key.inputs.second_data).verdict().lost
-    ]
-    key.expected.curves = reference_curves(tester)
-    key = compiler.sealed()
-    require_steady(key, compiler.reference)
-    return key, compiler.reference
+        return build(path, data, audience, say)

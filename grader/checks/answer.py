@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from grader.checks.base import Verdict, WrittenRule
+from grader.checks.base import Facts, Verdict, WrittenRule
 from grader.checks.context import Reference, Tester, Validator
 from grader.model.key import AnswerKey
 from grader.model.kinds import (
@@ -28,12 +28,12 @@ class QuestionRule(WrittenRule[Question]):
         answers = validator.reference.globals.get(ANSWERS, {})
         validator.known(place, [key] if key else [], answers, f"a key of the reference's {ANSWERS}")
 
-    def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
+    def facts(self, key: AnswerKey, reference: Reference, check: Check, name: str) -> Facts:
         answer = reference.globals[ANSWERS][check.answer_key]
-        with reference.blamed(f"to give a word or a number for `{check.answer_key}`"):
-            key.expected.answers[check.id] = (
-                answer if isinstance(answer, (bool, str)) else float(answer)
-            )
+        if not isinstance(answer, (bool, str)):
+            with reference.blamed(f"to give a word or a number for `{check.answer_key}`"):
+                answer = float(answer)
+        return Facts(answers={check.id: answer})
 
     def judge(self, tester: Tester, check: Check) -> Verdict:
         answers, place = tester.loaded.answers, tester.language.write_answer(check.answer_key)

@@ -1,12 +1,13 @@
 """The base classes of the rules, and the verdict that they give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from grader.checks.context import DataRun, Reference, Tester, Trial, Validator
 from grader.model.key import AnswerKey, Case, Expected, Model
 from grader.model.kinds import Kind
 from grader.model.rubric import Check, Condition, Rubric, Status
+from grader.model.section import Answer
 from grader.model.values.tree import Arguments, Value
 from grader.sandbox.wire import Outcome
 
@@ -35,6 +36,17 @@ class Verdict:
         return self.status in ("failed", "error")
 
 
+@dataclass(frozen=True)
+class Facts:
+    """What judging one condition needs from the reference, apart from cases."""
+
+    constants: dict[str, int | float] = field(default_factory=dict)
+    answers: dict[str, Answer] = field(default_factory=dict)
+    targets: dict[str, list[Value]] = field(default_factory=dict)
+    second_targets: dict[str, list[Value]] = field(default_factory=dict)
+    """The same as `targets`, on the second data set."""
+
+
 class Rule(Generic[Keys]):
     """What one kind of check does with the keys that an author gave it."""
 
@@ -44,8 +56,9 @@ class Rule(Generic[Keys]):
     def validate(self, validator: Validator, place: str, condition: Condition) -> None:
         """Refuse keys that do not fit the rest of the rubric, or the reference."""
 
-    def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
-        """Store what judging needs from the reference, apart from cases."""
+    def facts(self, key: AnswerKey, reference: Reference, check: Check, name: str) -> Facts:
+        """What the compiler is to add to the key for the check's condition of this name."""
+        return Facts()
 
 
 class WrittenRule(Rule[Keys]):

@@ -2,10 +2,10 @@
 
 from math import inf
 
-from grader.checks.base import RunRule
+from grader.checks.base import Facts, RunRule
 from grader.checks.context import DataRun, Reference, Validator
 from grader.model.errors import GradeError
-from grader.model.key import AnswerKey
+from grader.model.key import AnswerKey, Dataset
 from grader.model.kinds import (
     Close,
 )
@@ -21,34 +21,37 @@ class CloseRule(RunRule[Close]):
         if self.keys.to not in validator.rubric.functions:
             validator.function(place, self.keys.to)
 
-    def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
+    def facts(self, key: AnswerKey, reference: Reference, check: Check, name: str) -> Facts:
+        to, inputs = self.keys.to, key.inputs
+        condition = check.conditions[name]
+        targets = {to: self._target(key, reference, name, condition, inputs.data)}
+        if not inputs.second_data.arrays:
+            return Facts(targets=targets)
+        second_targets = {to: self._target(key, reference, name, condition, inputs.second_data)}
+        return Facts(targets=targets, second_targets=second_targets)
+
+    def _target(
+        self, key: AnswerKey, reference: Reference, name: str, condition: Condition, data: Dataset
+    ) -> list[Value]:
         # NumPy is slow to import, and only compiling needs it here.
         from grader.model.values.convert import as_result, unpack
 
-        for name, condition in check.conditions.items():
-            if condition.close is not self.keys:
-                continue
-            compared = key.rubric.compared(condition)
-            for data in (
-                (key.inputs.data, key.inputs.second_data)
-                if key.inputs.second_data.arrays
-                else (key.inputs.data,)
-            ):
-                if self.keys.to not in data.targets:
-                    with reference.blamed(f"in `{self.keys.to}`, the target of the check `{name}`"):
-                        value = reference.helper(self.keys.to)(
-                            unpack(data.arrays | key.inputs.private)
-                        )
-                    parts = value if isinstance(value, tuple) else [value]
-                    results = [as_result(part, key.max_numbers) for part in parts]
-                    data.targets[self.keys.to] = reference.ordered(condition, self.keys.to, results)
-                found = data.targets[self.keys.to]
-                usable = all(is_finite(part) and not opaque_part(part) for part in found)
-                if len(found) != len(compared) or not usable:
-                    raise GradeError(
-                        f"For the check `{name}`, the reference's `{self.keys.to}` must return "
-                        f"finite values for {', '.join(compared)}. On this data it does not."
-                    )
+        to = self.keys.to
+        target = data.targets.get(to)  # An earlier check may have the same one.
+        if target is None:
+            with reference.blamed(f"in `{to}`, the target of the check `{name}`"):
+                value = reference.helper(to)(unpack(data.arrays | key.inputs.private))
+            parts = value if isinstance(value, tuple) else [value]
+            results = [as_result(part, key.max_numbers) for part in parts]
+            target = reference.ordered(condition, to, results)
+        compared = key.rubric.compared(condition)
+        usable = all(is_finite(part) and not opaque_part(part) for part in target)
+        if len(target) != len(compared) or not usable:
+            raise GradeError(
+                f"For the check `{name}`, the reference's `{to}` must return "
+                f"finite values for {', '.join(compared)}. On this data it does not."
+            )
+        return target
 
     def ends(self, results: list[Value]) -> list[Value]:
         """What is compared with the target."""

@@ -1,6 +1,6 @@
 """`positive`: a constant that the student chooses is a positive number."""
 
-from grader.checks.base import Verdict, WrittenRule
+from grader.checks.base import Facts, Verdict, WrittenRule
 from grader.checks.context import Reference, Tester, Validator
 from grader.model.key import AnswerKey
 from grader.model.kinds import Positive
@@ -14,8 +14,8 @@ class PositiveRule(WrittenRule[Positive]):
     def validate(self, validator: Validator, place: str, condition: Condition) -> None:
         validator.constant(place, self.keys.constant)
 
-    def add_to_key(self, key: AnswerKey, reference: Reference, check: Check) -> None:
-        key.inputs.constants[self.keys.constant] = reference.constant(self.keys.constant)
+    def facts(self, key: AnswerKey, reference: Reference, check: Check, name: str) -> Facts:
+        return Facts(constants={self.keys.constant: reference.constant(self.keys.constant)})
 
     def judge(self, tester: Tester, check: Check) -> Verdict:
         name = self.keys.constant

@@ -80,7 +80,7 @@ def _reworded(key: AnswerKey, path: Path, data: Path | None) -> AnswerKey | None
     new = identify(key, written, document.content, data)
     if new.stamp.behaviour != key.stamp.behaviour:
         return None
-    new.rubric = reworded(key.rubric, written)
+    new = replace(new, rubric=reworded(key.rubric, written))
     store(path, data, new)
     return new
 

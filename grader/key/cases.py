@@ -8,7 +8,7 @@ from grader.checks.rules import case_rule
 from grader.key import fairness
 from grader.key.reference import Reference
 from grader.model.errors import GradeError, ReferenceFailed
-from grader.model.key import AnswerKey, Case
+from grader.model.key import AnswerKey, Case, Inputs, ListForm
 from grader.model.rubric import Cases, Condition
 from grader.model.values.convert import as_argument, as_list
 from grader.model.values.tree import Arguments, size_of
@@ -38,7 +38,8 @@ class CaseMaker:
         rule = case_rule(condition)
         drawn = [Case({}, [])] if condition.on_data else self._draw(name, condition, count)
         drawn = rule.select(self._key.rubric, condition, drawn)
-        cases = [solved for case in drawn if (solved := self._solved(condition, case))]
+        solved = [self._solved(condition, case) for case in drawn]
+        cases = [case for case in solved if case]
         if len(cases) * (1 if condition.counts_steps else KEPT_SHARE) < len(drawn):
             raise GradeError(
                 f"On most cases of the check `{name}` the reference's result is not finite, or "
@@ -69,56 +70,73 @@ class CaseMaker:
         """A group's cases without the unfair ones. If hardly any is fair, they all stay."""
         reference, fair, unfair = self._reference, list[Case](), list[Case]()
         for case in cases:
-            (fair if fairness.is_steady(reference, condition, group, case) else unfair).append(case)
+            if fairness.is_steady(reference, condition, group, case):
+                fair.append(case)
+            else:
+                unfair.append(case)
         # Nearly every large array holds some round number, so those cases are moved instead.
-        for case in unfair if len(unfair) > len(fair) else ():
-            arguments = fairness.shifted(reference, condition, group, case)
-            with suppress(ReferenceFailed):
-                moved = self._solved(condition, Case(arguments, [], case.group))
-                usable = moved and reference.admits(group, arguments)
-                if moved and usable and fairness.is_steady(reference, condition, group, moved):
-                    fair.append(moved)
+        if len(unfair) > len(fair):
+            moved = [self._moved_to_fair(condition, group, case) for case in unfair]
+            fair += [case for case in moved if case]
         if len(fair) * FAIR_SHARE < len(cases):
             return cases
         self.left_out[name] = self.left_out.get(name, 0) + len(unfair)
         return fair
 
-    def settle_whole_lists(self, name: str, condition: Condition) -> None:
-        """`with: {dims: [3, 2]}` is an array of floats, unless the reference cannot use that."""
+    def _moved_to_fair(self, condition: Condition, group: Cases, case: Case) -> Case | None:
+        reference = self._reference
+        arguments = fairness.shifted(reference, condition, group, case)
+        with suppress(ReferenceFailed):
+            moved = self._solved(condition, Case(arguments, [], case.group))
+            usable = moved and reference.admits(group, arguments)
+            if moved and usable and fairness.is_steady(reference, condition, group, moved):
+                return moved
+        return None
+
+    def settle_whole_lists(self, name: str, condition: Condition) -> Inputs:
+        """`with: {dims: [3, 2]}` is an array of floats, unless the reference cannot use that.
+
+        Returns the key's inputs with the forms that work, in which later cases are made.
+        """
         key = self._key
-        places = [
-            place
-            for argument, value in condition.settings.items()
-            if (place := f"{condition.call}.{argument}") not in key.inputs.whole_lists
-            and as_argument(value) != as_argument(value, whole=as_list)
-        ]
+        places = []
+        for argument, value in condition.settings.items():
+            place = f"{condition.call}.{argument}"
+            is_whole_list = as_argument(value) != as_argument(value, whole=as_list)
+            if is_whole_list and place not in key.inputs.whole_lists:
+                places.append(place)
         if not places or not key.rubric.compared(condition):
-            return
+            return key.inputs
         if condition.on_data:
             sample = key.arguments(condition, {})
         else:
             group = replace(key.rubric.groups(condition)[0], count=1, where=None)
             sample = self._draw_group(name, condition, group, 0)[0].arguments
 
-        def error() -> BaseException | None:
-            lists = {n: v for n, v in key.fixed(condition).items() if not isinstance(v, str)}
-            try:
-                self._reference.call(condition.call, sample | lists)
-            except ReferenceFailed as failure:
-                return failure.__cause__
-            return None
+        error = self._error_with(key, condition, sample)
+        if not isinstance(error, (IndexError, TypeError)):
+            return key.inputs
+        # Indices are arrays, like labels. Sizes are lists, like a shape.
+        form: ListForm = "array" if isinstance(error, IndexError) else "list"
+        each_alone = [[place] for place in places]
+        for chosen in [*each_alone, places]:
+            forms = key.inputs.whole_lists | dict.fromkeys(chosen, form)
+            tried = replace(key, inputs=replace(key.inputs, whole_lists=forms))
+            if not self._error_with(tried, condition, sample):
+                self._key = tried
+                break
+        return self._key.inputs
 
-        before = key.inputs.whole_lists
-        if isinstance(as_floats := error(), (IndexError, TypeError)):
-            for chosen in (*([place] for place in places), places):
-                # Indices are arrays, like labels. Sizes are lists, like a shape.
-                is_index = isinstance(as_floats, IndexError)
-                key.inputs.whole_lists = before | dict.fromkeys(
-                    chosen, "array" if is_index else "list"
-                )
-                if not error():
-                    return
-        key.inputs.whole_lists = before
+    def _error_with(
+        self, key: AnswerKey, condition: Condition, sample: Arguments
+    ) -> BaseException | None:
+        """What the reference raises when the arguments under `with` are in this key's forms."""
+        lists = {n: v for n, v in key.fixed(condition).items() if not isinstance(v, str)}
+        try:
+            self._reference.call(condition.call, sample | lists)
+        except ReferenceFailed as failure:
+            return failure.__cause__
+        return None
 
     def _draw(self, name: str, condition: Condition, count: int | None) -> list[Case]:
         rubric = self._key.rubric
@@ -168,6 +186,18 @@ class CaseMaker:
 
 def _difficulty(case: Case) -> tuple[bool, int]:
     return not case.simple, sum(map(size_of, case.arguments.values()))
+
+
+def with_cases(key: AnswerKey, reference: Reference, seed: int) -> AnswerKey:
+    """The key with the cases of every condition that has any."""
+    maker, inputs, cases = CaseMaker(key, reference, seed), key.inputs, {}
+    for _, name, condition in key.rubric.conditions():
+        if condition.call:
+            inputs = maker.settle_whole_lists(name, condition)
+        if condition.has_cases:
+            cases[name] = maker.cases(name, condition)
+    expected = replace(key.expected, cases=cases, left_out=maker.left_out)
+    return replace(key, inputs=inputs, expected=expected)
 
 
 def with_fresh_cases(key: AnswerKey, reference: Reference, count: int, seed: int) -> AnswerKey:

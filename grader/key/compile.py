@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from grader.checks.base import Facts
 from grader.checks.rules import rule_for
 from grader.key import outline
 from grader.key.cache import identify, ingredients
-from grader.key.cases import CaseMaker
+from grader.key.cases import with_cases
 from grader.key.modules import MAX_DATA_BYTES, MAX_SOURCE_BYTES, decode
 from grader.key.reference import Reference
 from grader.key.untouched import arguments_left_alone
@@ -25,9 +26,12 @@ from grader.model.key import (
     AnswerKey,
     Dataset,
     Handout,
+    Inputs,
+    KnownMistake,
     ReferenceFiles,
+    Stamp,
 )
-from grader.model.rubric import Call, Rubric
+from grader.model.rubric import Call, Input, Rubric
 from grader.model.text import suggest
 from grader.model.trail import Trail
 from grader.model.values.convert import as_argument, unpack
@@ -41,7 +45,7 @@ class Compiler:
     """Turns a rubric, and all the files that it names, into an answer key.
 
     Making one reads and validates the rubric. `data` replaces its data set. Call `compile`, and
-    then `sealed` once the reference has run for the last time.
+    then `sealed` on its key once the reference has run for the last time.
     """
 
     def __init__(self, path: Path, data: Path | None) -> None:
@@ -56,12 +60,8 @@ class Compiler:
         self.reference = Reference(self._reference_files(rubric), rubric, scenarios, self._trail)
         Validator(rubric, self._document, self.reference).run()
         self._mark_updates_in_place(rubric)
-        self.key = AnswerKey(
-            rubric=rubric,
-            reference=self.reference.files,
-            scenarios=scenarios,
-            handout=Handout(assignment=self._text("assignment", rubric.assignment)),
-        )
+        self._rubric, self._scenarios = rubric, scenarios
+        self._assignment = self._text("assignment", rubric.assignment)
 
     def _mark_updates_in_place(self, rubric: Rubric) -> None:
         """If the reference returns nothing, results that are named like arguments are those."""
@@ -105,81 +105,81 @@ class Compiler:
 
     def compile(self, audience: str, say: Callable[[str], None]) -> AnswerKey:
         """Draw the cases and work out what is expected. Each `audience` gets other cases."""
-        key, reference = self.key, self.reference
-        self._add_data()
-        self._add_files()
-        self._add_starter()
-        self._add_values()
-        for check, _, condition in key.rubric.conditions():
-            rule_for(condition).add_to_key(key, reference, check)
+        rubric, reference = self._rubric, self.reference
+        inputs, data_files = self._read_data()
+        files, starter = data_files | self._files(), self._starter()
+        inputs = self._with_named_arguments(inputs)
+        key = AnswerKey(
+            rubric=rubric, reference=reference.files, scenarios=self._scenarios, inputs=inputs
+        )
+        for check, name, condition in rubric.conditions():
+            key = _with_facts(key, rule_for(condition).facts(key, reference, check, name))
 
-        say(f"Compiling the answer key for {key.rubric.name}. This is done once.")
+        say(f"Compiling the answer key for {rubric.name}. This is done once.")
         # Seeded by the reference, which students do not have, so that they cannot redraw the cases.
         secret = f"{audience}\n{reference.files.source}".encode()
-        maker = CaseMaker(key, reference, int.from_bytes(sha256(secret).digest()[:7], "big"))
-        for _, name, condition in key.rubric.conditions():
-            if condition.call:
-                maker.settle_whole_lists(name, condition)
-            if condition.has_cases:
-                key.expected.cases[name] = maker.cases(name, condition)
-        key.expected.left_out = maker.left_out
-        for name, entry in key.rubric.functions.items():
-            left_alone = arguments_left_alone(key, reference, name)
-            key.rubric.functions[name] = replace(entry, left_alone=left_alone)
-        self._add_outline()
-        self._add_mistakes()
-        key.rubric = with_private_checks(key.rubric, reference.asks_for)
-        key.rubric = replace(key.rubric, plots=shown_plots(key.rubric))
-        return key
+        key = with_cases(key, reference, int.from_bytes(sha256(secret).digest()[:7], "big"))
+        self._complete_functions(key)
 
-    def sealed(self) -> AnswerKey:
+        handout = Handout(
+            assignment=self._assignment, files=files, starter=starter, stubs=self._stubs()
+        )
+        reach = self._reach()
+        mistakes = self._mistakes(reach)
+        rubric = with_private_checks(rubric, reference.asks_for)
+        rubric = replace(rubric, plots=shown_plots(rubric))
+        return replace(key, rubric=rubric, reach=reach, mistakes=mistakes, handout=handout)
+
+    def sealed(self, key: AnswerKey) -> AnswerKey:
         """The key with its digests, which cover every file that the reference has read so far."""
-        key, trail = self.key, self._trail
+        trail = self._trail
         self.reference.complete_trail()
-        key.stamp.sources = [bytes(self._path.resolve()), *map(os.fsencode, trail.own_files)]
-        key.stamp.findings = trail.findings if trail.is_complete else None
-        key.stamp.ingredients = ingredients(key, list(trail.own_files.values()))
-        return identify(key, self._written, self._document.content, self._other_data)
+        stamp = Stamp(
+            sources=[bytes(self._path.resolve()), *map(os.fsencode, trail.own_files)],
+            findings=trail.findings if trail.is_complete else None,
+            ingredients=ingredients(key, list(trail.own_files.values())),
+        )
+        stamped = replace(key, stamp=stamp)
+        return identify(stamped, self._written, self._document.content, self._other_data)
 
-    def _add_data(self) -> None:
-        key, rubric = self.key, self.key.rubric
+    def _read_data(self) -> tuple[Inputs, dict[str, bytes]]:
+        """The data sets, and those of their files that students are given."""
+        rubric = self._rubric
         if not rubric.data:
             if self._other_data:
                 raise GradeError(f"The rubric {rubric.name} has no data set for --data to replace.")
-            return
-        for entry, source in ({} if self._other_data else rubric.data).items():
-            self._beside(f"data.{entry}", source if isinstance(source, str) else source.file)
-        expectations = {
-            name: Expectation(
-                len(spec.shape),
-                [float(x) for x in spec.one_of or () if isinstance(x, (int, float))] or None,
-                next((size for size in spec.shape[:1] if isinstance(size, str)), None),
-            )
-            for name, spec in rubric.inputs.items()
-        }
+            return Inputs(), {}
+        if not self._other_data:
+            for entry, source in rubric.data.items():
+                self._beside(f"data.{entry}", source if isinstance(source, str) else source.file)
+        expectations = {name: _expectation(spec) for name, spec in rubric.inputs.items()}
         numbers, files = read_data(rubric.data, expectations, self._path.parent, self._other_data)
         for name in numbers.keys() - expectations:
             # Labels left as an (m, 1) matrix would broadcast silently.
             if numbers[name].shape[1:] == (1,):
                 numbers[name] = numbers[name].ravel()
         arrays = {name: self._array(name, each) for name, each in numbers.items()}
-        key.inputs.private = {name: arrays.pop(name) for name in rubric.private_data}
-        key.inputs.data = Dataset(arrays)
-        self._private_files = {files[name].resolve() for name in key.inputs.private}
+        private = {name: arrays.pop(name) for name in rubric.private_data}
+        self._private_files = {files[name].resolve() for name in private}
+        open_files = {}
         for file in files.values():
             content = self._content(file, MAX_DATA_BYTES, "a table")
             if file.resolve() not in self._private_files:
-                key.handout.files[file.name] = content
-        if rubric.second_data:
-            with self.reference.blamed(f"in `{rubric.second_data}`"):
-                second = self.reference.helper(rubric.second_data)(unpack(arrays))
-                pairs = zip(arrays, second, strict=True)
-                key.inputs.second_data = Dataset(
-                    {name: self._array(name, each) for name, each in pairs}
-                )
+                open_files[file.name] = content
+        inputs = Inputs(data=Dataset(arrays), second_data=self._second(arrays), private=private)
+        return inputs, open_files
+
+    def _second(self, arrays: dict[str, Array]) -> Dataset:
+        """The second data set, which a function of the reference makes from the first."""
+        maker = self._rubric.second_data
+        if not maker:
+            return Dataset()
+        with self.reference.blamed(f"in `{maker}`"):
+            pairs = zip(arrays, self.reference.helper(maker)(unpack(arrays)), strict=True)
+            return Dataset({name: self._array(name, each) for name, each in pairs})
 
     def _array(self, name: str, numbers: Any) -> Array:
-        rubric = self.key.rubric
+        rubric = self._rubric
         spec = rubric.inputs.get(name)
         if not (getattr(rubric.data[name], "whole", False) or (spec and spec.is_whole)):
             return Array.of(numbers)
@@ -187,62 +187,97 @@ class Compiler:
             self._document.fail(f"data.{name}", f"`{name}` must hold whole numbers, and does not.")
         return Array.of(numbers, "int")
 
-    def _add_files(self) -> None:
-        for index, file in enumerate(self.key.rubric.files):
-            place, name = f"files[{index}]", PurePosixPath(file)
+    def _files(self) -> dict[str, bytes]:
+        files = {}
+        for index, file in enumerate(self._rubric.files):
+            place, name = f"files[{index}]", PurePosixPath(file).as_posix()
             path = self._inside(place, file)
             if path.resolve() in self._private_files:
                 self._document.fail(place, "this file holds private data.")
-            self.key.handout.files[str(name)] = self._content(
-                path, MAX_DATA_BYTES, "a file for students"
-            )
+            files[name] = self._content(path, MAX_DATA_BYTES, "a file for students")
+        return files
 
-    def _add_starter(self) -> None:
-        for index, file in enumerate(self.key.rubric.starter):
+    def _starter(self) -> dict[str, bytes]:
+        files = {}
+        for index, file in enumerate(self._rubric.starter):
             place, name = f"starter[{index}]", PurePosixPath(file).as_posix()
             path = self._inside(place, file)
             if path.resolve() in self._private_files or name in self.reference.files.code:
                 self._document.fail(place, "this file holds private data, or the reference.")
-            content = self._content(path, MAX_DATA_BYTES, "a starter")
-            self.key.handout.starter[name.removeprefix("starter/")] = content
+            files[name.removeprefix("starter/")] = self._content(path, MAX_DATA_BYTES, "a starter")
+        return files
 
-    def _add_values(self) -> None:
+    def _with_named_arguments(self, inputs: Inputs) -> Inputs:
         """Under `with`, on the data set, a word can name a function or a constant."""
-        key, reference, rubric = self.key, self.reference, self.key.rubric
+        reference, rubric = self.reference, self._rubric
         calls: list[Call] = [c for _, _, c in rubric.conditions() if c.on_data]
         calls += [panel for plot in rubric.plots for panel in plot.panels]
         words = [value for c in calls for value in c.settings.values() if isinstance(value, str)]
         names = reference.names()
+        constants, values = {}, {}
         for name in [*words, *rubric.constants]:
             if isinstance(names.get(name), (int, float)):
-                key.inputs.constants[name] = reference.constant(name)
+                constants[name] = reference.constant(name)
             elif callable(names.get(name)):
                 with reference.blamed(f"in `{name}`"):
-                    key.inputs.values[name] = as_argument(
-                        reference.helper(name)(unpack(key.inputs.data.arrays))
-                    )
+                    values[name] = as_argument(reference.helper(name)(unpack(inputs.data.arrays)))
+        return replace(inputs, constants=constants, values=values)
 
-    def _add_outline(self) -> None:
-        key, reference = self.key, self.reference
-        names, files = reference.names(), reference.files.code
-        for name, entry in key.rubric.functions.items():
-            entry.uses.extend(used for used in reference.asked[name] if used not in entry.uses)
-            entry.uses[:] = [used for used in entry.uses if used in names]
+    def _complete_functions(self, key: AnswerKey) -> None:
+        """Add to each entry of `functions` what running the cases has shown of it.
+
+        This is done in place, since the reference goes by the same entries.
+        """
+        reference, functions = self.reference, self._rubric.functions
+        for name, entry in functions.items():
+            functions[name] = replace(entry, left_alone=arguments_left_alone(key, reference, name))
+        names = reference.names()
+        for name, entry in functions.items():
+            used = dict.fromkeys([*entry.uses, *reference.asked[name]])
+            functions[name] = replace(entry, uses=[each for each in used if each in names])
+
+    def _reach(self) -> dict[str, list[str]]:
+        names, files = self.reference.names(), self.reference.files.code
+        reach = {}
+        for name, entry in self._rubric.functions.items():
             starts = entry.uses if entry.role == "scenario" else [name]
-            key.reach[name] = list(dict.fromkeys([name, *outline.reach(starts, names, files)]))
-            key.handout.stubs |= {
-                used: outline.stub(used, names[used], files) for used in entry.uses
-            }
+            reach[name] = list(dict.fromkeys([name, *outline.reach(starts, names, files)]))
+        return reach
 
-    def _add_mistakes(self) -> None:
-        key = self.key
-        key.mistakes = [mistake.known for mistake in self.reference.mistakes]
-        used = {name: None for names in key.reach.values() for name in names}
-        for known in key.mistakes:
-            start = f"{key.rubric.reference}: the mistake `{known.id}`"
+    def _stubs(self) -> dict[str, str]:
+        names, files = self.reference.names(), self.reference.files.code
+        used = [name for entry in self._rubric.functions.values() for name in entry.uses]
+        return {name: outline.stub(name, names[name], files) for name in used}
+
+    def _mistakes(self, reach: dict[str, list[str]]) -> list[KnownMistake]:
+        mistakes = [mistake.known for mistake in self.reference.mistakes]
+        used = {name: None for names in reach.values() for name in names}
+        for known in mistakes:
+            start = f"{self._rubric.reference}: the mistake `{known.id}`"
             for name in (known.replaces, *known.probed):
                 if name not in used:
                     problem = f"names `{name}`, which no graded function uses."
                     raise GradeError(f"{start} {problem} {suggest(name, used)}")
             if not known.hint:
                 raise GradeError(f"{start} needs a docstring, which is its hint.")
+        return mistakes
+
+
+def _expectation(spec: Input) -> Expectation:
+    """What the way in which an argument is drawn says about the data of the same name."""
+    labels = [float(choice) for choice in spec.one_of or () if isinstance(choice, (int, float))]
+    first_size = spec.shape[0] if spec.shape else None
+    named_size = first_size if isinstance(first_size, str) else None
+    return Expectation(len(spec.shape), labels or None, named_size)
+
+
+def _with_facts(key: AnswerKey, facts: Facts) -> AnswerKey:
+    data, second = key.inputs.data, key.inputs.second_data
+    inputs = replace(
+        key.inputs,
+        constants=key.inputs.constants | facts.constants,
+        data=replace(data, targets=data.targets | facts.targets),
+        second_data=replace(second, targets=second.targets | facts.second_targets),
+    )
+    expected = replace(key.expected, answers=key.expected.answers | facts.answers)
+    return replace(key, inputs=inputs, expected=expected)

@@ -21,6 +21,7 @@ MAIN = "__main__"
 
 Expected = list[list[Value]]
 """For each result that is compared, the values that count as right."""
+ListForm = Literal["array", "list"]
 Style = tuple[str, str] | None
 """A function of the reference, and another to use in its place."""
 
@@ -104,7 +105,7 @@ class Fingerprint(Struct, frozen=True):
     in_range: bool
 
 
-class Stamp(Struct, kw_only=True):
+class Stamp(Struct, frozen=True, kw_only=True):
     """What tells one key from another, and a cached one from a stale one."""
 
     digest: str = ""
@@ -118,7 +119,7 @@ class Stamp(Struct, kw_only=True):
     """What must still hold for it to be used again. None if that is not known."""
 
 
-class Handout(Struct, kw_only=True):
+class Handout(Struct, frozen=True, kw_only=True):
     """What students are given."""
 
     assignment: str = ""
@@ -130,7 +131,7 @@ class Handout(Struct, kw_only=True):
     """The outline of each name that scenarios use, for a starter."""
 
 
-class Inputs(Struct, kw_only=True):
+class Inputs(Struct, frozen=True, kw_only=True):
     """What calls are given, apart from their drawn cases."""
 
     data: Dataset = field(default_factory=Dataset)
@@ -141,11 +142,11 @@ class Inputs(Struct, kw_only=True):
     """Arguments that a function of the reference computes from the data, by its name."""
     constants: dict[str, int | float] = {}
     """The reference's value of each number that a student chooses."""
-    whole_lists: dict[str, Literal["array", "list"]] = {}
+    whole_lists: dict[str, ListForm] = {}
     """For `function.argument`, the form of a list of whole numbers that cannot be floats."""
 
 
-class Expectations(Struct, kw_only=True):
+class Expectations(Struct, frozen=True, kw_only=True):
     """What the reference gave."""
 
     cases: dict[str, list[Case]] = {}
@@ -158,7 +159,7 @@ class Expectations(Struct, kw_only=True):
     """The `close` checks that the reference passes there too."""
 
 
-class Bundled(Struct, kw_only=True):
+class Bundled(Struct, frozen=True, kw_only=True):
     """What only a student bundle has, in place of the reference."""
 
     fingerprints: dict[str, bytes] = {}
@@ -168,7 +169,7 @@ class Bundled(Struct, kw_only=True):
     """The checks that it leaves to the instructor."""
 
 
-class AnswerKey(Struct, kw_only=True):
+class AnswerKey(Struct, frozen=True, kw_only=True):
     """A rubric compiled with its reference and its data."""
 
     rubric: Rubric
