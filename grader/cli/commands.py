@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from grader.languages import DEFAULT_SERVER
 from grader.model.errors import GradeError
 from grader.model.text import printable
 from grader.sandbox.launch import start_early
@@ -54,7 +55,7 @@ def one_file(arguments: Namespace) -> int:
 def whole_class(arguments: Namespace) -> int:
     """`grade DOWNLOAD...`: add work to a class, and bring the class's files up to date."""
     if not arguments.scheduler:
-        start_early()
+        start_early(DEFAULT_SERVER)
     from grader.course import is_class_folder
     from grader.course.options import Request
     from grader.course.run import grade_class

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from grader.languages import DEFAULT_SERVER
 from grader.model.errors import GradeError
 from grader.sandbox.launch import start_early
 
@@ -64,7 +65,7 @@ def run() -> None:
     programs = sum(word.lower().endswith((".py", ".ipynb", ".m", ".mlx")) for word in argv)
     one_file = programs - argv.count("--with") == 1 or "--one" in argv
     if one_file:
-        start_early()
+        start_early(DEFAULT_SERVER)
     # Importing makes many objects and no garbage, so collect seldom.
     gc.set_threshold(50_000)
     status = main(argv)

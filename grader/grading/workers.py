@@ -8,6 +8,7 @@ from grader.grading.attribute.patch_runner import PatchRunner
 from grader.grading.judge.tester import Tester
 from grader.key.reference import Reference
 from grader.key.visibility import is_hidden, runs_apart, scenarios_for
+from grader.languages import language_of
 from grader.model.key import AnswerKey
 from grader.model.rubric import Check
 from grader.model.submission import Submission, with_course_modules
@@ -37,9 +38,12 @@ class Workers:
         self._budget = Budget(key.rubric.limits.total_seconds)
         self._patch_runners: dict[bool, PatchRunner] = {}
         self._apart: Tester | None = None
-        load = load_request(key, submission)
-        self.session = stack.enter_context(Session(load, isolation, self._budget))
-        self.shown = Tester(key, self.session, language=self.session.language)
+        self._language = language_of(submission.name)
+        self.session = self._start(load_request(key, submission), self._budget)
+        self.shown = Tester(key, self.session, language=self._language)
+
+    def _start(self, load: Load, budget: Budget) -> Session:
+        return self._stack.enter_context(Session(load, self._language, self._isolation, budget))
 
     def tester_for(self, *checks: Check) -> Tester:
         """The one that may make a call that serves all of these checks."""
@@ -49,8 +53,8 @@ class Workers:
         """The one for hidden checks, which may serve any."""
         if not self._apart:
             load = load_request(self._key, self._submission, apart=True)
-            session = self._stack.enter_context(Session(load, self._isolation, self._budget))
-            self._apart = Tester(self._key, session, language=session.language)
+            session = self._start(load, self._budget)
+            self._apart = Tester(self._key, session, language=self._language)
             self._apart.layouts = self.shown.layouts
         return self._apart
 
@@ -67,7 +71,7 @@ class Workers:
             load = replace(load_request(self._key, self._submission, apart=apart), output_limit=0)
 
             def start(budget: Budget) -> Session:
-                return self._stack.enter_context(Session(load, self._isolation, budget))
+                return self._start(load, budget)
 
             tester = self.hidden_tester() if apart else self.shown
             self._patch_runners[apart] = PatchRunner(tester, self._reference, start)

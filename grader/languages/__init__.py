@@ -8,20 +8,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from grader.model.submission import SUFFIXES
-
+# The command imports this before it starts its workers, so not even `typing` is waited for.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from grader.handin.entries import Entry
     from grader.model.key import AnswerKey
     from grader.model.rubric import Rubric
     from grader.model.submission import Submission
     from grader.model.values.tree import Arguments
-    from grader.sandbox.process import Job
+    from grader.sandbox.process import SubmissionJob
     from grader.sandbox.wire import Found, Load
 
 DEFAULT = "python"
+# Its side of a worker, which the command preloads before it knows what it is to grade.
+DEFAULT_SERVER = "grader.languages.python.worker"
 
 
 class Language(ABC):
@@ -32,6 +33,8 @@ class Language(ABC):
 
     title: str
     """Its name in messages."""
+    crash_causes: str
+    """What a student should look for when their code crashes it."""
     comment: str
     """What begins a comment."""
     main_file: str
@@ -50,7 +53,7 @@ class Language(ABC):
     """What a machine needs besides the grader."""
 
     @abstractmethod
-    def job(self, load: Load) -> Job:
+    def job(self, load: Load) -> SubmissionJob:
         """What a worker is started with. It answers the same requests in any language."""
 
     def possible_answers(self, programs: list[Entry], rubric: Rubric) -> list[Entry]:
@@ -103,5 +106,9 @@ def language_named(name: str) -> Language:
 
 def language_of(file_name: str) -> Language:
     """The language of a file, by its ending. An unknown ending is taken to be Python's."""
-    names = (name for name, suffixes in SUFFIXES.items() if file_name.lower().endswith(suffixes))
-    return language_named(next(names, DEFAULT))
+    from grader.model.submission import SUFFIXES
+
+    for name, suffixes in SUFFIXES.items():
+        if file_name.lower().endswith(suffixes):
+            return language_named(name)
+    return language_named(DEFAULT)

@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -20,7 +21,15 @@ from grader.sandbox.isolation import (
     SECCOMP,
 )
 from grader.sandbox.launch import can_fork, temporary_folder, uses_seatbelt
-from grader.sandbox.process import MachineFault, Preload, Process, Sample, Start
+from grader.sandbox.process import (
+    Canary,
+    MachineFault,
+    Preload,
+    Process,
+    Sample,
+    Start,
+    SubmissionJob,
+)
 
 # The seconds between two measurements of a worker.
 TICK = 0.05
@@ -34,6 +43,18 @@ MIN_FREE_BYTES = 64 << 10
 
 GARBLED = "It wrote on the grader's own channel, so its results could not be read."
 WROTE_TOO_MUCH = f"It wrote more than {MAX_FILE_BYTES >> 20} MiB, or {MAX_FILES} files, to disk."
+
+
+class Runtime(Protocol):
+    """What the sandbox must be told of the language that a worker runs."""
+
+    title: str
+    """Its name in messages."""
+    crash_causes: str
+    """What a student should look for when their code crashes it."""
+
+    def job(self, load: wire.Load) -> SubmissionJob:
+        """What a worker is started with. May raise NotInstalled, or GradeError."""
 
 
 class Ended(Exception):
@@ -64,7 +85,8 @@ def start_worker(order: Start, libraries: tuple[str, ...] = ()) -> Process:
 
     Raises MachineFault if it cannot be started.
     """
-    preload = Preload(libraries, bytes(cache_folder() / "fonts"))
+    server = None if isinstance(order.job, Canary) else order.job.server
+    preload = Preload(server, libraries, bytes(cache_folder() / "fonts"))
     try:
         if scratch.free_bytes(temporary_folder()) < MIN_FREE_BYTES:
             raise MachineFault(_disk_is_full())
@@ -90,8 +112,8 @@ class Connection:
     Its methods raise Ended for what the submission did, and MachineFault for what it did not.
     """
 
-    def __init__(self, process: Process, budget: Budget, language: str = "Python") -> None:
-        self._process, self._budget, self._language = process, budget, language
+    def __init__(self, process: Process, budget: Budget, runtime: Runtime) -> None:
+        self._process, self._budget, self._runtime = process, budget, runtime
         self._channel = process.channel
         self._channel.settimeout(TICK)
         self._incoming = bytearray()
@@ -206,7 +228,7 @@ class Connection:
             self._keep_time()
         self.rule_out_full_disk()
         self._is_open = False
-        status, language = self._process.end(), self._language
+        status, language = self._process.end(), self._runtime.title
         if 0 <= status < 256:
             message = f"It ended {language} with exit status {status}. Return a result instead."
         else:
@@ -215,11 +237,7 @@ class Connection:
                 cause = signal.Signals(-status).name
             if cause in OUTSIDE_SIGNALS:
                 return self._signalled(cause)
-            native = "ctypes, " if language == "Python" else ""
-            message = (
-                f"It crashed {language} ({cause}). "
-                f"Look for {native}very deep recursion or a huge array."
-            )
+            message = f"It crashed {language} ({cause}). Look for {self._runtime.crash_causes}."
         if sys.platform == "win32":  # There, whoever kills a process chooses its exit status.
             return MachineFault(f"A worker ended with status {status}.", message)
         return Ended(message)
@@ -231,5 +249,5 @@ class Connection:
         if SECCOMP in self._process.started.guards:  # It cannot send a signal, even to itself.
             return MachineFault(cause)
         return MachineFault(
-            cause, f"It stopped {self._language} with {name}. Return a result instead."
+            cause, f"It stopped {self._runtime.title} with {name}. Return a result instead."
         )

@@ -27,7 +27,7 @@ STATE, USER_TICKS, SYSTEM_TICKS, THREADS, RESIDENT_PAGES = 0, 11, 12, 17, 21
 RUNNABLE_OR_ON_DISK, SUSPENDED, ZOMBIE = b"RD", b"T", b"Z"
 
 _one_order_at_a_time = threading.RLock()
-_parents: dict[tuple[str, ...], RawSocket] = {}
+_parents: dict[Preload, RawSocket] = {}
 os.register_at_fork(after_in_child=_parents.clear)
 
 
@@ -90,18 +90,17 @@ def _any_thread_runs(folder: Path) -> bool:
 
 
 def _parent_with(preload: Preload) -> RawSocket:
-    """The socket to the warm parent with these libraries. One that has ended is started again."""
-    libraries = preload.libraries
+    """The socket to the warm parent with these imports. One that has ended is started again."""
     with _one_order_at_a_time:
-        if libraries not in _parents or _has_hung_up(_parents[libraries]):
-            if _has_hung_up(Zygote.get().control):
+        if preload not in _parents or _has_hung_up(_parents[preload]):
+            if _has_hung_up(Zygote.get(preload.server).control):
                 Zygote.forget()
-            zygote = Zygote.get()
-            _parents[libraries], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            zygote = Zygote.get(preload.server)
+            _parents[preload], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             # If this fails, so does the first order to the new parent, which reports it.
             with theirs, suppress(OSError):
                 _send(zygote.control, preload, theirs)
-        return _parents[libraries]
+        return _parents[preload]
 
 
 def _has_hung_up(control: RawSocket) -> bool:

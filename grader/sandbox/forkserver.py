@@ -1,7 +1,8 @@
 """The processes from which workers are forked on Linux. None of them ever sees a key.
 
-The zygote imports NumPy, once for all judges, and forks warm parents. A warm parent serves one
-judge: it imports a set of slow libraries, and then forks and ends each worker.
+The zygote imports NumPy and the server that is most likely to be wanted, once for all judges, and
+forks warm parents. A warm parent serves one judge: it imports its own server and a set of slow
+libraries, and then forks and ends each worker.
 """
 
 import gc
@@ -11,15 +12,16 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 import msgspec
 
-from grader.languages.python.surroundings import detach_standard_streams, make_randomness_repeatable
 from grader.sandbox import scratch, worker
 from grader.sandbox.confine import linux
 from grader.sandbox.process import Interpreted, Pipes, Preload, Start, Started
+from grader.sandbox.randomness import make_randomness_repeatable
 
 MAX_DESCRIPTOR = 1 << 16
 COULD_NOT_EXECUTE = 127
@@ -27,8 +29,10 @@ COULD_NOT_EXECUTE = 127
 _system_entropy = os.urandom
 
 
-def main() -> None:
+def main(likely_server: str | None) -> None:
     """Be the zygote, taking orders on standard input until that closes."""
+    if likely_server:
+        import_module(likely_server)
     # In a session of its own it has no terminal, is spared Ctrl-C, and can clear up afterwards.
     os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -53,7 +57,7 @@ def _orders(control: socket.socket, kind: Any) -> Iterator[tuple[Any, list[int]]
 def _become_parent(order: Preload, control: socket.socket, channel: int) -> NoReturn:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        detach_standard_streams()
+        worker.detach_standard_streams()
         os.dup2(channel, control.fileno())
         temporary = sys.argv[1]
         worker.preload(order, temporary)
@@ -149,7 +153,7 @@ def _become_worker(
     order: Start, guards: list[str], folder: str, channel: int, pipes: Pipes | None
 ) -> NoReturn:
     try:
-        detach_standard_streams()
+        worker.detach_standard_streams()
         # In this order none is overwritten before it is copied, as each was opened after the last.
         kept = [os.dup2(old, new) for new, old in enumerate((channel, *(pipes or ())), 3)]
         os.closerange(kept[-1] + 1, MAX_DESCRIPTOR)

@@ -36,7 +36,7 @@ INHERITED_IF_SPAWNED = ("SYSTEMROOT", "WINDIR", "PATH", "HOME", "USERPROFILE", "
 SEATBELT_SWITCH = "GRADER_SEATBELT"
 BOOTSTRAP = (
     "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
-    "from grader.sandbox.{} import main; sys.path.pop(); main()"
+    "from grader.sandbox.{module} import main; sys.path.pop(); main(*{arguments!r})"
 )
 
 
@@ -65,7 +65,7 @@ def environment() -> dict[str, str]:
     return {name: os.environ[name] for name in inherited if name in os.environ} | SETTINGS
 
 
-def command(module: str) -> list[str]:
+def command(module: str, *arguments: str | None) -> list[str]:
     """The command that runs `main` of a module in this package, with the libraries that we have."""
     folder_of, real = os.path.dirname, os.path.realpath
     # The caller's own folder may hold a submission named like a library.
@@ -73,7 +73,8 @@ def command(module: str) -> list[str]:
     own -= {real(folder_of(os.__file__)), *(path for path in own if path.endswith("-packages"))}
     paths = [os.path.abspath(path) for path in sys.path if real(path) not in own]
     home = folder_of(str(PACKAGE_FOLDER))
-    return [sys.executable, "-c", BOOTSTRAP.format(module), temporary_folder(), *paths, home]
+    code = BOOTSTRAP.format(module=module, arguments=arguments)
+    return [sys.executable, "-c", code, temporary_folder(), *paths, home]
 
 
 class Zygote:
@@ -81,13 +82,13 @@ class Zygote:
 
     _current: "Zygote | None" = None
 
-    def __init__(self) -> None:
+    def __init__(self, likely_server: str | None) -> None:
         self.control, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
         self._errors, errors = os.pipe()
         os.set_blocking(self._errors, False)
         streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
         streams += [(os.POSIX_SPAWN_DUP2, errors, descriptor) for descriptor in (1, 2)]
-        arguments = command("forkserver")
+        arguments = command("forkserver", likely_server)
         try:
             os.posix_spawn(sys.executable, arguments, environment(), file_actions=streams)
         except OSError:
@@ -105,8 +106,9 @@ class Zygote:
         return said.decode(errors="replace").strip().rpartition("\n")[2]
 
     @classmethod
-    def get(cls) -> "Zygote":
-        cls._current = cls._current or cls()
+    def get(cls, likely_server: str | None = None) -> "Zygote":
+        """The running one, or else a new one that imports this server for all of its workers."""
+        cls._current = cls._current or cls(likely_server)
         return cls._current
 
     @classmethod
@@ -117,8 +119,11 @@ class Zygote:
         cls._current = None
 
 
-def start_early() -> None:
-    """Let the zygote load NumPy while this process loads the judge and the key."""
+def start_early(likely_server: str) -> None:
+    """Let the zygote load NumPy and a server while this process loads the judge and the key.
+
+    A job that needs another server still gets it, a little later.
+    """
     if can_fork():
         with suppress(OSError):  # Grading tries again, and reports it.
-            Zygote.get()
+            Zygote.get(likely_server)

@@ -10,24 +10,26 @@ from grader.sandbox.isolation import Isolation
 
 
 class Preload(Struct, frozen=True):
-    """Libraries to import before confinement, and a folder for matplotlib's list of fonts."""
+    """What to import before confinement, and a folder for matplotlib's list of fonts."""
 
+    server: str | None
+    """The job's server. It must import all that it needs: a worker cannot read our package."""
     libraries: tuple[str, ...]
     font_cache: bytes
 
 
-class PythonJob(Struct, tag=True, frozen=True):
-    """The job of loading a Python submission and serving calls to it."""
+class InProcess(Struct, tag=True, frozen=True):
+    """The job of loading a submission into the worker's own process, and serving calls to it."""
+
+    server: str
+    """The module that does it, with a function `serve(requests, replies)`."""
 
 
 class Interpreted(Struct, tag=True, frozen=True):
-    """The same job in another language, whose interpreter runs as a second confined process.
+    """The same job where an interpreter runs the submission, as a second confined process."""
 
-    The worker is then a relay: `serve(requests, replies, pipes)` of the module `relay`.
-    """
-
-    relay: str
-    language: str
+    server: str
+    """The module that relays between the two, with a function `serve(requests, replies, pipes)`."""
     command: tuple[str, ...]
     environment: dict[str, str]
     readable: tuple[str, ...]
@@ -60,7 +62,8 @@ class Canary(Struct, tag=True, frozen=True):
     ports: dict[str, int]
 
 
-Job = PythonJob | Interpreted | Canary
+SubmissionJob = InProcess | Interpreted
+Job = SubmissionJob | Canary
 
 
 class Start(Struct, frozen=True):

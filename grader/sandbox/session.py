@@ -8,13 +8,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.languages import language_of
 from grader.model.errors import GradeError, NotAProgram, NotInstalled
 from grader.model.values.tree import Arguments, Value
 from grader.sandbox import wire
-from grader.sandbox.connection import GARBLED, Budget, Connection, Ended, start_worker
+from grader.sandbox.connection import GARBLED, Budget, Connection, Ended, Runtime, start_worker
 from grader.sandbox.isolation import Isolation
-from grader.sandbox.process import Interpreted, MachineFault, Start
+from grader.sandbox.process import MachineFault, Start
 
 MAX_MESSAGE_BYTES = 5 << 20
 MAX_FATAL_STATEMENTS = 8
@@ -44,13 +43,15 @@ class Session:
     what confined it.
     """
 
-    def __init__(self, load: wire.Load, isolation: Isolation, budget: Budget) -> None:
+    def __init__(
+        self, load: wire.Load, runtime: Runtime, isolation: Isolation, budget: Budget
+    ) -> None:
         on_offer = tuple(name for name in SLOW_LIBRARIES if name not in load.forbid)
         self._load = replace(load, fatal={}, on_offer=on_offer)
         self._short_timeout, self._long_timeout = load.timeouts
         self._libraries: tuple[str, ...] = ()
         self._isolation, self._budget = isolation, budget
-        self.language = language_of(load.submission.name)
+        self._runtime = runtime
         self._connection: Connection | None = None
         self._statement: str | None = None  # The last that began to run in this worker.
         self._finished: dict[str, wire.Fault] = {}
@@ -64,9 +65,7 @@ class Session:
 
     def __enter__(self) -> "Session":
         try:
-            self._job = self.language.job(self._load)
-            if isinstance(self._job, Interpreted):
-                self._libraries = (self._job.relay,)
+            self._job = self._runtime.job(self._load)
             self.loaded = self._start()
         except NotInstalled as error:
             self.loaded = replace(
@@ -141,7 +140,7 @@ class Session:
         self._statement = None
         process = start_worker(Start(self._isolation, self._job), self._libraries)
         self.guards = process.started.guards
-        connection = self._connection = Connection(process, self._budget, self.language.title)
+        connection = self._connection = Connection(process, self._budget, self._runtime)
         connection.allow(self._long_timeout)
         connection.send(self._load)
         while isinstance(reply := self._receive(connection, MAX_MESSAGE_BYTES), wire.Running):

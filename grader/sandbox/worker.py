@@ -11,19 +11,27 @@ from typing import BinaryIO
 
 import msgspec
 
-from grader.languages.python.surroundings import detach_standard_streams, make_randomness_repeatable
-from grader.languages.python.worker import Worker
 from grader.sandbox.confine import attempts
 from grader.sandbox.isolation import SEATBELT, TIME_LIMITS
 from grader.sandbox.process import Canary, Interpreted, Job, Pipes, Preload, Start, Started
+from grader.sandbox.randomness import make_randomness_repeatable
 
 # What a library imports in the middle of a call, where it would use up that call's time. PyTorch
 # takes over a second for this on the first use of an optimizer.
 LATE_IMPORTS = {"torch": ("torch._dynamo",)}
 
 
+def detach_standard_streams() -> None:
+    """Point standard input, output and error at the null device."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nothing, descriptor)
+
+
 def preload(order: Preload, temporary: str) -> None:
-    """Import slow libraries. They must start no thread, since a fork would not copy it."""
+    """Import the server and slow libraries. None may start a thread, which a fork would lose."""
+    if order.server:
+        import_module(order.server)
     if not order.libraries:
         return
     import tempfile
@@ -51,13 +59,13 @@ def run(job: Job, requests: BinaryIO, replies: BinaryIO, pipes: Pipes | None = N
     if isinstance(job, Canary):
         attempts.make_all(job, replies)
     elif isinstance(job, Interpreted):
-        import_module(job.relay).serve(requests, replies, pipes)
+        import_module(job.server).serve(requests, replies, pipes)
         # The interpreter is at its end, and it is that process whose status the judge must learn.
         requests.close()
         replies.close()
         signal.pause()
     else:
-        Worker(requests, replies).serve()
+        import_module(job.server).serve(requests, replies)
 
 
 def main() -> None:

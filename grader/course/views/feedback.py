@@ -15,6 +15,7 @@ from grader.course.lms.system import CourseSystem
 from grader.course.records import digest
 from grader.course.store import Damaged
 from grader.course.views.rows import Row
+from grader.languages import language_of
 from grader.model.errors import GradeError
 from grader.model.submission import is_notebook
 from grader.model.text import points, printable
@@ -62,7 +63,7 @@ class Feedback:
         if is_notebook(name):
             return notebook_with_feedback(own, text)
         if name.endswith((".py", ".m")):
-            return script_with_feedback(own, text, graded_name, "%" if name.endswith(".m") else "#")
+            return script_with_feedback(own, text, graded_name, language_of(name).comment)
         return f"{text}\n".encode()
 
     def _graded_file(self, row: Row, ending: str) -> tuple[str, bytes]:

@@ -40,8 +40,7 @@ def job_for(load: Load) -> Interpreted:
     home = program.parent.parent
     sources = on_the_path(load.forbid, load.allow) | {"server__": _server()}
     return Interpreted(
-        relay="grader.languages.octave.worker",
-        language="Octave",
+        server="grader.languages.octave.worker",
         command=(str(program), *OPTIONS, "--path", SERVER, "--eval", "server__"),
         environment={"OCTAVE_HOME": str(home)} if (home / "conda-meta").is_dir() else {},
         readable=tuple(str(home / folder) for folder in ("lib", "lib64", "share/octave")),

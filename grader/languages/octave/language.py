@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from grader.model.rubric import Rubric
     from grader.model.submission import Submission
     from grader.model.values.tree import Arguments
-    from grader.sandbox.process import Job
+    from grader.sandbox.process import Interpreted
     from grader.sandbox.wire import Found, Load
 
 
@@ -22,6 +22,7 @@ class Octave(Language):
     """Files ending in .m or .mlx, which GNU Octave runs."""
 
     title = "Octave"
+    crash_causes = "very deep recursion or a huge array"
     comment = "%"
     main_file = "submission.m"
     uses_authors_starter = False
@@ -31,7 +32,7 @@ class Octave(Language):
     sums_along_single_rows = True
     apt_packages = ("octave",)
 
-    def job(self, load: Load) -> Job:
+    def job(self, load: Load) -> Interpreted:
         return install.job_for(load)
 
     def possible_answers(self, programs: list[Entry], rubric: Rubric) -> list[Entry]:
@@ -55,9 +56,8 @@ class Octave(Language):
             for name, _ in found.parameters
         ]
         remark = "  % on the data set" if by_name else ""
-        return (
-            syntax.signature(found.name, written, key.rubric.functions[function].returns) + remark
-        )
+        returns = key.rubric.functions[function].returns
+        return syntax.signature(found.name, written, returns) + remark
 
     def write_answer(self, key: str) -> str:
         return f"{ANSWERS}.{syntax.identifier(key)}"

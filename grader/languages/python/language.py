@@ -1,12 +1,12 @@
 """Python as the judge sees it."""
 
-from grader.languages import Language
+from grader.languages import DEFAULT_SERVER, Language
 from grader.languages.python.starter import MAIN_FILE, starter_pieces
 from grader.model.key import AnswerKey
 from grader.model.submission import ANSWERS
 from grader.model.values.show import literal
 from grader.model.values.tree import Arguments
-from grader.sandbox.process import Job, PythonJob
+from grader.sandbox.process import InProcess
 from grader.sandbox.wire import Found, Load
 from grader.source.scenarios import as_script
 
@@ -15,6 +15,7 @@ class Python(Language):
     """Scripts, modules and Jupyter notebooks, which the worker runs in its own process."""
 
     title = "Python"
+    crash_causes = "ctypes, very deep recursion or a huge array"
     comment = "#"
     main_file = MAIN_FILE
     uses_authors_starter = True
@@ -24,8 +25,8 @@ class Python(Language):
     sums_along_single_rows = False
     apt_packages = ()
 
-    def job(self, load: Load) -> Job:
-        return PythonJob()
+    def job(self, load: Load) -> InProcess:
+        return InProcess(DEFAULT_SERVER)
 
     def write_call(
         self, key: AnswerKey, function: str, found: Found, arguments: Arguments, by_name: list[str]

@@ -16,6 +16,7 @@ from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.values.tree import Arguments
 from grader.sandbox import wire
 from grader.sandbox.patches import Loan, Patch
+from grader.sandbox.randomness import reseed
 
 ENDLESS = wire.Fault("", endless=True)
 
@@ -32,7 +33,7 @@ class Patcher:
         patch = request.patch or Patch()
         with self._borrowing(patch):
             for edits, arguments in zip(request.tried, request.arguments, strict=False):
-                surroundings.reseed(request.seed)
+                reseed(request.seed)
                 with ExitStack() as stack:
                     try:
                         stack.enter_context(self.editor.applied(patch.edits + edits))
@@ -44,7 +45,7 @@ class Patcher:
                 yield from self._all_cases(request, patch)
 
     def _all_cases(self, request: wire.Calls, patch: Patch) -> Iterator[wire.Outcome]:
-        surroundings.reseed(request.seed)
+        reseed(request.seed)
         with ExitStack() as stack:
             stopped = None
             try:
@@ -83,7 +84,7 @@ class Patcher:
         calls, bindings = request.calls, self._callables.inventory.bindings
         patch = calls.patch or Patch()
         limit = StepLimit(self._files, calls.max_steps, record=True)
-        surroundings.reseed(calls.seed)
+        reseed(calls.seed)
         with self._borrowing(patch), self.editor.applied(patch.edits):
             self._outcome(calls, calls.arguments[0], limit)
         spared = [unwrapped(bindings[name].function) for name in request.spared if name in bindings]

@@ -1,21 +1,13 @@
-"""What a submission finds around it: output that is kept, no input, and repeatable randomness."""
+"""What a submission finds around it: output that is kept, no input, and files to write."""
 
 import io
 import os
-import random
 import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import numpy.random
-
-# Stands in for the system's entropy, from which every unseeded generator draws its seed.
-_entropy = random.Random(0)
-_seed_as_usual = random.Random.seed
 
 
 class CapturedOutput(io.RawIOBase):
@@ -56,13 +48,6 @@ class CapturedOutput(io.RawIOBase):
         warnings.simplefilter("ignore")
 
 
-def detach_standard_streams() -> None:
-    """Point standard input, output and error at the null device."""
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
-        os.dup2(nothing, descriptor)
-
-
 def ignore_modes_and_times(folder: str) -> None:
     """Let code seem to set the mode and times of files in this folder, as `shutil.copy` does.
 
@@ -83,27 +68,6 @@ def ignore_modes_and_times(folder: str) -> None:
         return attempt
 
     os.chmod, os.utime = lenient(os.chmod), lenient(os.utime)
-
-
-def make_randomness_repeatable() -> None:
-    """Make generators that are given no seed draw one from a source that `reseed` controls."""
-
-    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
-        _seed_as_usual(self, _entropy.getrandbits(64) if a is None else a, version)
-
-    # NumPy's SeedSequence and `secrets` both come down to random._urandom.
-    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined]
-    random.Random.seed = seed  # type: ignore[method-assign]
-    random.seed = random._inst.seed
-
-
-def reseed(seed: int) -> None:
-    """Seed every global generator, and the source of seeds for new ones."""
-    _entropy.seed(seed)
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(seed)
 
 
 def close_figures() -> None:

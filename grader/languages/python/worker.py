@@ -15,6 +15,12 @@ from grader.languages.python.watching import changing_line
 from grader.model.errors import GradeError
 from grader.model.values.tree import Arguments, Value
 from grader.sandbox import wire
+from grader.sandbox.randomness import reseed
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Answer requests until they end."""
+    Worker(requests, replies).serve()
 
 
 class Worker:
@@ -66,7 +72,7 @@ class Worker:
         self._output.room = request.output_limit
         self._output.install()
         surroundings.ignore_modes_and_times(".")
-        surroundings.reseed(0)
+        reseed(0)
         try:
             self._callables = Callables(Inventory(Project(request.submission, announce), request))
             self._send(self._callables.needs() or self._callables.take())
@@ -77,7 +83,7 @@ class Worker:
         callables = self._callables
         function, wanted = callables.by_name[request.function], callables.wanted[request.function]
         files = callables.inventory.project.sources
-        surroundings.reseed(request.seed)
+        reseed(request.seed)
         for arguments in request.arguments:
             outcome: wire.Outcome
             try:
