@@ -6,9 +6,9 @@ import nbformat
 import pytest
 from examples import PLAIN
 
-from grader.languages.python.cells import read_cells
 from grader.model.errors import GradeError
 from grader.report.listing import read_document
+from grader.source.cells import read_cells
 from grader.source.notebooks import parse_notebook
 
 CODE = "def f():\n    return 1"

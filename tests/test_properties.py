@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from grader.languages.python.cells import Cell, read_cells
-from grader.languages.python.plan import Planner, Role
-from grader.languages.python.program import Program
-from grader.languages.python.script import Script
 from grader.model.errors import GradeError
 from grader.model.values.tree import Array
 from grader.sandbox import wire
+from grader.source.cells import Cell, read_cells
+from grader.source.plan import Planner, Role
+from grader.source.program import Program
+from grader.source.script import Script
 
 seeded = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 GRADED = ["sigmoid", "cost", "gradient", "batch_gd", "sgd", "ALPHA", "ANSWERS"]

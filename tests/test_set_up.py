@@ -9,8 +9,8 @@ import pytest
 from examples import PLAIN, edit
 
 from grader.languages.python.modules import Project
-from grader.languages.python.plan import Role
 from grader.model.submission import Submission
+from grader.source.plan import Role
 
 PROGRAMS = int(os.environ.get("GENERATED_PROGRAMS", "150"))
 START = """

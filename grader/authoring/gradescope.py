@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from grader.assignment import build_key
 from grader.key.archive import KEY_FILE, write_zip
 from grader.languages import language_named
-from grader.languages.python.known import DISTRIBUTIONS
 from grader.model.key import AnswerKey
 from grader.model.package import PACKAGE_FOLDER
 from grader.model.text import points
 from grader.rubric.builtin import FOLDER, find_rubric
+from grader.source.known import DISTRIBUTIONS
 from grader.source.scenarios import libraries_in
 
 # Not needed for grading, but students may rightly use them.

@@ -4,11 +4,11 @@ import os
 import shlex
 from pathlib import Path
 
-from grader.authoring.notebook import code_cell, notebook_text, text_cell
 from grader.languages import language_named
 from grader.model.files import write_whole
 from grader.model.key import AnswerKey
 from grader.rubric.builtin import DEFAULT, builtin_rubrics
+from grader.source.notebooks import code_cell, notebook_text, text_cell
 
 
 def write_starter(key: AnswerKey, rubric: str, folder: Path, language_name: str = "python") -> str:

@@ -21,7 +21,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from grader.model.files import MIB
 from grader.model.submission import Submission, code_name, is_notebook
 from grader.model.text import printable, shorten
-from grader.source.notebooks import joined, parse_notebook
+from grader.source.notebooks import NotebookCell, Output, joined, notebook_cells
 
 MAX_FILES = 20
 MAX_CELLS = 1000
@@ -70,13 +70,6 @@ class ShownDocument(Struct, frozen=True):
     remark: str = ""
 
 
-class _Output(Struct):
-    text: str | list[str] = ""
-    data: dict[str, Any] = {}
-    ename: str = ""
-    evalue: str = ""
-
-
 def documents_of(work: Submission, *, outputs: bool = True) -> list[ShownDocument]:
     """The main file, and then the programs that go with it."""
     others = [item for item in work.helpers.items() if language(item[0])][: MAX_FILES - 1]
@@ -98,7 +91,7 @@ def read_document(name: str, content: bytes, *, outputs: bool = True) -> ShownDo
     cells, lines, characters = [], MAX_LINES, MAX_CHARACTERS
     try:
         notebook = is_notebook(code_name(name) or name)
-        for cell in _notebook_cells(text, outputs) if notebook else [ShownCell("code", text)]:
+        for cell in _shown_cells(text, outputs) if notebook else [ShownCell("code", text)]:
             whole = cell.source.replace("\r\n", "\n").replace("\r", "\n").rstrip()
             kept = "\n".join(whole[:characters].split("\n")[:lines])
             cells.append(msgspec.structs.replace(cell, source=kept))
@@ -110,31 +103,31 @@ def read_document(name: str, content: bytes, *, outputs: bool = True) -> ShownDo
     return ShownDocument(name, cells)
 
 
-def _notebook_cells(text: str, with_outputs: bool) -> Iterator[ShownCell]:
+def _shown_cells(text: str, with_outputs: bool) -> Iterator[ShownCell]:
     number, room = 0, MAX_FIGURE_BYTES
-    for cell in parse_notebook(text)["cells"]:
-        source, outputs = cell["source"], []
-        for output in _outputs(cell, source) if with_outputs else ():
+    for cell in notebook_cells(text):
+        source, outputs = cell.source, []
+        for output in _outputs(cell) if with_outputs else ():
             room -= len(output.content)
             outputs.append(output if room > 0 else ShownOutput("text", "(too much output to show)"))
             if room <= 0:
                 break
-        if cell["cell_type"] == "code":
+        if cell.is_code:
             number += 1
             yield ShownCell("code", source, number, outputs)
         else:
             yield ShownCell("text", _PASTED_IMAGE.sub("figure", source), None, outputs)
 
 
-def _outputs(cell: dict[str, Any], source: str) -> Iterator[ShownOutput]:
+def _outputs(cell: NotebookCell) -> Iterator[ShownOutput]:
     try:
-        saved = msgspec.convert(cell.get("outputs") or [], list[_Output])
-        attached = msgspec.convert(cell.get("attachments") or {}, dict[str, dict[str, Any]])
+        saved = msgspec.convert(cell.outputs or [], list[Output])
+        attached = msgspec.convert(cell.attachments or {}, dict[str, dict[str, Any]])
     except (msgspec.ValidationError, UnicodeError):
         yield ShownOutput("text", "(its output cannot be read)")
         return
-    pasted = [{kind: data} for kind, data in _PASTED_IMAGE.findall(source)]
-    for output in saved + [_Output(data=data) for data in (*attached.values(), *pasted)]:
+    pasted = [{kind: data} for kind, data in _PASTED_IMAGE.findall(cell.source)]
+    for output in saved + [Output(data=data) for data in (*attached.values(), *pasted)]:
         error = output.ename and joined([output.ename, output.evalue], ": ")
         text = joined(output.text) or joined(output.data.get("text/plain")) or error
         if kind := next((kind for kind in _IMAGES if kind in output.data), None):

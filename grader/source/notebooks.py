@@ -1,14 +1,110 @@
-"""Reading a Jupyter notebook. Whatever nbformat reads is read, without the time to import it."""
+"""Reading and writing Jupyter notebooks.
+
+Whatever nbformat reads is read, without the time to import it. It is imported only to write a new
+notebook for a person to open.
+"""
 
 import json
+from importlib import import_module
 from typing import Any
+
+import msgspec
 
 # Each takes about 70 bytes once it is read, so that a file of nothing else would fill the memory.
 MAX_BRACKETS = 5_000_000
 _OLD_OUTPUT_KINDS = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
 
 
-def parse_notebook(text: str) -> dict[str, Any]:
+Notebook = dict[str, Any]
+"""A notebook's JSON, with all that was saved in it."""
+
+
+class NotebookCell(msgspec.Struct, frozen=True):
+    """One cell. Its outputs and attachments are as they were saved, and may be malformed."""
+
+    cell_type: str
+    source: str
+    metadata: dict[str, Any] = {}
+    execution_count: int | None = None
+    outputs: Any = None
+    attachments: Any = None
+
+    @property
+    def is_code(self) -> bool:
+        return self.cell_type == "code"
+
+
+class Output(msgspec.Struct):
+    """What a cell printed, showed or raised."""
+
+    text: str | list[str] = ""
+    data: dict[str, Any] = {}
+    ename: str = ""
+    evalue: str = ""
+
+
+def code_cell(source: str) -> NotebookCell:
+    return NotebookCell("code", source)
+
+
+def text_cell(source: str, attachments: dict[str, Any] | None = None) -> NotebookCell:
+    return NotebookCell("markdown", source, attachments=attachments)
+
+
+def notebook_cells(text: str) -> list[NotebookCell]:
+    """The cells of a notebook of any version. Raises ValueError if it is none."""
+    cells = []
+    for saved in parse_notebook(text)["cells"]:
+        count = saved.get("execution_count")
+        cell = NotebookCell(
+            saved["cell_type"],
+            saved["source"],
+            saved["metadata"],
+            execution_count=count if isinstance(count, int) else None,
+            outputs=saved.get("outputs"),
+            attachments=saved.get("attachments"),
+        )
+        cells.append(cell)
+    return cells
+
+
+def notebook_text(cells: list[NotebookCell]) -> str:
+    """The content of a new .ipynb file with these cells, none of which has been run."""
+    nbformat: Any = import_module("nbformat")  # It takes longer than grading a file does.
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
+    for number, cell in enumerate(cells):
+        new_cell = nbformat.v4.new_code_cell if cell.is_code else nbformat.v4.new_markdown_cell
+        # Random ids would make each writing of the same notebook differ.
+        written = new_cell(cell.source, id=f"cell-{number}")
+        if cell.attachments:
+            written.attachments = cell.attachments
+        notebook.cells.append(written)
+    return str(nbformat.v4.writes(notebook, split_lines=False)) + "\n"
+
+
+def notebook_with(cells: list[dict[str, Any]], like: Notebook | None = None) -> bytes:
+    """A notebook with these cells, and all else as in `like`.
+
+    It is not checked, since a student's notebook must come back as it was, valid or not.
+    """
+    empty = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps((like or empty) | {"cells": cells}).encode()
+
+
+def cell_for(notebook: Notebook | None, cell: NotebookCell, id: str = "") -> dict[str, Any]:
+    """The JSON of a cell that is to be added to the notebook, by `notebook_with`."""
+    saved: dict[str, Any] = {"cell_type": cell.cell_type, "metadata": {}, "source": cell.source}
+    if cell.is_code:
+        saved.update(execution_count=None, outputs=[])
+    # Cells must have an id from version 4.5 on, and must not before.
+    minor = notebook and notebook.get("nbformat_minor")
+    if isinstance(minor, int) and minor >= 5:
+        saved["id"] = id
+    return saved
+
+
+def parse_notebook(text: str) -> Notebook:
     """A notebook of any version, laid out as in version 4. Raises ValueError if it is none.
 
     Each of its `cells` has a `cell_type`, a `metadata` dict, and one string as its `source`.

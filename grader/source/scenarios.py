@@ -1,8 +1,16 @@
 """Scenarios: an author's functions that are handed the student's names, and return results."""
 
 import ast
+import copy
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
+
+from grader.source.cells import Cell
+from grader.source.names import ANY_NAME, root
+from grader.source.program import is_main_guard
+from grader.source.slicer import AuthorsCode, InOrderSlicer
+from grader.source.statements import Statement
 
 _INNER_SCOPES = (ast.FunctionDef, ast.Lambda)
 
@@ -32,33 +40,63 @@ def defined_in(source: str) -> dict[str, ast.FunctionDef]:
     return {n.name: n for n in ast.parse(source).body if isinstance(n, ast.FunctionDef)}
 
 
-def _names(statement: ast.stmt) -> tuple[set[str], set[str]]:
-    """The names that a top-level statement binds or changes, and those that it mentions."""
-    nodes = list(ast.walk(statement))
-    mentioned = {node.id for node in nodes if isinstance(node, ast.Name)}
-    if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
-        return {statement.name}, mentioned
-    bound = {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
-    bound |= {n.name for n in nodes if isinstance(n, (ast.FunctionDef, ast.ClassDef))}
-    targets = [n for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store)]
-    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-        targets.append(statement.value.func)
-    for target in targets:
-        while isinstance(target, (ast.Attribute, ast.Subscript)):
-            target = target.value
-        bound |= {target.id} if isinstance(target, ast.Name) else set()
-    return bound, mentioned
+class _ScenarioSlicer(InOrderSlicer):
+    """Takes nothing that only another scenario uses, since that one may be hidden.
+
+    So its precautions are bare calls of what is needed anyway, as in `np.fill_diagonal(A, 0)`.
+    """
+
+    def __init__(self, code: AuthorsCode) -> None:
+        super().__init__(code)
+        self._imported = {name for each in code.statements for name in each.names.imports}
+
+    def plainly_changes(self, statement: Statement, name: str) -> bool:
+        if _called_by(statement) != name:
+            return super().plainly_changes(statement, name)
+        if name not in self._imported or any("seed" in word for word in statement.names.attributes):
+            return True
+        # A library's call that is given the file's own values may be about those alone.
+        return statement.names.reads <= self._imported
+
+    def admits(self, statement: Statement, name: str) -> bool:
+        return bool(_called_by(statement))
+
+    def next_precaution(self) -> Statement | None:
+        needed = {need.name for need in self.followed}
+        for statement in self.put_off:
+            if statement not in self.chosen and _called_by(statement) in needed:
+                return statement
+        return None
+
+
+def _called_by(statement: Statement) -> str:
+    """The name that a bare call begins with, such as `rows` in `rows.append(1)`, or ""."""
+    match statement.node:
+        case ast.Expr(ast.Call(function)):
+            return root(function)
+    return ""
+
+
+@lru_cache(maxsize=8)
+def _code_of(source: str) -> AuthorsCode:
+    cell = Cell("scenarios", source)
+    statements: list[Statement] = []
+    for node in ast.parse(source).body:
+        # Scenarios are never run as a script.
+        if not (isinstance(node, ast.If) and is_main_guard(node.test) and not node.orelse):
+            statements.append(Statement(len(statements), cell, node, guarded=False))
+    return AuthorsCode(statements)
 
 
 def needed_for(source: str, scenarios: Iterable[str]) -> list[ast.stmt]:
-    """The top-level statements that these scenarios depend on, in order."""
-    statements = {statement: _names(statement) for statement in ast.parse(source).body}
-    wanted, kept = set(scenarios), set[ast.stmt]()
-    wanted |= {"*"} if wanted else set()
-    while more := [s for s, (bound, _) in statements.items() if bound & wanted and s not in kept]:
-        kept.update(more)
-        wanted.update(*(statements[statement][1] for statement in more))
-    return [statement for statement in statements if statement in kept]
+    """The top-level statements that these scenarios depend on, in order. Do not change them."""
+    names = list(scenarios)
+    if not names:
+        return []
+    code = _code_of(source)
+    stars = [statement for statement in code.statements if ANY_NAME in statement.names.binds]
+    kept = _ScenarioSlicer(code).slice(names, stars).statements
+    return [statement.node for statement in kept]
 
 
 def cut_to(source: str, scenarios: Iterable[str]) -> str:
@@ -125,7 +163,7 @@ def as_script(source: str, scenario: str, arguments: dict[str, str], returns: li
     handle, *parameters = (parameter.arg for parameter in function.args.args)
     # `student.theta` keeps its handle where the scenario has a `theta` of its own.
     own = {n.id for n in ast.walk(function) if isinstance(n, ast.Name)} | set(parameters)
-    body = [_WithoutHandle(handle, own).visit(line) for line in function.body]
+    body = [_WithoutHandle(handle, own).visit(line) for line in copy.deepcopy(function.body)]
     body = body[bool(ast.get_docstring(function)) :] or [ast.Pass()]
     *steps, last = body
     around = [ast.unparse(s) for s in statements if s is not function]

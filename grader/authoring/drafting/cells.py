@@ -14,7 +14,7 @@ from grader.authoring.drafting.blocks import (
     without_lines,
 )
 from grader.authoring.drafting.markers import removed_lines, statements_of, without_written_answers
-from grader.languages.python.names import dotted
+from grader.source.names import dotted
 
 YOUR_ANSWER = "YOUR ANSWER HERE"
 

@@ -6,11 +6,10 @@ no rule with what writes the starter, so that a fault there ends in a refusal an
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from grader.model.errors import GradeError
 from grader.model.text import shorten
-from grader.source.notebooks import parse_notebook
+from grader.source.notebooks import code_cell, notebook_cells
 
 BLOCKS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME", "IGNORE")
 SINGLE_LINE = re.compile(r"[^#\s].*# ?SOLUTION|# (?:IGNORE|SEED)$")
@@ -39,14 +38,13 @@ def refuse_leaks(sources: dict[str, str], starters: dict[str, str]) -> None:
 
 def _lines(name: str, text: str) -> Iterator[tuple[str, bool]]:
     """Each line without its indentation, and whether it is marked."""
-    cells: list[dict[str, Any]] = [{"cell_type": "code", "source": text}]
+    cells = [code_cell(text)]
     if name.lower().endswith(".ipynb"):
-        cells = parse_notebook(text)["cells"]
+        cells = notebook_cells(text)
     otter_block = None
     for cell in cells:
-        source = cell.get("source", "")
-        is_code = cell["cell_type"] == "code"
-        marks = cell.get("metadata", {}).get("nbgrader")
+        source, is_code = cell.source, cell.is_code
+        marks = cell.metadata.get("nbgrader")
         is_answer = isinstance(marks, dict) and marks.get("solution")
         is_whole = bool(is_answer) and not REGION_END.search(source)
         inside = set[str]()

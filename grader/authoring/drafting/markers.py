@@ -24,7 +24,7 @@ from grader.authoring.drafting.blocks import (
     without_lines,
 )
 from grader.key.outline import NOT_WRITTEN
-from grader.languages.python.parse import parse
+from grader.source.parse import parse
 
 RULE = re.compile(r"\s*#\s*={10,}\s*$")
 PLACEHOLDER = "# YOUR CODE HERE"

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from grader.authoring.drafting.leaks import refuse_leaks
-from grader.authoring.drafting.slicing import needed, reference_files, reference_statements
+from grader.authoring.drafting.needs import needed
+from grader.authoring.drafting.reference import reference_files, reference_statements
 from grader.authoring.drafting.solution import IMPORTS, Solution, SolutionFile, SourceStatement
 from grader.authoring.drafting.sources import is_data
 from grader.authoring.drafting.starter import starter_files

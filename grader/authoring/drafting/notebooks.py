@@ -11,17 +11,10 @@ from grader.authoring.drafting.blocks import CLOSING, OPENING, SOLUTION, check_m
 from grader.authoring.drafting.cells import SourceCell, Test, with_hidden_apart
 from grader.authoring.drafting.otter import OtterNotebook
 from grader.model.errors import GradeError
-from grader.source.notebooks import parse_notebook
+from grader.source.notebooks import NotebookCell, notebook_cells
 
 UNREADABLE = (msgspec.DecodeError, yaml.YAMLError, ValueError, TypeError, AttributeError, KeyError)
 AUTOTEST = re.compile(r"^([ \t]*)#(.*?)AUTOTEST(.*)", re.M)
-
-
-class _Stored(msgspec.Struct):
-    cell_type: str
-    source: str = ""
-    metadata: dict[str, Any] = {}
-    attachments: dict[str, Any] | None = None
 
 
 @dataclass
@@ -36,7 +29,7 @@ class Notebook:
 def read_notebook(name: str, text: str) -> Notebook:
     """Read a source notebook. Raises GradeError if it is unreadable, or a marker is unclear."""
     try:
-        stored = msgspec.convert(parse_notebook(text)["cells"], list[_Stored])
+        stored = notebook_cells(text)
         cells = _cells_of(name, stored)
         # A course that has moved from one tool to the other has the marks of both.
         marks = {
@@ -55,17 +48,17 @@ def read_notebook(name: str, text: str) -> Notebook:
     return Notebook(parts, private_files)
 
 
-def _cells_of(name: str, stored: list[_Stored]) -> list[SourceCell]:
+def _cells_of(name: str, stored: list[NotebookCell]) -> list[SourceCell]:
     """Code cells are counted by themselves, as in every message about a notebook."""
     cells: list[SourceCell] = []
     counts = {"cell": 0, "text cell": 0}
     for each in stored:
-        is_code = each.cell_type == "code"
-        kind = "cell" if is_code else "text cell"
+        kind = "cell" if each.is_code else "text cell"
         counts[kind] += 1
         text = re.sub(r"\r\n?", "\n", each.source)
         place = f"{name}, {kind} {counts[kind]}"
-        cells.append(SourceCell(text, is_code, attachments=each.attachments or {}, place=place))
+        attachments = msgspec.convert(each.attachments or {}, dict[str, Any])
+        cells.append(SourceCell(text, each.is_code, attachments=attachments, place=place))
     return cells
 
 

@@ -20,8 +20,8 @@ from grader.authoring.drafting.inputs import (
     form_of,
     slots_for,
 )
+from grader.authoring.drafting.needs import needed
 from grader.authoring.drafting.recording import Link, RecordedCall, Unknown
-from grader.authoring.drafting.slicing import needed
 from grader.authoring.drafting.solution import Solution
 from grader.authoring.drafting.sources import SCALARS, Code, is_data, same, written
 

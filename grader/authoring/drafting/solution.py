@@ -22,16 +22,19 @@ from grader.authoring.drafting.markers import (
 )
 from grader.authoring.drafting.notebooks import read_notebook
 from grader.key.modules import MAX_DATA_BYTES, MAX_SOURCE_BYTES, decode
-from grader.languages.python.cells import notebook_cell
-from grader.languages.python.names import Names, head
-from grader.languages.python.parse import Broken, parse
 from grader.model.errors import GradeError
 from grader.model.files import read_limited
+from grader.source.cells import Cell, notebook_cell
+from grader.source.names import Names, head
+from grader.source.parse import Broken, parse
+from grader.source.program import is_main_guard
+from grader.source.statements import Statement
 
 MAX_FILES = 100
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 TEST_NAME = re.compile(r"(?i:^test|_tests?(_case)?$)")
+RANDOM = re.compile(r"random|seed|\brand|\.sample\b|\.rvs\b|\bnn\.")
 # In a file without markers, functions of these names serve the examples.
 SCAFFOLDING = re.compile(
     r"^(main|demo|examples?|rel_error)$|^(plot|draw|show|display|print|load|save|visuali[sz]e)"
@@ -62,8 +65,20 @@ class SourceStatement:
     """What it gave, if it is an expression in a test."""
 
     @cached_property
+    def parsed(self) -> Statement:
+        """As the slicer sees it, but for its index."""
+        return Statement(0, Cell(self.place, self.text), self.node, guarded=False)
+
+    @cached_property
     def names(self) -> Names:
         return Names([self.node])
+
+    @cached_property
+    def draws(self) -> bool:
+        """Whether it seems to use or seed a random generator as it runs."""
+        if isinstance(self.node, DEFINITIONS + IMPORTS):
+            return False
+        return bool(RANDOM.search(ast.unparse(self.node)))
 
     @cached_property
     def docstrings(self) -> str:
@@ -133,7 +148,7 @@ class SolutionFile:
             if isinstance(piece, Broken):
                 self.problems.append(f"{label}, line {piece.line} is not Python: {piece.problem}.")
                 continue
-            for node in piece.body if _is_main_guard(piece) else [piece]:  # type: ignore[attr-defined]
+            for node in _as_in_a_script(piece):
                 first, last = first_line(node), node.end_lineno or node.lineno
                 source = "\n".join(lines[first - 1 : last])
                 if list(map(ast.dump, statements_of(source))) != [ast.dump(node)] or (
@@ -191,8 +206,11 @@ class SolutionFile:
 DOCTESTS = Test("doctests")
 
 
-def _is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+def _as_in_a_script(node: ast.stmt) -> list[ast.stmt]:
+    """The statement, or those under it if it is `if __name__ == "__main__"`."""
+    if isinstance(node, ast.If) and is_main_guard(node.test):
+        return node.body
+    return [node]
 
 
 class Solution:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.authoring.drafting.solution import Solution
-from grader.languages.python.names import Names
+from grader.source.names import Names
 
 MAX_WRITTEN = 300
 SCALARS = (bool, int, float, complex, str, type(None), np.number, np.bool_)

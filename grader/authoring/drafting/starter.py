@@ -10,11 +10,11 @@ from urllib.parse import unquote
 from grader.authoring.drafting.cells import YOUR_ANSWER, SourceCell
 from grader.authoring.drafting.helpers import drop_private_helpers
 from grader.authoring.drafting.markers import PLACEHOLDER, statements_of, without_solutions
-from grader.authoring.drafting.slicing import local_imports
+from grader.authoring.drafting.reference import local_imports
 from grader.authoring.drafting.solution import IMPORTS, TEST_NAME, Solution, SolutionFile
-from grader.authoring.notebook import CellJson, code_cell, notebook_text, text_cell
 from grader.key.outline import NOT_WRITTEN
-from grader.languages.python.names import Names
+from grader.source.names import Names
+from grader.source.notebooks import NotebookCell, code_cell, notebook_text, text_cell
 
 # The decorators that say how a method is called.
 KINDS = ("staticmethod", "classmethod", "property")
@@ -174,7 +174,7 @@ def _notebook(cells: list[tuple[SourceCell, str]]) -> str:
     return notebook_text(written)
 
 
-def _text_cell(cell: SourceCell, text: str) -> CellJson:
+def _text_cell(cell: SourceCell, text: str) -> NotebookCell:
     """A picture is kept only if the text still shows it. Another may belong to the solution."""
     links = unquote(text)
     pictures = {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from grader.authoring.drafting.cells import Test
 from grader.authoring.drafting.markers import statements_of
-from grader.authoring.drafting.slicing import needed
+from grader.authoring.drafting.needs import needed
 from grader.authoring.drafting.solution import (
     DOCTESTS,
     IMPORTS,
@@ -19,7 +19,7 @@ from grader.authoring.drafting.solution import (
     SourceStatement,
 )
 from grader.authoring.drafting.sources import through_student
-from grader.languages.python.names import Names, dotted
+from grader.source.names import Names, dotted
 
 SEEN = "seen"
 ASSERTING = re.compile(r"(^|\.)assert[_A-Z]\w*$")

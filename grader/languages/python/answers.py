@@ -7,13 +7,13 @@ from math import isfinite
 
 import numpy as np
 
-from grader.languages.python.names import Names
 from grader.languages.python.run import Run
 from grader.model.submission import ANSWERS
 from grader.model.values.convert import as_result
 from grader.model.values.show import brief
 from grader.model.values.tree import Array, unlabelled
 from grader.sandbox.wire import MAX_ANSWER_LENGTH, Fault, sendable
+from grader.source.names import Names
 
 
 def as_constant(name: str, value: object) -> float | Fault:

@@ -7,13 +7,13 @@ import traceback
 from itertools import takewhile
 from types import FrameType
 
-from grader.languages.python.known import DISTRIBUTIONS
 from grader.languages.python.libraries import ForbiddenImport
 from grader.languages.python.modules import MAIN_NAME, Project, StudentModule
-from grader.languages.python.names import ANY_NAME, dotted, head
-from grader.languages.python.program import Program
 from grader.languages.python.run import FailedStatement, Run
 from grader.model.text import nearest, shorten
+from grader.source.known import DISTRIBUTIONS
+from grader.source.names import ANY_NAME, dotted, head
+from grader.source.program import Program
 
 CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
 ADVICE: dict[type[BaseException], str] = {

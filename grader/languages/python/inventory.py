@@ -10,14 +10,14 @@ from grader.languages.python.explain import Explainer
 from grader.languages.python.libraries import Ban, Usage, import_ahead, imported_for
 from grader.languages.python.lookup import Lookup
 from grader.languages.python.modules import Project, StudentModule
-from grader.languages.python.names import head
 from grader.languages.python.notes import advice_on, notes_on
-from grader.languages.python.plan import Role
 from grader.languages.python.run import Run
 from grader.model.errors import GradeError
 from grader.model.submission import ANSWERS, files_fitting
 from grader.model.text import nearest
 from grader.sandbox.wire import Fault, Found, Load, Loaded, Needs, Wanted, sendable
+from grader.source.names import head
+from grader.source.plan import Role
 
 
 class Inventory:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
 
-from grader.languages.python.known import DISTRIBUTIONS, is_library
+from grader.source.known import DISTRIBUTIONS, is_library
 
 Address = tuple[str, ...]
 """A module's folders and its name, from the top of the hand-in."""

@@ -9,11 +9,11 @@ from importlib import import_module
 from typing import NamedTuple
 
 from grader.languages.python.modules import Project, StudentModule
-from grader.languages.python.names import ANY_NAME, Names, head
-from grader.languages.python.plan import Plan
 from grader.languages.python.run import Run
-from grader.languages.python.statements import FUNCTIONS, Statement
 from grader.model.errors import GradeError
+from grader.source.names import ANY_NAME, Names, head
+from grader.source.plan import Plan
+from grader.source.statements import FUNCTIONS, Statement
 
 # A script may get its data from these. That is no use of the library's methods.
 DATA_SOURCES = ("sklearn.datasets", "sklearn.model_selection.train_test_split")

@@ -16,15 +16,15 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from grader.languages.python.cells import Cell, notebook_cell, read_cells
-from grader.languages.python.known import is_library
-from grader.languages.python.names import head
-from grader.languages.python.program import Program
-from grader.languages.python.statements import Statement
 from grader.model.submission import MAX_CODE_BYTES, Submission, read_helpers
+from grader.source.cells import Cell, notebook_cell, read_cells
+from grader.source.known import is_library
+from grader.source.names import head
+from grader.source.notebooks import cell_for, code_cell, notebook_with
+from grader.source.program import Program
+from grader.source.statements import Statement
 
 NAME = "notebook.ipynb"
 MAX_VALUE_ITEMS = 20_000
@@ -55,7 +55,7 @@ def live_submission(
         files |= _own_modules(program)
     values = _present_values(program, namespace, graded)
     sources = [*map("\n".join, texts), values]
-    content = msgspec.json.encode({"cells": [{"cell_type": "code", "source": s} for s in sources]})
+    content = notebook_with([cell_for(None, code_cell(source)) for source in sources])
     return Submission(NAME, content, files, live_names=[n for n in namespace if isinstance(n, str)])
 
 

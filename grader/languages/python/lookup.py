@@ -4,14 +4,14 @@ import ast
 from collections.abc import Collection
 from functools import cached_property
 
-from grader.languages.python.known import is_library
 from grader.languages.python.modules import Project, StudentModule
 from grader.languages.python.run import Run
-from grader.languages.python.statements import FUNCTIONS, Statement
 from grader.model.errors import GradeError
 from grader.model.submission import ANSWERS, files_fitting
 from grader.model.text import nearest
 from grader.sandbox.wire import Load, Wanted
+from grader.source.known import is_library
+from grader.source.statements import FUNCTIONS, Statement
 
 # How alike a name must be to be offered: by itself, and when the parameters fit as well.
 CLOSE_NAME, CLOSE_NAME_THAT_FITS = 0.8, 0.65

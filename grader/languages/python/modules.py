@@ -9,15 +9,15 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from grader.languages.python import standins
-from grader.languages.python.cells import Cell, read_cells
 from grader.languages.python.layout import Address, ModuleMap, address_of
-from grader.languages.python.plan import Plan, Planner, Role
-from grader.languages.python.program import Program
 from grader.languages.python.run import Run
-from grader.languages.python.script import Script
-from grader.languages.python.statements import Statement
 from grader.model.errors import GradeError
 from grader.model.submission import Submission
+from grader.source.cells import Cell, read_cells
+from grader.source.plan import Plan, Planner, Role
+from grader.source.program import Program
+from grader.source.script import Script
+from grader.source.statements import Statement
 
 Announce = Callable[[str, bool], None]
 """Told the place of each statement before it runs, and whether it may take long."""

@@ -1,8 +1,8 @@
 """Remarks on a loaded submission that cost no points."""
 
 from grader.languages.python.modules import Project
-from grader.languages.python.program import in_order
 from grader.languages.python.standins import alias_advice
+from grader.source.program import in_order
 
 MAX_NOTES = 6
 

@@ -8,11 +8,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.languages.python import standins
-from grader.languages.python.effects import RANDOM_STATE
-from grader.languages.python.known import is_library
-from grader.languages.python.names import ANY_NAME, Names, head
-from grader.languages.python.plan import Plan, Role
-from grader.languages.python.statements import FUNCTIONS, LOOPS, Statement
+from grader.source.effects import RANDOM_STATE
+from grader.source.known import is_library
+from grader.source.names import ANY_NAME, Names, head
+from grader.source.plan import Plan, Role
+from grader.source.statements import FUNCTIONS, LOOPS, Statement
 
 if TYPE_CHECKING:
     from grader.languages.python.modules import StudentModule

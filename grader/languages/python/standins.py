@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.languages.python.names import head
-from grader.languages.python.program import Program
-from grader.languages.python.statements import Statement
+from grader.source.names import head
+from grader.source.program import Program
+from grader.source.statements import Statement
 
 _RENAMED = {
     "Inf": "inf",

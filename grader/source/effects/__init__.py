@@ -7,12 +7,12 @@ So a gap in its knowledge makes more statements run, and never fewer.
 
 from collections import defaultdict
 
-from grader.languages.python.effects.harmless import CAUGHT_WARNINGS
-from grader.languages.python.effects.heap import Kind
-from grader.languages.python.effects.walker import Locate, Walker
-from grader.languages.python.names import ANY_NAME, head
-from grader.languages.python.program import Program
-from grader.languages.python.statements import Statement
+from grader.source.effects.harmless import CAUGHT_WARNINGS
+from grader.source.effects.heap import Kind
+from grader.source.effects.walker import Locate, Walker
+from grader.source.names import ANY_NAME, head
+from grader.source.program import Program
+from grader.source.statements import Statement
 
 # State that no variable holds goes by names that no variable can have.
 RANDOM_STATE = "the random generators"

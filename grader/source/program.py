@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from grader.languages.python.cells import Cell
-from grader.languages.python.names import ANY_NAME, head, resolve, root
-from grader.languages.python.parse import Broken, file_run_by, parse
-from grader.languages.python.statements import Statement
 from grader.model.errors import GradeError
+from grader.source.cells import Cell
+from grader.source.names import ANY_NAME, head, resolve, root
+from grader.source.parse import Broken, file_run_by, parse
+from grader.source.statements import Statement
 
 MAX_FILES_RUN = 50
 # A notebook of 2,000 statements on one table stays below this, which takes about a second.
@@ -23,12 +23,17 @@ class Program:
     """The statements of one file. Those with a syntax error are in `broken`.
 
     `cells_of` gives the code of a file that a `%run` names, or nothing if it is not there.
+    Any `statements` that are parsed already come before those of the cells.
     """
 
     def __init__(
-        self, cells: Iterable[Cell], cells_of: Callable[[str], list[Cell]] = lambda file: []
+        self,
+        cells: Iterable[Cell],
+        cells_of: Callable[[str], list[Cell]] = lambda file: [],
+        *,
+        statements: Iterable[Statement] = (),
     ) -> None:
-        self.statements: list[Statement] = []
+        self.statements = list(statements)
         self.broken: list[tuple[str, Broken]] = []
         self._cells_of, self._files_run, self._links = cells_of, 0, 0
         self._read(cells)
@@ -57,7 +62,7 @@ class Program:
                     self._add(cell, piece)
 
     def _add(self, cell: Cell, node: ast.stmt, *, guarded: bool = False) -> None:
-        if isinstance(node, ast.If) and _is_main_guard(node.test):
+        if isinstance(node, ast.If) and is_main_guard(node.test):
             for inner in node.orelse:
                 self._add(cell, inner, guarded=guarded)
             for inner in node.body:
@@ -184,12 +189,13 @@ def closure(names: Iterable[str], edges: dict[str, set[str]]) -> set[str]:
     return found
 
 
-def _is_main_guard(test: ast.expr) -> bool:
+def is_main_guard(test: ast.expr) -> bool:
+    """Whether the test of an `if` asks that the file be run as a script."""
     match test:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()]):
             return True
         case ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]):
             return True
         case ast.BoolOp(ast.And(), values):
-            return any(map(_is_main_guard, values))
+            return any(map(is_main_guard, values))
     return False

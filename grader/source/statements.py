@@ -3,9 +3,9 @@
 import ast
 from functools import cached_property
 
-from grader.languages.python.cells import Cell
-from grader.languages.python.known import is_library
-from grader.languages.python.names import Names, read_before_bound
+from grader.source.cells import Cell
+from grader.source.known import is_library
+from grader.source.names import Names, read_before_bound
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -36,6 +36,20 @@ class Statement:
     @property
     def place(self) -> str:
         return f"{self.cell.label}, line {self.node.lineno}"
+
+    @property
+    def replaces_values(self) -> bool:
+        """Whether it surely gives its names new values, as a loop or a branch may not."""
+        return isinstance(self.node, (*DEFINITIONS, ast.Assign, ast.Import, ast.ImportFrom))
+
+    @cached_property
+    def annotation_names(self) -> set[str]:
+        found: set[str] = set()
+        for node in ast.walk(self.node):
+            annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+            if annotation:
+                found |= Names([annotation]).reads
+        return found
 
     def definition_of(self, name: str) -> ast.stmt | None:
         """The `def` or `class` of that name: this statement, or one inside it."""

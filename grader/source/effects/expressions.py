@@ -5,9 +5,9 @@ import builtins
 
 import numpy as np
 
-from grader.languages.python.effects import harmless
-from grader.languages.python.effects.calls import Arguments, Calls
-from grader.languages.python.effects.heap import (
+from grader.source.effects import harmless
+from grader.source.effects.calls import Arguments, Calls
+from grader.source.effects.heap import (
     NUMBER,
     Kind,
     Scope,
@@ -17,8 +17,8 @@ from grader.languages.python.effects.heap import (
     parts,
     union,
 )
-from grader.languages.python.known import is_library
-from grader.languages.python.names import head
+from grader.source.known import is_library
+from grader.source.names import head
 
 # Of the operators, only these put the items of lists, sets or dicts into their result.
 _JOINING = (ast.Add, ast.Mult, ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)

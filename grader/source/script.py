@@ -1,19 +1,16 @@
 """How a file's script code uses its names: what each is meant as, and when it is first called."""
 
-import re
 from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
 
-from grader.languages.python.effects import Effects
-from grader.languages.python.effects.walker import Locate
-from grader.languages.python.known import NUMPY_STARS
-from grader.languages.python.names import ANY_NAME
-from grader.languages.python.program import Program
-from grader.languages.python.statements import Statement
-
-RANDOM = re.compile(r"random|seed|\brand|\.sample\b|\.rvs\b|\bnn\.")
+from grader.source.effects import Effects
+from grader.source.effects.walker import Locate
+from grader.source.known import NUMPY_STARS
+from grader.source.names import ANY_NAME
+from grader.source.program import Program
+from grader.source.statements import Statement
 
 
 class Script:

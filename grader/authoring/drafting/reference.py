@@ -1,66 +1,22 @@
-"""The statements that some names need, and the reference that is made of them."""
+"""The reference, made of those of a solution's statements that grading needs."""
 
 import ast
-import inspect
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from importlib.util import resolve_name
 from pathlib import PurePosixPath
 
+from grader.authoring.drafting.needs import needed
 from grader.authoring.drafting.solution import (
     DEFINITIONS,
-    IMPORTS,
     Solution,
     SolutionFile,
     SourceStatement,
 )
-from grader.languages.python.script import RANDOM
 
 REFERENCE = "reference.py"
-SHOWING = re.compile(r"print|display|plot|plt\.|sns\.|ax\w*\.|show|save|assert|test|seen\.")
-
-
-def needed(
-    statements: list[SourceStatement],
-    wanted: Iterable[str],
-    seeds: Collection[SourceStatement] = (),
-    stops: Collection[str] = (),
-) -> list[SourceStatement]:
-    """The seeds, and what gives them and `wanted` their values. `stops` come from elsewhere."""
-    at_end = set(wanted)
-    made = {name for s in statements if s.names.calls.intersection(stops) for name in s.names.binds}
-    while True:
-        kept, open_names, is_random = list[SourceStatement](), at_end.difference(stops), False
-        for statement in reversed(statements):
-            names, changes = statement.names, _changes(statement, made)
-            sets = names.binds | statement.bound
-            is_code = isinstance(statement.node, DEFINITIONS + IMPORTS)
-            draws = not is_code and bool(RANDOM.search(ast.unparse(statement.node)))
-            # Earlier draws decide later ones. With `stops`, none of the solution's may be copied.
-            is_barred = stops and (statement.is_solution or statement.is_removed)
-            seeds_it = draws and is_random and not is_barred
-            if statement in seeds or (sets | changes) & open_names or seeds_it:
-                kept.append(statement)
-                if is_code or isinstance(statement.node, ast.Assign):
-                    open_names -= sets
-                open_names |= names.reads.difference(stops)
-                is_random |= draws
-        later = {name for statement in kept for name in statement.names.reads_when_called}
-        if later <= at_end:
-            return kept[::-1]
-        at_end |= later
-
-
-def _changes(statement: SourceStatement, made: set[str]) -> set[str]:
-    """The objects that it may change. `made` are those that came from a student's code."""
-    names, values = statement.names, statement.file.globals
-    changes = names.changes | (names.methods_of & made)
-    for function, name in names.hands_over:
-        is_for_effect = isinstance(statement.node, ast.Expr) and not SHOWING.search(function)
-        changes |= {name} if is_for_effect or function == "next" else set()
-    return {name for name in changes if not inspect.ismodule(values.get(name))}
 
 
 def local_imports(

@@ -10,23 +10,18 @@ A plan has what plainly makes those values, and also each statement that may cha
 import ast
 import builtins
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.languages.python.effects import (
-    FILES,
-    INTERPRETER,
-    OTHER_FILES,
-    RANDOM_STATE,
-    settings_of,
-)
-from grader.languages.python.known import is_library
-from grader.languages.python.names import ANY_NAME, DYNAMIC_ACCESS, Names
-from grader.languages.python.program import in_order
-from grader.languages.python.script import Script
-from grader.languages.python.statements import FUNCTIONS, Statement
+from grader.source.effects import OTHER_FILES, Effects
+from grader.source.known import is_library
+from grader.source.names import ANY_NAME, DYNAMIC_ACCESS, Names
+from grader.source.program import in_order
+from grader.source.script import Script
+from grader.source.slicer import Need, Slicer, Writer
+from grader.source.statements import FUNCTIONS, Statement
 
 
 class Role(Enum):
@@ -66,70 +61,60 @@ class Planner:
         """What must run for these names to have their values."""
         key = tuple(names), role
         if key not in self._plans:
-            self._plans[key] = _Search(self._script, *key).plan()
+            self._plans[key] = _StudentSlicer(self._script, *key).plan()
         return self._plans[key]
 
 
-class _Search:
-    """The making of one plan."""
+class _StudentSlicer(Slicer):
+    """The making of one plan. What is read once the slice has run is read at the moment."""
 
     def __init__(self, script: Script, roots: tuple[str, ...], role: Role) -> None:
+        super().__init__()
         self._script, self._program = script, script.program
         self._roots, self._role = roots, role
         self._use = script.moment(roots[0]) if role is Role.CODE else None
         self._moment = self._use.index if self._use else script.end
-        self._chosen: set[Statement] = set()
         self._effects = script.effects
         self._meant_for: dict[str, set[Statement]] = {}
         """For each name that is read at the moment, the statements that make its value."""
-        self._put_off: list[Statement] = []
         self._openings: dict[str, Statement | None] = {}
-        self._unchosen: dict[tuple[str, bool], list[tuple[Statement, bool]]] = {}
-        """Each name's writers, the last first, with whether each plainly writes it."""
-        self._pending: list[tuple[str, int | None]] = [(name, None) for name in roots]
-        """Names, each with the statement that reads it, or None if it is read at the moment."""
+        self._unchosen: dict[tuple[str, bool], list[Writer]] = {}
+        """Each name's writers, the last first."""
+
+    @property
+    def effects(self) -> Effects:
+        return self._effects
 
     def plan(self) -> Plan:
+        self.pending += [Need(name) for name in self._roots]
         stars = self._program.stars
         for statement in [s for s in stars if s.index < self._moment] or stars:
-            self._choose(statement)
-        if not self._roots:  # The file is only being imported.
-            self._pending.append((OTHER_FILES, None))
-        self._follow_names()
-        plain = set(self._chosen)
-        while self._put_off:
-            self._choose(self._put_off.pop())
-            self._follow_names()
+            self.choose(statement)
+        # Without any roots, the file is only being imported.
+        statements, precautions = self.slice([] if self._roots else [OTHER_FILES])
         names = {name for name, _ in self._unchosen}
-        precautions = frozenset(self._chosen - plain)
-        statements = in_order(self._chosen)
         return Plan(
             statements, names, self._role, self._late_stars(), precautions, self._borrowed()
         )
 
-    def _follow_names(self) -> None:
-        """Choose what plainly writes the pending names, and put off what only may."""
-        while self._pending:
-            name, reader = self._pending.pop()
-            key = name, reader is None
-            if key not in self._unchosen:
-                self._unchosen[key] = self._begin(name, at_moment=reader is None)[::-1]
-            writers = self._unchosen[key]
-            while writers and (reader is None or writers[-1][0].index < reader):
-                statement, is_plain = writers.pop()
-                if reader is None:
-                    self._meant_for.setdefault(name, set()).add(statement)
-                if is_plain:
-                    self._choose(statement)
-                else:
-                    self._put_off.append(statement)
+    def writers(self, need: Need) -> Iterator[Writer]:
+        name, reader = need
+        key = name, reader is None
+        if key not in self._unchosen:
+            self._unchosen[key] = self._begin(name, at_moment=reader is None)[::-1]
+        writers = self._unchosen[key]
+        while writers and (reader is None or writers[-1].statement.index < reader):
+            writer = writers.pop()
+            if reader is None:
+                self._meant_for.setdefault(name, set()).add(writer.statement)
+            yield writer
 
     def _borrowed(self) -> dict[str, frozenset[Statement]]:
         if self._role is Role.VARIABLE:
             return {}
         borrowed = {}
         for name in {name for name, at_moment in self._unchosen if at_moment}:
-            binders = self._chosen.intersection(self._program.binders.get(name, []))
+            binders = self.chosen.intersection(self._program.binders.get(name, []))
             meant = binders & self._meant_for.get(name, set())
             last = max((statement.index for statement in meant), default=-1)
             later = frozenset(s for s in binders if s.index > last)
@@ -141,51 +126,23 @@ class _Search:
         script = self._script
         if self._role is not Role.CODE or script.live_names is not None:
             return frozenset()
-        code = [s for s in self._chosen if s.is_definition or isinstance(s.value, ast.Lambda)]
+        code = [s for s in self.chosen if s.is_definition or isinstance(s.value, ast.Lambda)]
         limit = self._use.index if self._use else max((s.index for s in code), default=script.end)
         return frozenset(
             star
-            for star in self._chosen.intersection(self._program.stars)
+            for star in self.chosen.intersection(self._program.stars)
             if star.index > limit and is_library(star.names.imports[ANY_NAME])
             # A helper file has run to its end before anything in it is called.
             if star.guarded or not script.imported
         )
 
-    def _choose(self, statement: Statement) -> None:
-        if statement in self._chosen:
-            return
-        self._chosen.add(statement)
-        self._pending += [(name, statement.index) for name in statement.names.reads]
-        self._pending += [(name, None) for name in statement.names.reads_when_called]
-        self._pending += [(state, statement.index) for state in self._state_read_by(statement)]
-        names = statement.names
-        paths = [*names.imports.values(), *names.inner_imports]
-        self._pending += [(settings_of(path), None) for path in paths]
-        if not all(map(is_library, paths)):
-            self._pending.append((OTHER_FILES, None))
-        if paths or names.calls or names.calls_when_called:
-            self._pending.append((INTERPRETER, None))
-        # The text does not show what a function will read when it is called, so this errs widely.
-        words = names.attributes | names.calls_when_called if names.reads_when_called else set()
-        if any(hint in word for word in words for hint in ("open", "read", "load", "from")):
-            self._pending.append((FILES, None))
-        if not DYNAMIC_ACCESS.isdisjoint(names.reads | names.reads_when_called):
-            self._put_off += self._reached_by_name(statement)
-
-    def _state_read_by(self, statement: Statement) -> list[str]:
-        effects, state = self._effects, []
-        if statement in effects.reading_files:
-            state.append(FILES)
+    def draws(self, statement: Statement) -> bool:
         if self._role is Role.VARIABLE:
-            draws = statement in effects.drawing or statement in effects.calling_unknown
-        else:
-            # Without a seed, any numbers are as good as those that the script drew.
-            draws = statement in effects.drawing and effects.first_seed is not None
-        if draws:
-            state.append(RANDOM_STATE)
-        return state
+            return super().draws(statement)
+        # Without a seed, any numbers are as good as those that the script drew.
+        return statement in self._effects.drawing and self._effects.first_seed is not None
 
-    def _reached_by_name(self, statement: Statement) -> list[Statement]:
+    def reached_by_name(self, statement: Statement) -> list[Statement]:
         """With `globals()` or `eval`, code can read any name."""
         is_later = not DYNAMIC_ACCESS.isdisjoint(statement.names.reads_when_called)
         limit = self._moment if is_later else statement.index
@@ -198,7 +155,7 @@ class _Search:
             and not (other.guarded and self._script.imported)
         ]
 
-    def _begin(self, name: str, *, at_moment: bool) -> list[tuple[Statement, bool]]:
+    def _begin(self, name: str, *, at_moment: bool) -> list[Writer]:
         """The statements that give the name its value, each with whether it plainly does.
 
         A reader needs those above it.
@@ -209,13 +166,13 @@ class _Search:
             return []
         binders = self._binders(name, at_moment=at_moment)
         if at_moment and binders and binders[-1].cell.label == script.live_cell:
-            return [(binders[-1], True)]
+            return [Writer(binders[-1], True)]
         if binders:
             # Even if it stands below its reader, for cells may have been run in any order.
-            self._choose(binders[0])
+            self.choose(binders[0])
         if not at_moment and len(binders) == 1 and program.changers.get(name):
             # The reader may have kept the object, as an instance keeps its class.
-            self._pending.append((name, None))
+            self.pending.append(Need(name))
         others = [*program.changers.get(name, []), *self._setting_calls(name, at_moment=at_moment)]
         doubtful = self._may_change(name, binders, at_moment=at_moment).difference(others)
         if script.imported and binders and not binders[-1].is_placeholder:
@@ -225,7 +182,7 @@ class _Search:
         program.count_links(len(writers) + len(doubtful))
         if at_moment:
             writers, doubtful = self._until_moment(name, writers, doubtful)
-        return [(s, s not in doubtful) for s in in_order(doubtful.union(writers))]
+        return [Writer(s, s not in doubtful) for s in in_order(doubtful.union(writers))]
 
     def _may_change(
         self, name: str, binders: list[Statement], *, at_moment: bool

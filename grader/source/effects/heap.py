@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from grader.languages.python.statements import Statement
+from grader.source.statements import Statement
 
 
 class Kind(Enum):

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from grader.languages.python.effects import harmless
-from grader.languages.python.effects.harmless import Gives
-from grader.languages.python.effects.heap import (
+from grader.source.effects import harmless
+from grader.source.effects.harmless import Gives
+from grader.source.effects.heap import (
     NUMBER,
     Heap,
     Kind,
@@ -18,8 +18,8 @@ from grader.languages.python.effects.heap import (
     parts,
     union,
 )
-from grader.languages.python.names import head
-from grader.languages.python.statements import Statement
+from grader.source.names import head
+from grader.source.statements import Statement
 
 _DATA = (Kind.ARRAY, Kind.CONTAINER, Kind.ITERATOR, Kind.FIGURE, Kind.SCOPE, Kind.UNKNOWN)
 _CODE = (Kind.FUNCTION, Kind.CLASS, Kind.MODULE)

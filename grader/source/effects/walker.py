@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Callable
 
-from grader.languages.python.effects.calls import Arguments, Trace
-from grader.languages.python.effects.expressions import Expressions
-from grader.languages.python.effects.heap import (
+from grader.source.effects.calls import Arguments, Trace
+from grader.source.effects.expressions import Expressions
+from grader.source.effects.heap import (
     NUMBER,
     Kind,
     Scope,
@@ -16,9 +16,9 @@ from grader.languages.python.effects.heap import (
     parts,
     union,
 )
-from grader.languages.python.names import ANY_NAME, Names, head
-from grader.languages.python.program import Program
-from grader.languages.python.statements import FUNCTIONS, Statement
+from grader.source.names import ANY_NAME, Names, head
+from grader.source.program import Program
+from grader.source.statements import FUNCTIONS, Statement
 
 # Past these, a statement is simply taken to change anything. A step takes about 3 microseconds.
 MAX_STEPS_IN_A_STATEMENT = 100_000
