@@ -237,6 +237,14 @@ def test_a_crash_costs_the_results_that_its_line_feeds(graded, monkeypatch, old,
     assert set(losses(graded(source))) == set(lost)
 
 
+@pytest.mark.parametrize(
+    "line", ["J = np.mean(np.sqaure(error)) / 2", "J = 0.5(unknown(error, X, 7))", "assert not 1"]
+)
+def test_a_crash_costs_one_result_though_no_edit_mends_it(graded, line):
+    report = graded(edit(RIGHT, "J = np.mean(error**2) / 2", line))
+    assert losses(report) == {"J": 20}
+
+
 def test_a_crash_in_a_helper_costs_the_result_that_it_feeds(graded):
     source = edit(RIGHT, "X.T @ error / len(y)", "slope(X, error)")
     source += "def slope(X, error):\n    return X.T @ error.reshape(250) / len(error)\n"

@@ -108,6 +108,14 @@ def test_a_starter_that_earns_points_fails_the_proof(rubric, capsys):
     assert status == 1 and "✗ The starter gets 1, for f." in said
 
 
+def test_a_reference_that_reads_outside_its_folder_is_verified(rubric, capsys, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("elsewhere") / "scale.txt"
+    outside.write_text("3")
+    folder = rubric(f"return x * np.loadtxt({str(outside)!r})", "x: {between: [1, 2]}")
+    status, said = verified(folder, capsys)
+    assert status == 0 and f"It reads {outside}, which no submission can." in said
+
+
 def test_the_proof_would_catch_a_loan_to_a_forwarder(monkeypatch):
     key, reference = build_key(find_rubric("regularized"), None)
     assert [proof.outcome for proof in idle_submissions(key, reference)] == ["holds"] * 3

@@ -1,5 +1,6 @@
 """Proving a rubric: it passes right code, catches wrong code, and leaves little to luck."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -89,9 +90,24 @@ def _as_submissions(key: AnswerKey) -> Iterator[Proof]:
     lost = "".join(f"\n  {check.id}: {details(check)}" for check in report.lost[:1])
     later = f", and {points(report.pending)} more are marked by hand" if report.pending else ""
     score = f"{points(report.score)}{later}"
-    yield Proof.that(not lost, f"The reference, handed in as a submission, gets {score}.{lost}")
+    text = f"The reference, handed in as a submission, gets {score}."
+    outside = _files_outside(key)
+    if lost and outside:
+        cure = "If students need it too, move it beside the rubric and list it under `files`."
+        yield Proof("warns", f"{text} It reads {outside[0]}, which no submission can. {cure}")
+    else:
+        yield Proof.that(not lost, text + lost)
     empty = grade_submission(key, Submission("empty.py", b""))
     yield Proof.that(empty.score == 0, f"An empty submission gets {points(empty.score)}.")
+
+
+def _files_outside(key: AnswerKey) -> list[Path]:
+    """The author's files that the reference reads from outside its own folder."""
+    assert key.reference
+    # The first is the rubric, which may lie apart from its reference.
+    rubric, *others = (Path(os.fsdecode(source)) for source in key.stamp.sources)
+    folders = (rubric.parent, Path(key.reference.folder))
+    return [path for path in others if not any(map(path.is_relative_to, folders))]
 
 
 def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:

@@ -44,5 +44,7 @@ class Patch(Struct, frozen=True):
 
     edits: tuple[EditId, ...] = ()
     loans: tuple[Loan, ...] = ()
+    skips_errors: bool = False
+    """Whether the student's functions go on past a statement that raises."""
     by_columns: bool = False
     """In Octave, whether a `sum` that was once given a matrix keeps going down the columns."""

@@ -101,8 +101,6 @@ class Describe(Message, frozen=True):
     """Asks where these edits are, and what they do."""
 
     edits: list[EditId]
-    function: str | None = None
-    """A graded function, for which it is also asked which results the edits bear on."""
 
 
 class Lent(Message, frozen=True):
@@ -217,8 +215,6 @@ class Described(Message, frozen=True):
     """An entry for each edit that was asked about."""
 
     edits: Annotated[list[Description | None], Meta(max_length=64)]
-    fed: Annotated[list[int], Meta(max_length=64)] | None = None
-    """The places of the function's results that they bear on, or None if that cannot be told."""
 
 
 Request = Load | Calls | Survey | Describe | Lent

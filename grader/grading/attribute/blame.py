@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from grader.checks.base import Verdict
-from grader.grading.attribute import crashes
+from grader.grading.attribute.crashes import is_past_a_crash
 from grader.grading.attribute.fixes import Fixes
 from grader.grading.attribute.loans import Loans
 from grader.grading.attribute.models import Models
@@ -88,15 +88,13 @@ class Blame:
             state.order = order
         elif waiting := self._waiting(part, trial):
             return waiting
-        crash = state.stray_crash
-        if crash and self._runner_for and crashes.is_past(crash, trial, self._runner_for):
+        if self._runner_for and is_past_a_crash(trial, self._states, self._loans, self._runner_for):
+            state.past_a_crash.append(trial)
             return PastACrash(part)
         earlier_mend = search = None
         if self.searches and not trial.is_unwritten:
             earlier_mend = self.searches.mending(trial)
             search = None if earlier_mend else self.searches.start(trial)
-        if self._is_stray_crash(trial, earlier_mend, search):
-            return PastACrash(part)
         return self._charge(part, trial, earlier_mend, search, is_misordered=bool(order))
 
     def _excused(self, part: Part, trial: Trial) -> Ruling | None:
@@ -131,18 +129,6 @@ class Blame:
         lendable = self._loans.lendable(trial.tester, part.function)
         bases = [base for base in lendable if not self._states[base].is_mended]
         return Waiting(part, self._states.pointer_to(bases)) if bases else None
-
-    def _is_stray_crash(
-        self, trial: Trial, earlier_mend: Search | None, search: Search | None
-    ) -> bool:
-        state, mending = self._states[trial.condition.call], earlier_mend or search
-        crash = crashes.stray_crash(trial, mending, state) if mending else None
-        if crash is None:
-            return False
-        state.stray_crash = crash
-        if search:  # The check that pays will hold the edits to what the line is there for.
-            state.searches.remove(search)
-        return True
 
     def _charge(
         self,

@@ -1,53 +1,50 @@
 """Charging a line that raises to the results that it feeds, as a wrong value there would be."""
 
-from grader.grading.attribute.patch_runner import RunnerFor
-from grader.grading.attribute.search import Search
-from grader.grading.attribute.state import FunctionState, StrayCrash
+from msgspec.structs import replace
+
+from grader.grading.attribute.loans import Loans
+from grader.grading.attribute.patch_runner import PatchRunner, RunnerFor
+from grader.grading.attribute.remedies import Remedies
+from grader.grading.attribute.state import States
 from grader.grading.judge.trial import Trial
 from grader.key.visibility import share_a_worker
-from grader.sandbox.wire import Describe, Described, Fault
+from grader.sandbox.patches import Patch
+from grader.sandbox.wire import Fault
 
 
-def stray_crash(trial: Trial, search: Search, state: FunctionState) -> StrayCrash | None:
-    """The line that raises, if it has no bearing on this trial and another check pays for it."""
-    rubric, function = trial.tester.key.rubric, trial.condition.call
-    returns = rubric.functions[function].returns
-    compared = rubric.results_compared(trial.condition)
-    failures = [trial.outcomes[case] for case in trial.failed]
-    raises = all(isinstance(each, Fault) and not each.final for each in failures)
-    if not raises or compared >= set(returns):
-        return None
-    search.advance()  # A score depends on it now.
-    for mend in search.mends:
-        reply = trial.tester.runner.ask(Describe(list(mend.edits), function))
-        if not isinstance(reply, Described) or reply.fed is None:
-            continue
-        fed = {name for place, name in enumerate(returns) if place in reply.fed}
-        if fed & compared:
-            continue
-        has_paid = state.charged_in not in (None, trial.check)
-        if has_paid or _will_pay(trial, fed):
-            return StrayCrash(mend.added_to(search.given), fed, search.trial.check)
-    return None
+def is_past_a_crash(trial: Trial, states: States, loans: Loans, runner_for: RunnerFor) -> bool:
+    """Whether its results are right if the lines that raise are skipped, and another check pays."""
+    if not (trial.tester.language.can_edit and _raises_before_other_results(trial)):
+        return False
+    function = trial.condition.call
+    others_mended = Remedies.best_mends(states).without(function)
+    remedies = others_mended.lending_the_rest(loans.available(trial.tester, function))
+    patch = replace(remedies.patch, skips_errors=True)
+    runner = runner_for(trial.check, *remedies.learned_from)
+    passed = runner.retried(trial, patch)
+    if not (passed and loans.is_earned(runner, passed, patch)):
+        return False
+    has_paid = states[function].charged_in not in (None, trial.check)
+    return has_paid or _another_will_pay(trial, runner, patch)
 
 
-def _will_pay(trial: Trial, fed: set[str]) -> bool:
-    """Whether another check fails on results that the line feeds."""
+def _raises_before_other_results(trial: Trial) -> bool:
+    """Whether all its failures are exceptions, in a function that has further results."""
     rubric = trial.tester.key.rubric
-    for check, name, condition in rubric.conditions():
+    returns = set(rubric.functions[trial.condition.call].returns)
+    if trial.is_unwritten or rubric.results_compared(trial.condition) >= returns:
+        return False
+    failures = [trial.outcomes[case] for case in trial.failed]
+    return all(isinstance(each, Fault) and not each.final for each in failures)
+
+
+def _another_will_pay(trial: Trial, runner: PatchRunner, patch: Patch) -> bool:
+    """Whether another check of the function fails even with those lines skipped."""
+    for check, name, condition in trial.tester.key.rubric.conditions():
         if check is trial.check or not check.points or not share_a_worker(check, trial.check):
             continue
-        if condition.call != trial.condition.call or not condition.has_cases:
-            continue
-        if condition.edge or condition.unless_lost or not fed & rubric.results_compared(condition):
-            continue
-        if Trial(trial.tester, trial.reference, name, condition).failed:
+        is_due = condition.has_cases and not (condition.edge or condition.unless_lost)
+        is_its_own = condition.call == trial.condition.call
+        if is_its_own and is_due and not runner.passed(name, condition, patch):
             return True
     return False
-
-
-def is_past(crash: StrayCrash, trial: Trial, runner_for: RunnerFor) -> bool:
-    """Whether the line has no bearing on this trial either, which passes without it."""
-    if crash.fed & trial.tester.key.rubric.results_compared(trial.condition):
-        return False
-    return runner_for(trial.check, crash.learned_from).retried(trial, crash.patch) is not None

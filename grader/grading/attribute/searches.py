@@ -91,7 +91,8 @@ class Searches:
         """The trials that have passed, which an edit that mends this one must not break."""
         function, trials = failed.condition.call, list[Trial]()
         for name, state in self._states.items():
-            quick = [t for t in state.passed if t.is_quick and may_inform(t.check, failed.check)]
+            right = state.passed + state.past_a_crash if name == function else state.passed
+            quick = [t for t in right if t.is_quick and may_inform(t.check, failed.check)]
             # One that uses this function may have been fitted to its slip.
             if quick and function not in quick[0].tester.uses(name):
                 trials += quick if name == function else quick[:1]

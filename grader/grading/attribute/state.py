@@ -22,16 +22,6 @@ class Fix(NamedTuple):
     """The checks on which its edits were found."""
 
 
-class StrayCrash(NamedTuple):
-    """A line that raises, and so withholds results that it has no bearing on."""
-
-    patch: Patch
-    """What lets the function return."""
-    fed: set[str]
-    """The results that the line does bear on."""
-    learned_from: Check
-
-
 @dataclass
 class FunctionState:
     """One function, scenario or variable, as far as it has been judged."""
@@ -51,7 +41,8 @@ class FunctionState:
     order: list[int] | None = None
     """The place of each result, if it returns them in another order than the assignment's."""
     is_only_misordered: bool = False
-    stray_crash: StrayCrash | None = None
+    past_a_crash: list[Trial] = field(default_factory=list)
+    """Its trials that fail only through a line that raises, and has no bearing on them."""
     fix: Fix | None = None
     searches: list[Search] = field(default_factory=list)
     """One for each of its failures that no earlier edit mended."""

@@ -1,6 +1,5 @@
 """Trying edits on a loaded submission, by swapping the code of its live functions."""
 
-import ast
 import gc
 import inspect
 import zlib
@@ -11,7 +10,6 @@ from types import FunctionType
 from typing import Any
 
 from grader.languages.python.edits import EditableFunction, functions_in
-from grader.languages.python.edits.feeding import results_fed
 from grader.model.edits import Description
 from grader.sandbox.patches import FUNCTION_IDS, MAX_EDITS_LISTED, Candidate, EditId
 
@@ -64,16 +62,20 @@ class Editor:
         return sorted(found, key=lambda candidate: candidate.cost)[:MAX_EDITS_LISTED]
 
     @contextmanager
-    def applied(self, edits: Iterable[EditId]) -> Iterator[None]:
-        """Run a block with the edits made. Those that do not compile raise an exception."""
+    def applied(self, edits: Iterable[EditId], skip_errors: bool = False) -> Iterator[None]:
+        """Run a block with the edits made. Those that do not compile raise an exception.
+
+        With `skip_errors`, every function goes on past a statement that raises.
+        """
         edits = list(edits)
-        if any(key not in self._live for key, _ in edits):
+        if skip_errors or any(key not in self._live for key, _ in edits):
             self._find_live()
         with ExitStack() as undo:
             with ExitStack() as trees:
                 for key, number in edits:
                     trees.enter_context(self._functions[key].edits[number].applied())
-                codes = {key: self._functions[key].compile() for key in dict(edits)}
+                changed = self._functions.keys() & self._live.keys() if skip_errors else dict(edits)
+                codes = {key: self._functions[key].compile(skip_errors) for key in changed}
             for key, code in codes.items():
                 for function in self._live[key]:
                     undo.callback(setattr, function, "__code__", function.__code__)
@@ -86,33 +88,6 @@ class Editor:
             function = self._functions[edit[0]]
             return function.describe(function.edits[edit[1]])
         return None
-
-    def results_fed(self, function: Callable[..., Any], edits: list[EditId]) -> list[int] | None:
-        """The places of the function's results that these edits bear on, if that can be told."""
-        written = self._functions.get(_id_of(function))
-        if written is None or not isinstance(written.node, ast.FunctionDef):
-            return None
-        places: list[ast.AST] = []
-        helpers: set[str] = set()
-        for key, number in edits:
-            edited = self._functions[key]
-            if edited is written:
-                places += edited.edits[number].nodes
-            else:
-                helpers.add(edited.name)
-        if not helpers:
-            return results_fed(written.node, places, ())
-        # An edited helper that feeds nothing is called under a name that was not followed.
-        return results_fed(written.node, places, self._with_callers(helpers)) or None
-
-    def _with_callers(self, names: set[str]) -> set[str]:
-        """These functions, and all that mention one of them, however indirectly."""
-        found = list(names)
-        for name in found:
-            for function in self._functions.values():
-                if function.name not in found and name in function.words:
-                    found.append(function.name)
-        return set(found)
 
     def unread_parameters(self, function: Callable[..., Any]) -> list[str]:
         self._refresh()

@@ -49,7 +49,7 @@ class Patcher:
         with ExitStack() as stack:
             stopped = None
             try:
-                stack.enter_context(self.editor.applied(patch.edits))
+                stack.enter_context(self.editor.applied(patch.edits, patch.skips_errors))
             except Exception:
                 stopped = wire.Fault("")
             for arguments in request.arguments:
@@ -96,12 +96,7 @@ class Patcher:
         return wire.Surveyed(edits, limit.steps, unread)
 
     def describe(self, request: wire.Describe) -> wire.Described:
-        descriptions = list(map(self.editor.describe, request.edits))
-        binding = self._callables.inventory.bindings.get(request.function or "")
-        if binding is None or None in descriptions:
-            return wire.Described(descriptions)
-        fed = self.editor.results_fed(unwrapped(binding.function), request.edits)
-        return wire.Described(descriptions, fed)
+        return wire.Described(list(map(self.editor.describe, request.edits)))
 
     @contextmanager
     def _borrowing(self, patch: Patch) -> Iterator[None]:

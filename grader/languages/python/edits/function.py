@@ -17,6 +17,7 @@ from grader.languages.python.edits.edit import Edit, Located
 from grader.languages.python.edits.exchanges import exchanges
 from grader.languages.python.edits.scope import Definition, Scope, TopLevel
 from grader.languages.python.edits.statements import statement_edits
+from grader.languages.python.edits.surviving import surviving
 from grader.languages.python.parse import parse
 from grader.languages.python.spans import span_of
 from grader.model.edits import MAX_EDITS_OF_A_FUNCTION, Description, Span
@@ -51,13 +52,6 @@ class EditableFunction:
         edits = sorted([*single, *_repeated(single)], key=lambda edit: edit.cost)
         return edits[:MAX_EDITS_OF_A_FUNCTION]
 
-    @cached_property
-    def words(self) -> set[str]:
-        """The variables and attributes that it mentions."""
-        nodes = list(ast.walk(self.node))
-        variables = {node.id for node in nodes if isinstance(node, ast.Name)}
-        return variables | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-
     @property
     def unread_parameters(self) -> list[str]:
         names = {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
@@ -65,9 +59,11 @@ class EditableFunction:
             [] if "locals" in names else [a.arg for a in self.node.args.args if a.arg not in names]
         )
 
-    def compile(self) -> CodeType:
+    def compile(self, skip_errors: bool = False) -> CodeType:
         """The function's code as its tree now stands, which can replace a live `__code__`."""
         node = self.node
+        if skip_errors and isinstance(node, ast.FunctionDef):
+            node = surviving(node)
         statement: ast.stmt = node if isinstance(node, ast.FunctionDef) else ast.Expr(node)
         if self.owner:  # For `super()`, and for names that begin with two underscores.
             [shell] = ast.parse(f"class {self.owner}: pass").body
