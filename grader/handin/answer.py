@@ -7,8 +7,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.handin import by_file_name, by_import
 from grader.handin.entries import Entry, is_archive, unpack
-from grader.languages import Language, language_of
+from grader.handin.programs import language_used, read_programs
+from grader.languages import Language
 from grader.model.errors import GradeError
 from grader.model.rubric import Rubric
 from grader.model.submission import Submission, code_name
@@ -46,7 +48,7 @@ def find_answer(entries: list[Entry], rubric: Rubric, picked: Entry | None = Non
             else:
                 rivals = _possible_answers([file for file in files if code_name(file.name)], rubric)
             if len(rivals) == 1:
-                submission = _language(rivals[0]).gather(rivals[0], files, rubric)
+                submission = _gather(rivals[0], files, rubric)
                 if picked:  # The person has said whose version counts.
                     submission = replace(submission, rival_parts=[])
                 return Selection(submission, remarks=remarks, path=rivals[0].path)
@@ -63,25 +65,30 @@ def find_answer(entries: list[Entry], rubric: Rubric, picked: Entry | None = Non
     return Selection(status="nothing gradable", reason=reason)
 
 
-def _language(file: Entry) -> Language:
-    return language_of(code_name(file.name) or file.name)
-
-
-def _possible_answers(programs: list[Entry], rubric: Rubric) -> list[Entry]:
+def _possible_answers(files: list[Entry], rubric: Rubric) -> list[Entry]:
     """Answers in two languages are rivals, unless one is an untouched starter."""
-    if len(programs) <= 1:
-        return programs
+    if len(files) <= 1:
+        return files
     by_language: dict[Language, list[Entry]] = {}
-    for file in programs:
-        by_language.setdefault(_language(file), []).append(file)
-    answers = [
-        answer
-        for language, files in by_language.items()
-        for answer in language.possible_answers(files, rubric)
-    ]
-    if len(by_language) == 1:
-        return answers
-    return [file for file in answers if not _language(file).is_starter(file, rubric)] or answers
+    for file in files:
+        by_language.setdefault(language_used(file), []).append(file)
+    answers = []
+    for language, group in by_language.items():
+        programs = read_programs(group, rubric)
+        if language.finds_functions_by_file_name:
+            answers += by_file_name.possible_answers(programs, rubric)
+        else:
+            answers += by_import.possible_answers(programs, rubric)
+    if len(by_language) > 1:
+        answers = [answer for answer in answers if not answer.outline.is_starter] or answers
+    return [answer.entry for answer in answers]
+
+
+def _gather(answer: Entry, files: list[Entry], rubric: Rubric) -> Submission:
+    """The answer's main file, with what it needs of the student's other files."""
+    if language_used(answer).finds_functions_by_file_name:
+        return by_file_name.gather(answer, files, rubric)
+    return by_import.gather(answer, files, rubric)
 
 
 def files_named(name: str, files: Sequence[Entry]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """The languages that can be graded. To add one, write its folder and a line of SUFFIXES.
 
-The folder's module `language` has a class of the language's name, which overrides `Language`.
+The folder's module `language` has a class of the language's name, which implements `Language`.
+That is the judge's side. The worker's side is the server that `Language.job` names.
 """
 
 from __future__ import annotations
@@ -12,10 +13,9 @@ from importlib import import_module
 # The command imports this before it starts its workers, so not even `typing` is waited for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from grader.handin.entries import Entry
+    from grader.languages.outline import Needs, Outline
     from grader.model.key import AnswerKey
     from grader.model.rubric import Rubric
-    from grader.model.submission import Submission
     from grader.model.values.tree import Arguments
     from grader.sandbox.process import SubmissionJob
     from grader.sandbox.wire import Found, Load
@@ -51,28 +51,29 @@ class Language(ABC):
     """Whether `sum` changes its direction on a matrix of one row."""
     apt_packages: tuple[str, ...]
     """What a machine needs besides the grader."""
+    finds_functions_by_file_name: bool
+    """Whether a call finds its function by a file's name, as against through an import."""
+    package_file: str | None = None
+    """The name of a file that stands for the folder in which it lies."""
+    data_suffixes: tuple[str, ...] = ()
+    """The endings of the student's own data files that `needs` may ask for."""
+    course_tools: tuple[str, ...] = ()
+    """The names, in lower case, of programs that courses hand out and that are never the work."""
 
     @abstractmethod
     def job(self, load: Load) -> SubmissionJob:
         """What a worker is started with. It answers the same requests in any language."""
 
-    def possible_answers(self, programs: list[Entry], rubric: Rubric) -> list[Entry]:
-        """The main file of the answer, or else the rivals between which a person must choose."""
-        from grader.handin.programs import possible_answers
+    @abstractmethod
+    def outline(self, name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
+        """The graded names in a file, which others refer to by the word `module`.
 
-        return possible_answers(programs, rubric)
+        It comes of a search of the text, which must be quick whatever the text is.
+        """
 
-    def is_starter(self, program: Entry, rubric: Rubric) -> bool:
-        """Whether one of the possible answers is a starter that nobody has filled in."""
-        from grader.handin.programs import is_starter
-
-        return is_starter(program, rubric)
-
-    def gather(self, answer: Entry, files: list[Entry], rubric: Rubric) -> Submission:
-        """The answer's main file, with what it needs of the student's other files."""
-        from grader.handin.programs import with_helpers
-
-        return with_helpers(answer, files, rubric)
+    @abstractmethod
+    def needs(self, name: str, content: bytes) -> Needs:
+        """The signs in a file's text that it uses other files."""
 
     @abstractmethod
     def write_call(

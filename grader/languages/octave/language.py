@@ -1,21 +1,14 @@
 """Matlab and Octave as the judge sees them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from grader.languages import Language
-from grader.languages.octave import install, syntax
+from grader.languages.octave import install, search, syntax
+from grader.languages.outline import Needs, Outline
+from grader.model.key import AnswerKey
+from grader.model.rubric import Rubric
 from grader.model.submission import ANSWERS
-
-if TYPE_CHECKING:
-    from grader.handin.entries import Entry
-    from grader.model.key import AnswerKey
-    from grader.model.rubric import Rubric
-    from grader.model.submission import Submission
-    from grader.model.values.tree import Arguments
-    from grader.sandbox.process import Interpreted
-    from grader.sandbox.wire import Found, Load
+from grader.model.values.tree import Arguments
+from grader.sandbox.process import Interpreted
+from grader.sandbox.wire import Found, Load
 
 
 class Octave(Language):
@@ -31,22 +24,18 @@ class Octave(Language):
     reports_overflow = False
     sums_along_single_rows = True
     apt_packages = ("octave",)
+    finds_functions_by_file_name = True
+    data_suffixes = (".txt", ".csv", ".dat", ".mat")
+    course_tools = ("submit.m",)  # Coursera's, which sends the work to the course.
 
     def job(self, load: Load) -> Interpreted:
         return install.job_for(load)
 
-    def possible_answers(self, programs: list[Entry], rubric: Rubric) -> list[Entry]:
-        from grader.languages.octave.handin import possible_answers
+    def outline(self, name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
+        return search.outline(name, module, content, rubric)
 
-        return possible_answers(programs, rubric)
-
-    def is_starter(self, program: Entry, rubric: Rubric) -> bool:
-        return False  # It is never among the possible answers.
-
-    def gather(self, answer: Entry, files: list[Entry], rubric: Rubric) -> Submission:
-        from grader.languages.octave.handin import gather
-
-        return gather(answer, files, rubric)
+    def needs(self, name: str, content: bytes) -> Needs:
+        return search.needs(name, content)
 
     def write_call(
         self, key: AnswerKey, function: str, found: Found, arguments: Arguments, by_name: list[str]

@@ -7,7 +7,7 @@ from math import isfinite
 
 import numpy as np
 
-from grader.languages.python.run import Run
+from grader.languages.python.modules import ModuleRun
 from grader.model.submission import ANSWERS
 from grader.model.values.convert import as_result
 from grader.model.values.show import brief
@@ -25,7 +25,7 @@ def as_constant(name: str, value: object) -> float | Fault:
     return Fault(sendable(f"{name} is {shown}, which is not a finite number.", 400))
 
 
-def answers_in(run: Run) -> dict[str, bool | float | str | None] | str:
+def answers_in(run: ModuleRun) -> dict[str, bool | float | str | None] | str:
     """The entries of the run's ANSWERS, or a message if that is no dictionary."""
     answers = run.globals[ANSWERS]
     if not isinstance(answers, Mapping):
@@ -34,7 +34,7 @@ def answers_in(run: Run) -> dict[str, bool | float | str | None] | str:
     return given | {key: sendable(why, 200) for key, why in _half_made_answers(run) if key in given}
 
 
-def _half_made_answers(run: Run) -> Iterator[tuple[str, str]]:
+def _half_made_answers(run: ModuleRun) -> Iterator[tuple[str, str]]:
     """The answers that were worked out from what a failed statement left, each with a remark."""
     for statement, inputs in run.half_read.items():
         pairs: list[tuple[ast.expr | None, ast.expr]] = []

@@ -8,8 +8,8 @@ from itertools import takewhile
 from types import FrameType
 
 from grader.languages.python.libraries import ForbiddenImport
-from grader.languages.python.modules import MAIN_NAME, Project, StudentModule
-from grader.languages.python.run import FailedStatement, Run
+from grader.languages.python.modules import MAIN_NAME, ModuleRun, Project, StudentModule
+from grader.languages.python.run import FailedStatement
 from grader.model.text import nearest, shorten
 from grader.source.known import DISTRIBUTIONS
 from grader.source.names import ANY_NAME, dotted, head
@@ -82,7 +82,7 @@ class Explainer:
             self._explaining.remove((module, name))
 
     def why_undefined(
-        self, run: Run, name: str, before: BaseException | None = None
+        self, run: ModuleRun, name: str, before: BaseException | None = None
     ) -> Cause | None:
         """The syntax error or failed statement that was meant to define the name.
 
@@ -94,14 +94,16 @@ class Explainer:
         for module in others if run.module.program.stars else []:
             if (module, name) not in self._explaining:
                 self._explaining.add((module, name))
-                runs = module.runs or [Run(module)]
+                runs = module.runs or [ModuleRun(module)]
                 causes = [self._why_undefined_in(other, name, before) for other in runs]
                 self._explaining.remove((module, name))
                 if cause := next(filter(None, causes), None):
                     return cause
         return None
 
-    def _why_undefined_in(self, run: Run, name: str, before: BaseException | None) -> Cause | None:
+    def _why_undefined_in(
+        self, run: ModuleRun, name: str, before: BaseException | None
+    ) -> Cause | None:
         for label, broken in reversed(run.module.program.broken):
             if name in broken.names:
                 where = self._quote(label, broken.line)
@@ -116,7 +118,7 @@ class Explainer:
                 return self.blame(f"`{name}` is missing", self._also_failing(run, cause))
         return None
 
-    def _also_failing(self, run: Run, failure: FailedStatement) -> FailedStatement:
+    def _also_failing(self, run: ModuleRun, failure: FailedStatement) -> FailedStatement:
         """Another failure, if the statement would not have run even with its missing package."""
         statement = failure.statement
         if isinstance(statement.node, ast.Assign) and isinstance(failure.error, NameError):
@@ -132,7 +134,9 @@ class Explainer:
         message, package = self.explain(failure.error)
         return f"{effect} because {failure.statement.place} failed.\n{message}", package
 
-    def lost_star(self, run: Run, name: str, before: BaseException | None = None) -> Cause | None:
+    def lost_star(
+        self, run: ModuleRun, name: str, before: BaseException | None = None
+    ) -> Cause | None:
         """The star imports that failed. Nothing tells which of them has the name, if any has."""
         failures = [f for f in _failures_before(run, before) if ANY_NAME in f.statement.writes]
         if not failures:
@@ -146,7 +150,7 @@ class Explainer:
         message = "\n".join([*lines, *(message for message, _ in causes)])
         return message, None if is_graded and self._defines_graded(run) else package
 
-    def _defines_graded(self, run: Run) -> bool:
+    def _defines_graded(self, run: ModuleRun) -> bool:
         return any(name in run.module.program.binders for name in self._project.functions)
 
     def _student_lines(self, error: BaseException) -> list[str]:
@@ -192,7 +196,7 @@ def _summary(error: BaseException) -> str:
     return shorten(type(error).__name__ + (f": {text}" if text else ""), 600)
 
 
-def _failures_before(run: Run, error: BaseException | None) -> list[FailedStatement]:
+def _failures_before(run: ModuleRun, error: BaseException | None) -> list[FailedStatement]:
     return list(takewhile(lambda failure: failure.error is not error, run.failures))
 
 

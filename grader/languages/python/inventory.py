@@ -9,9 +9,8 @@ from grader.languages.python.binding import Binding, Mismatch
 from grader.languages.python.explain import Explainer
 from grader.languages.python.libraries import Ban, Usage, import_ahead, imported_for
 from grader.languages.python.lookup import Lookup
-from grader.languages.python.modules import Project, StudentModule
+from grader.languages.python.modules import ModuleRun, Project, StudentModule
 from grader.languages.python.notes import advice_on, notes_on
-from grader.languages.python.run import Run
 from grader.model.errors import GradeError
 from grader.model.submission import ANSWERS, files_fitting
 from grader.model.text import nearest
@@ -30,7 +29,7 @@ class Inventory:
         self.project, self.request = project, request
         self.explainer = Explainer(project)
         self.bindings: dict[str, Binding] = {}
-        self.homes: dict[str, tuple[Run, str]] = {}
+        self.homes: dict[str, tuple[ModuleRun, str]] = {}
         """For each name that was found, its run and the student's spelling of it. The run's
         `bound_by` leads to the statement, and so to its file, cell and lines."""
         self._ban = Ban(project, request.forbid, request.allow)
@@ -97,7 +96,7 @@ class Inventory:
         """The error that kept a name from being defined, here or in a file that it comes from."""
         for name in names:
             for module in modules:
-                for run in module.runs or [Run(module)]:
+                for run in module.runs or [ModuleRun(module)]:
                     if cause := self.explainer.why_undefined(run, name):
                         return self.fault(*cause)
         return None
@@ -133,7 +132,7 @@ class Inventory:
         offer = self._lookup.offer_for(name, wanted.takes, modules)
         return self._missing(f"There is no function {name}{signature}{where}.", name, offer)
 
-    def _bind(self, wanted: Wanted, run: Run, name: str) -> Found | Fault:
+    def _bind(self, wanted: Wanted, run: ModuleRun, name: str) -> Found | Fault:
         usage = Usage(run, name, wanted.takes)
         if banned := self._vet(name, usage):
             return banned
@@ -177,7 +176,7 @@ class Inventory:
             pass  # They ended an earlier worker, and the first call will show how.
         return None
 
-    def _computed(self, name: str, together: list[str], role: Role) -> Run | Fault:
+    def _computed(self, name: str, together: list[str], role: Role) -> ModuleRun | Fault:
         """The run that holds a constant or a variable. They share one, as it may take long."""
         for module, _ in self._lookup.candidates([name], self._lookup.searched):
             own = [n for n in together if n == name or self._lookup.home_of(n) is module]
@@ -194,7 +193,7 @@ class Inventory:
         fault = self._undefined([name], self._lookup.searched)
         return fault or self._missing(sentence, name, offer)
 
-    def _finished(self, name: str, together: list[str], role: Role) -> Run | Fault:
+    def _finished(self, name: str, together: list[str], role: Role) -> ModuleRun | Fault:
         if isinstance(run := self._computed(name, together, role), Fault):
             return run
         failure = run.unfinished.get(name)
@@ -243,7 +242,7 @@ class Inventory:
         return sendable(f"{file} defines none of {', '.join(names)}.{offer}", 8000)
 
 
-def _place_that_counted(run: Run, name: str) -> str | None:
+def _place_that_counted(run: ModuleRun, name: str) -> str | None:
     """Where a value was set, if the file sets it in other places too."""
     script, statement = run.module.script, run.bound_by.get(name)
     binders = [s for s in script.program.binders.get(name, []) if s.cell.label != script.live_cell]

@@ -1,8 +1,10 @@
 """Python as the judge sees it."""
 
 from grader.languages import DEFAULT_SERVER, Language
+from grader.languages.outline import Needs, Outline
 from grader.languages.python.starter import MAIN_FILE, starter_pieces
 from grader.model.key import AnswerKey
+from grader.model.rubric import Rubric
 from grader.model.submission import ANSWERS
 from grader.model.values.show import literal
 from grader.model.values.tree import Arguments
@@ -24,9 +26,21 @@ class Python(Language):
     reports_overflow = True
     sums_along_single_rows = False
     apt_packages = ()
+    finds_functions_by_file_name = False
+    package_file = "__init__.py"
 
     def job(self, load: Load) -> InProcess:
         return InProcess(DEFAULT_SERVER)
+
+    def outline(self, name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
+        from grader.languages.python import search  # Only a hand-in of several files waits for it.
+
+        return search.outline(name, module, content, rubric)
+
+    def needs(self, name: str, content: bytes) -> Needs:
+        from grader.languages.python import search
+
+        return search.needs(name, content)
 
     def write_call(
         self, key: AnswerKey, function: str, found: Found, arguments: Arguments, by_name: list[str]

@@ -8,8 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
-from grader.languages.python.modules import Project, StudentModule
-from grader.languages.python.run import Run
+from grader.languages.python.modules import ModuleRun, Project, StudentModule
 from grader.model.errors import GradeError
 from grader.source.names import ANY_NAME, Names, head
 from grader.source.plan import Plan
@@ -53,7 +52,7 @@ def _inside(path: str, package: str) -> bool:
 
 
 class _Step(NamedTuple):
-    run: Run
+    run: ModuleRun
     path: str
     for_data: bool
     """Whether it only went into making plain data, when the file was loaded."""
@@ -65,7 +64,7 @@ class Usage:
     `supplied` are the parameters that every call fills, so that their defaults are never used.
     """
 
-    def __init__(self, run: Run, name: str, supplied: Collection[str] = ()) -> None:
+    def __init__(self, run: ModuleRun, name: str, supplied: Collection[str] = ()) -> None:
         self.libraries: set[str] = set()
         """Dotted paths, such as `scipy.special.expit`."""
         self.names: set[str] = set()
@@ -103,7 +102,7 @@ class Usage:
         elif imported := run.module.program.imported_as(step.path):
             self._imported(step, imported[-1])  # The import failed.
 
-    def _sources(self, run: Run, statement: Statement, name: str) -> Iterator[ast.AST]:
+    def _sources(self, run: ModuleRun, statement: Statement, name: str) -> Iterator[ast.AST]:
         """The code behind a name: its binding, what that wraps, and what was added to it since."""
         program = run.module.program
         yield from _parts_binding(statement.node, name)

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Collection
 from functools import cached_property
 
-from grader.languages.python.modules import Project, StudentModule
-from grader.languages.python.run import Run
+from grader.languages.python.modules import ModuleRun, Project, StudentModule
 from grader.model.errors import GradeError
 from grader.model.submission import ANSWERS, files_fitting
 from grader.model.text import nearest
@@ -60,7 +59,7 @@ class Lookup:
         ranked.sort(key=lambda entry: entry[0])
         return [(module, name) for place, module, name in ranked if place < 4]
 
-    def has(self, run: Run, name: str) -> bool:
+    def has(self, run: ModuleRun, name: str) -> bool:
         """Whether the student defined it: `from numpy import *` brings a `gradient` too."""
         if name not in run.globals:
             return False

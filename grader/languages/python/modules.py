@@ -22,6 +22,7 @@ from grader.source.statements import Statement
 Announce = Callable[[str, bool], None]
 """Told the place of each statement before it runs, and whether it may take long."""
 MAIN_NAME = "submission"
+ModuleRun = Run["StudentModule"]
 
 
 class StudentModule:
@@ -32,12 +33,12 @@ class StudentModule:
         is_main = file == project.main_file
         self.name = MAIN_NAME if is_main else ".".join((MAIN_NAME, *address_of(file)))
         self.program = Program(cells, lambda name: project.cells_run_as(name, file))
-        self.runs: list[Run] = []
+        self.runs: list[ModuleRun] = []
         self.assigned: dict[str, Any] = {}
         """What other files have set in it, as by `config.RATE = 0.5`."""
         self.done_once: dict[Statement, dict[str, Any]] = {}
         """The statements that have changed another file, each with the values that it bound."""
-        self._run_for: dict[str, Run] = {}
+        self._run_for: dict[str, ModuleRun] = {}
         self.module = sys.modules[self.name] = _LazyModule(self)
         standins.restore_numpy_aliases(self.program)
 
@@ -64,7 +65,7 @@ class StudentModule:
         own = {"__name__": self.name, "__file__": self.file, "__doc__": None}
         return {**own, "__builtins__": vars(builtins) | importing, **self.assigned}
 
-    def load(self, names: Sequence[str], role: Role) -> Run:
+    def load(self, names: Sequence[str], role: Role) -> ModuleRun:
         """A run in which the names have their values, if they can be given any."""
         plan = self.planner.plan(names, role)
         run = self._run_that_suits(plan)
@@ -74,14 +75,14 @@ class StudentModule:
         run.globals.update(self.assigned)
         return run
 
-    def _run_that_suits(self, plan: Plan) -> Run:
+    def _run_that_suits(self, plan: Plan) -> ModuleRun:
         for run in self.runs:
             if run.suits(plan):
                 return run
         self.runs.append(Run(self))
         return self.runs[-1]
 
-    def run_for(self, name: str) -> Run:
+    def run_for(self, name: str) -> ModuleRun:
         """The run from which other files get the name."""
         # The name is not there yet if files import each other, and its run is still under way.
         if (run := self._run_for.get(name)) and name in run.globals:
@@ -268,7 +269,7 @@ class Project:
     def owns(self, value: object) -> bool:
         return str(getattr(value, "__module__", "")).partition(".")[0] == MAIN_NAME
 
-    def runs(self) -> Iterable[Run]:
+    def runs(self) -> Iterable[ModuleRun]:
         return [run for module in self.modules for run in module.runs]
 
     def importer(self) -> StudentModule | None:

@@ -4,18 +4,18 @@ import __future__
 
 import ast
 import builtins
+from collections.abc import Callable, Collection
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from grader.languages.python import standins
 from grader.source.effects import RANDOM_STATE
 from grader.source.known import is_library
 from grader.source.names import ANY_NAME, Names, head
 from grader.source.plan import Plan, Role
+from grader.source.program import Program
+from grader.source.script import Script
 from grader.source.statements import FUNCTIONS, LOOPS, Statement
-
-if TYPE_CHECKING:
-    from grader.languages.python.modules import StudentModule
 
 # A loop that only calls other methods, such as `table.plot()`, leaves its object whole.
 FILLING_METHODS = {"append", "extend", "insert", "add", "update", "fit", "step", "sort", "pop"}
@@ -32,13 +32,45 @@ class FailedStatement(NamedTuple):
     """False if it was left out whole, because it had ended an earlier worker."""
 
 
-class Run:
+class Files(Protocol):
+    """What a run needs of the submission as a whole. See `modules.Project`."""
+
+    in_demand: set[str]
+
+    @property
+    def fatal(self) -> Collection[str]: ...
+
+    @property
+    def announce(self) -> Callable[[str, bool], None]: ...
+
+    def owns(self, value: Any) -> bool: ...
+
+
+class File(Protocol):
+    """What a run needs of the file that it runs. See `modules.StudentModule`."""
+
+    program: Program
+    done_once: dict[Statement, dict[str, Any]]
+
+    @property
+    def project(self) -> Files: ...
+
+    @property
+    def script(self) -> Script: ...
+
+    def new_globals(self) -> dict[str, Any]: ...
+
+
+FileT = TypeVar("FileT", bound=File)
+
+
+class Run(Generic[FileT]):
     """The globals that some of a file's statements have made, and the statements that failed.
 
     Plans share a run unless they disagree about the value of some name.
     """
 
-    def __init__(self, module: "StudentModule") -> None:
+    def __init__(self, module: FileT) -> None:
         self.module = module
         self.globals: dict[str, Any] = module.new_globals()
         self.ran: set[Statement] = set()

@@ -6,9 +6,11 @@ This runs outside the sandbox, so nothing here parses Python.
 import re
 from collections.abc import Collection
 
-from grader.handin.outline import Outline
+from grader.languages.outline import Needs, Outline
 from grader.languages.python.cells import first_path, read_cells
 from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
+from grader.model.submission import ANSWERS
 
 # Each pattern is anchored and bounded, which keeps the search of a large file quick.
 _DEFINITION = re.compile(
@@ -19,6 +21,7 @@ _BODY = re.compile(r"^(?:def|class) .*(?:\n(?:[ \t#)].*)?$)*", re.M)
 _IMPORT = re.compile(r"\bimport +([\w., ]{1,200}|\([\w,\s]{1,2000})")
 _FROM = re.compile(r"\bfrom +([\w.]{1,200}) +import *(\*?)")
 _RUN = re.compile(r"%run +(.{1,200})")
+_TEST_MODULE = re.compile(r"tests?(_\w*)?|\w+_tests?")
 # The text has lost its spaces by the time that these are used.
 _DOCSTRING = r'(?:"""(?:(?!""").)*""")?'
 _NO_BODY = r"(?:pass|\.\.\.|raiseNotImplementedError(?:\([^()]*\))?)"
@@ -32,7 +35,25 @@ _STUB = re.compile(
 MAX_DEFINITION = 20_000
 
 
-def code_in(name: str, content: bytes) -> str:
+def outline(name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
+    """The graded names in a file that is imported as `module`."""
+    constants = [*rubric.constants, ANSWERS]
+    spellings = {word: word for word in rubric.student_names() if word not in constants}
+    for function, entry in rubric.functions.items():
+        if function in spellings:
+            spellings |= dict.fromkeys(entry.aliases, function)
+    found = _search(_code_in(name, content), spellings, constants)
+    found.is_test = bool(_TEST_MODULE.fullmatch(module))
+    return found
+
+
+def needs(name: str, content: bytes) -> Needs:
+    """The words by which a file could import others, and its code if that may `%run` one."""
+    code = _code_in(name, content)
+    return Needs(set(re.findall(r"\w+", code)), running_code=code if "%run" in code else "")
+
+
+def _code_in(name: str, content: bytes) -> str:
     """A file's code, without a notebook's prose and output."""
     try:
         return "\n".join(cell.text for cell in read_cells(name, content))
@@ -40,7 +61,7 @@ def code_in(name: str, content: bytes) -> str:
         return content.decode(errors="replace")  # If it is chosen, the worker says what is wrong.
 
 
-def outline(code: str, answers: dict[str, str], constants: Collection[str]) -> Outline:
+def _search(code: str, answers: dict[str, str], constants: Collection[str]) -> Outline:
     """`answers` gives the graded name behind each spelling of a function, class or variable."""
     found = Outline()
     definitions = {answers[m[2]]: m for m in _DEFINITION.finditer(code) if m[2] in answers}
