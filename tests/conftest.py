@@ -19,6 +19,12 @@ from grader.rubric.builtin import DEFAULT
 
 CACHE = ROOT / ".test_cache"
 KEY_LIFETIME_SECONDS = 24 * 3600
+LONGEST_FILES = [
+    *("test_mistakes", "test_bundles", "test_class_run", "test_loading", "test_class_ledger"),
+    *("test_examples", "test_octave", "test_assignments", "test_confinement", "test_authoring"),
+    *("test_drafting", "test_class_model", "test_mutants", "test_warm_parents", "test_scripts"),
+    *("test_review_browser", "test_class_cluster", "test_machine_faults", "test_page"),
+]
 
 # A shell's background jobs ignore Ctrl-C, and so would the commands that we send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -43,6 +49,26 @@ def remove_old_keys():
         with suppress(FileNotFoundError):  # Another test process was quicker.
             if time.time() - key.stat().st_mtime > KEY_LIFETIME_SECONDS:
                 key.unlink()
+
+
+def pytest_collection_modifyitems(items):
+    """Long files start first, so that the short ones can even out the processes at the end."""
+    places = {name: place for place, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
+@pytest.fixture
+def no_line_search(monkeypatch):
+    """Spares a grading in this process the search for the line at fault, which is most of the
+    cost of wrong code. A search that a score depends on is still made."""
+    monkeypatch.setattr("grader.grading.attribute.searches.SEARCH_TIMEOUT", 0)
+
+
+@pytest.fixture(params=["fork", "spawn"])
+def worker(request, monkeypatch):
+    """Runs the test with each way of starting workers."""
+    monkeypatch.setenv("GRADER_WORKER", request.param)
+    return request.param
 
 
 @pytest.fixture(scope="session")

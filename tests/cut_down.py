@@ -1,6 +1,9 @@
 """A rubric cut down to the checks that a test is about, which costs far less to grade by."""
 
+import copy
+from functools import cache
 from hashlib import sha256
+from pathlib import Path
 
 import yaml
 
@@ -15,15 +18,45 @@ def cut_down(*only, rubric=DEFAULT, **limits):
     Points stay as they are, so full marks are less than the whole rubric's.
     """
     original = find_rubric(rubric).resolve()
-    document = yaml.safe_load(original.read_text("utf-8"))
+    document = copy.deepcopy(parsed(original.read_text("utf-8")))
     if only:
         keep_checks(document, only)
     if limits:
         document["limits"] = document.get("limits", {}) | limits
     make_paths_absolute(document, original.parent)
-    content = yaml.safe_dump(document, sort_keys=False).encode()
+    return stored(document, original.name)
+
+
+@cache
+def on_small_data():
+    """The logistic rubric on 100 of its 2,000 examples, for code that loops over them.
+
+    Five epochs on so few do not reach the optimum, so SGD is judged by its steps alone.
+    """
+    document = yaml.safe_load(cut_down().read_text("utf-8"))
+    for name, file in document["data"].items():
+        rows = Path(file).read_bytes().splitlines(keepends=True)
+        document["data"][name] = str(stored_bytes(b"".join(rows[::20]), Path(file).name))
+    checks = {check["id"]: check for check in document["checks"]}
+    estimate = checks["sgd-estimate"]
+    estimate["also"] = [condition for condition in estimate["also"] if "close" not in condition]
+    keep_checks(document, checks.keys() - {"sgd-optimum"})
+    return stored(document, f"{DEFAULT}.yaml")
+
+
+@cache
+def parsed(text):
+    """Parsing a long rubric costs more than grading by a short one."""
+    return yaml.safe_load(text)
+
+
+def stored(document, name):
+    return stored_bytes(yaml.safe_dump(document, sort_keys=False).encode(), name)
+
+
+def stored_bytes(content, name):
     # Keys are cached by the rubric's path, so the same cut always gets the same path.
-    path = cache_folder().parent / "cut-down" / sha256(content).hexdigest()[:16] / original.name
+    path = cache_folder().parent / "cut-down" / sha256(content).hexdigest()[:16] / name
     if not path.exists():
         write_whole(path, content)
     return path

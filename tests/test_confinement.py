@@ -110,11 +110,13 @@ def targets(tmp_path, key_cache):
 
 
 @pytest.mark.parametrize("attempt", ATTEMPTS)
-def test_a_guard_refuses_what_works_without_it(report, targets, attempt):
-    source = attempting(ATTEMPTS[attempt], **targets)
-    confined = report(source)
+def test_a_guard_refuses_what_works_without_it(report, grade_here, targets, tmp_path, attempt):
+    file = tmp_path / "submission.py"
+    file.write_text(attempting(ATTEMPTS[attempt], **targets))
+    confined = report(file)
     assert (confined["output"], confined.score) == ("refused\n", 100)
-    assert report(source, "--no-sandbox", only=["alpha"])["output"] == "allowed\n"
+    unconfined = grade_here(file, "--json", "--no-sandbox", "--rubric", cut_down("alpha"))
+    assert json.loads(unconfined.stdout)["output"] == "allowed\n"
 
 
 def test_the_environment_is_not_passed_on(report):
@@ -203,11 +205,13 @@ def test_limits_on_disk_and_threads(report, tmp_path, excess, message):
 
 
 @pytest.mark.parametrize("garbage", [r"b'\xff' * 99", r"b'\0\0\0\1\xc1'", "b'{\"score\": 100}'"])
+@pytest.mark.usefixtures("no_line_search")
 def test_garbage_on_the_reply_channel_costs_only_that_function(report, garbage):
     graded = report(starting_with("gradient", f"import os; os.write(3, {garbage})"))
     assert graded.faulty == {"gradient", "batch_gd"}
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_patching_the_worker_changes_no_score(report):
     patch = """import sys
 np.allclose = np.isclose = lambda *a, **k: True
@@ -353,14 +357,16 @@ def test_the_reference_is_hidden_in_any_install(wheel_install, install, user):
 def test_a_package_installed_between_two_gradings_is_found(wheel_install, tmp_path):
     python, package = wheel_install
     (tmp_path / "s.py").write_text(starting_with("sgd", "import newcomer"))
+    rubric = str(cut_down("sgd-steps"))  # This install compiles a key of its own.
     script = f"""
 import grader
-print(grader.grade("s.py").missing_packages)
+print(grader.grade("s.py", {rubric!r}).missing_packages)
 open({str(package.parent / "newcomer.py")!r}, "w").close()
-print(grader.grade("s.py").score)
+report = grader.grade("s.py", {rubric!r})
+print(report.score / report.max_score)
 """
     done = subprocess.run([python, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout == "['newcomer']\n100.0\n", done.stderr
+    assert done.stdout == "['newcomer']\n1.0\n", done.stderr
 
 
 def test_packages_that_are_linked_in_work_and_open_up_nothing_else(wheel_install, tmp_path):
@@ -376,6 +382,6 @@ def test_packages_that_are_linked_in_work_and_open_up_nothing_else(wheel_install
     (package.parent / "whole").symlink_to(store / "whole")
     code = f"import by_file, single, whole; print('imported'); open({str(store / 'secret')!r})"
     (tmp_path / "s.py").write_text(attempting(code))
-    command = [python, "-m", "grader", "s.py", "--json"]
+    command = [python, "-m", "grader", "s.py", "--json", "--rubric", cut_down("alpha")]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert json.loads(done.stdout)["output"] == "imported\nrefused\n"

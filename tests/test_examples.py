@@ -36,21 +36,26 @@ def each(kind):
     return pytest.mark.parametrize("file", files, ids=lambda f: f"{f.parts[-3]}/{f.name}")
 
 
-@pytest.fixture(params=["fork", "spawn"])
-def worker(request):
-    return {"GRADER_WORKER": request.param}
-
-
 @each("correct")
 def test_correct_example(report, file, worker):
-    graded = report(file, "--rubric", file.parts[-3], env=worker)
+    graded = report(file, "--rubric", file.parts[-3])
     assert (graded.lost, graded.mistakes, graded.score, graded.status) == ({}, set(), 100, 0)
 
 
 @each("wrong")
-def test_wrong_example(report, file, worker):
-    graded = report(file, "--rubric", file.parts[-3], env=worker)
+def test_wrong_example(report, file, worker, request):
+    if worker == "spawn":  # Once is enough for the search. The next test has it in both ways.
+        request.getfixturevalue("no_line_search")
+    graded = report(file, "--rubric", file.parts[-3])
     assert (graded.score, graded.mistakes, graded.status) == (*WRONG[file.stem], 1)
+
+
+@pytest.mark.usefixtures("worker")
+def test_the_command_scores_the_examples_and_exits_accordingly(report):
+    right = report(PLAIN_FILE, command=True)
+    assert (right.lost, right.mistakes, right.score, right.status) == ({}, set(), 100, 0)
+    wrong = report(LOGISTIC / "wrong" / "missing_mean.py", command=True)
+    assert (wrong.score, wrong.mistakes, wrong.status) == (*WRONG["missing_mean"], 1)
 
 
 def test_unfinished_work_keeps_what_is_done(report):
@@ -81,11 +86,13 @@ def test_correct_style(report, style):
     assert report(edit(PLAIN, *STYLES[style])).lost == {}
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_a_sigmoid_for_numbers_only_loses_its_own_check(report):
     source = edit(example("loops"), 'getattr(z, "ndim", 0) > 0', "False")
     assert set(report(source).lost) == {"sigmoid"}
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_missing_last_results_lose_only_their_checks(report):
     source = edit(PLAIN, "w, b, J_history\n", "w, b\n", "b_history, J_estimates\n", "b_history\n")
     assert set(report(source).lost) == {"batch-history", "batch-decreasing", "sgd-estimate"}
@@ -120,6 +127,7 @@ def test_a_fixed_shuffle_seed_never_costs_points(tmp_path):
         "hash('text') % 1000",
     ],
 )
+@pytest.mark.usefixtures("no_line_search")
 def test_unseeded_chance_gives_the_same_report_every_run(report, chance):
     source = starting_with("cost", f"import random\nreturn {chance} + 5")
     first = report(source)
@@ -163,11 +171,13 @@ def test_a_secret_value_is_not_given_away(report):
     ],
 )
 @pytest.mark.parametrize("function", ["cost", "gradient_descent"])
+@pytest.mark.usefixtures("no_line_search")
 def test_a_loop_over_examples_is_found_however_it_is_written(report, function, loop):
     source = starting_with(function, loop, example("plain", "vectorized"))
     assert set(report(source, "--rubric", "vectorized").lost) == {"vectorized"}
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_a_made_up_history_does_not_count_as_falling(report):
     made_up = "return theta, np.linspace(0.69, 0.38245, num_iters)"
     source = edit(example("plain", "vectorized"), "return theta, J_history", made_up)
@@ -183,6 +193,7 @@ def test_float32_is_right_in_every_assignment(report, rubric):
     assert report(source, "--rubric", rubric).lost == {}
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_a_stub_is_not_vectorized(report):
     source = starting_with("cost", "return 0.5", example("plain", "vectorized"))
     assert "vectorized" in report(source, "--rubric", "vectorized").lost

@@ -8,6 +8,8 @@ from examples import PLAIN, edit, starting_with
 SIGMOID = "def sigmoid(z):\n    return 1 / (1 + np.exp(-z))\n"
 COST_CHECKS = {"cost", "batch-optimum", "batch-decreasing"}
 SGD_CHECKS = {"sgd-steps", "sgd-history", "sgd-shuffle", "sgd-optimum", "sgd-estimate"}
+# For code that runs until it is stopped. Right code needs a tenth of these, in CPU time.
+SHORT_LIMITS = {"small_call_seconds": 0.2, "data_call_seconds": 1}
 SCRIPTS = [
     'X = np.loadtxt("/no/such/x.dat")',
     "w = 0\nwhile True:\n    w -= ALPHA",
@@ -62,7 +64,8 @@ DEPENDENCIES = {
 
 @pytest.mark.parametrize("case", DEPENDENCIES)
 def test_what_graded_names_depend_on_is_run(report, case):
-    assert report(edit(PLAIN, *DEPENDENCIES[case])).lost == {}
+    limits = SHORT_LIMITS if "endless" in case else None
+    assert report(edit(PLAIN, *DEPENDENCIES[case]), limits=limits).lost == {}
 
 
 @pytest.mark.parametrize(
@@ -92,6 +95,7 @@ def test_a_notebook_error_names_its_cell(report):
     "line",
     ["from maths import sigmoid", "from maths import *", "import maths\nsigmoid = maths.sigmoid"],
 )
+@pytest.mark.usefixtures("no_line_search")
 def test_helper_modules(report, tmp_path, line):
     (tmp_path / "maths.py").write_text(f"import numpy as np\ninput()\n{SIGMOID}while True: pass")
     source = edit(PLAIN, SIGMOID, line + "\n")
@@ -116,7 +120,7 @@ FAULTS = {
     "while True: pass": "loop that never ends",
     "10 ** 10 ** 10": "ran out of time",
     "import time; time.sleep(1000)": "sleep",
-    "import time; time.sleep(4)": "sleep",
+    "import time; time.sleep(1)": "sleep",
     "sgd(X, y, alpha, epochs, shuffle)": "keeps calling itself",
     "import ctypes; ctypes.string_at(0)": "SIGSEGV",
     "import os; os._exit(0)": "ended Python",
@@ -142,15 +146,16 @@ FAULTS = {
 def test_a_fault_costs_only_its_function(report, fault):
     # With sgd first, the functions after the fault must be recovered too.
     start = PLAIN.index("def sgd")
-    graded = report(starting_with("sgd", fault, PLAIN[start:] + PLAIN[:start]))
+    limits = None if fault.startswith("hoard") else SHORT_LIMITS  # Memory must run out first.
+    graded = report(starting_with("sgd", fault, PLAIN[start:] + PLAIN[:start]), limits=limits)
     assert set(graded.lost) == SGD_CHECKS
     assert FAULTS[fault] in graded.lost["sgd-steps"]
 
 
-@pytest.mark.parametrize("worker", ["fork", "spawn"])
+@pytest.mark.usefixtures("worker", "no_line_search")
 @pytest.mark.parametrize("fault", ["while True: pass", "import os; os.abort()"])
-def test_later_functions_get_a_new_worker(report, fault, worker):
-    graded = report(starting_with("cost", fault), env={"GRADER_WORKER": worker})
+def test_later_functions_get_a_new_worker(report, fault):
+    graded = report(starting_with("cost", fault), limits=SHORT_LIMITS)
     assert set(graded.lost) == COST_CHECKS
 
 
@@ -172,6 +177,7 @@ def test_an_exception_shows_the_students_line_and_not_ours(report):
         (("X.T @ error / len(y)", "np.ones(7)"), "dw has shape (7,), and should have shape"),
     ],
 )
+@pytest.mark.usefixtures("no_line_search")
 def test_what_was_found_is_shown_beside_what_was_expected(report, changes, expected):
     assert expected in report(edit(PLAIN, *changes)).lost["gradient"]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from cut_down import on_small_data
 from examples import PLAIN, edit, example, starting_with
 
 LOOPS = example("loops")
@@ -64,13 +65,29 @@ MISTAKES = [
     ("alpha-too-large", "batch_gd", ("ALPHA = 1.0", "ALPHA = 20"), ("ALPHA = 3", "ALPHA = 1000")),
 ]  # fmt: skip
 OUTCOMES = {"batch-optimum", "batch-decreasing", "sgd-optimum", "sgd-estimate"}
+each_mistake = pytest.mark.parametrize("row", MISTAKES, ids=lambda row: f"{row[0]} in {row[1]}")
 
 
-@pytest.mark.parametrize("style", [0, 1], ids=["numpy", "loops"])
-@pytest.mark.parametrize("row", MISTAKES, ids=lambda row: f"{row[0]} in {row[1]}")
-def test_a_mistake_is_named_and_charged_once(report, row, style):
-    mistake, function, *edits = row
-    graded = report(edit([PLAIN, LOOPS][style], *edits[style]))
+@each_mistake
+def test_a_mistake_in_numpy_is_named_and_charged_once(report, row):
+    mistake, function, changes, _ = row
+    assert_named_and_charged_once(report(edit(PLAIN, *changes)), mistake, function)
+
+
+@each_mistake
+def test_a_mistake_in_loops_is_named_and_charged_once(report, row, request):
+    mistake, function, _, changes = row
+    if mistake != "ignored-argument":  # It is the search that sees an argument go unread.
+        request.getfixturevalue("no_line_search")
+    graded = report(edit(LOOPS, *changes), "--rubric", on_small_data())
+    assert_named_and_charged_once(graded, mistake, function)
+
+
+def test_the_loops_are_right_on_the_small_data(report):
+    assert report(LOOPS, "--rubric", on_small_data()).lost == {}
+
+
+def assert_named_and_charged_once(graded, mistake, function):
     named = [(c["mistake"], c["function"]) for c in graded["checks"] if c["mistake"] and c["hint"]]
     assert named == [(mistake, function)]
     # A slip can make a function that builds on it raise, or return NaN, which earns nothing.
@@ -171,6 +188,7 @@ def test_an_early_stop_hides_no_mistake(report, mistake, changes):
     ).mistakes == {mistake}
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_an_inherited_mistake_does_not_cover_for_a_fault_of_ones_own(report):
     source = edit(
         PLAIN,
@@ -209,10 +227,11 @@ def test_a_slip_is_charged_once_when_only_some_functions_build_on_it(report):
     ("fault", "options", "rows"),
     [("len(y) > 1", [], 3), ("len(y) > 5", [], 6), ("len(y) > 5", ["--fuzz", 50], 6)],
 )
+@pytest.mark.usefixtures("no_line_search")
 def test_the_failing_call_is_small_and_can_be_pasted(report, fault, options, rows):
     source = edit(PLAIN, "def cost(w, b, X, y):", "def cost(w, bias, X, y):\n    b = bias")
     source = starting_with("cost", f"if {fault}: return 7.5", source)
-    call, returned, expected = report(source, *options).lost["cost"].splitlines()
+    call, returned, expected = report(source, *options, only=["cost"]).lost["cost"].splitlines()
     student = {}
     exec(source, student)
     assert (eval(call, student), returned) == (7.5, "returned  J = 7.5")
@@ -222,13 +241,14 @@ def test_the_failing_call_is_small_and_can_be_pasted(report, fault, options, row
     assert student["cost"](*given.values()) == pytest.approx(float(expected.split()[-1]))
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_fuzzing_finds_what_the_stored_cases_miss(report):
     source = starting_with(
         "cost", "global calls\ncalls += 1\nif calls > 300: return 9", PLAIN + "calls = 0"
     )
-    assert "cost" not in report(source).lost
-    assert "returned  J = 9.0" in report(source, "--fuzz", 400).lost["cost"]
-    assert report(PLAIN, "--fuzz", 100).score == 100
+    assert "cost" not in report(source, only=["cost"]).lost
+    assert "returned  J = 9.0" in report(source, "--fuzz", 300, only=["cost"]).lost["cost"]
+    assert report(PLAIN, "--fuzz", 20).score == 100
 
 
 @pytest.mark.parametrize(

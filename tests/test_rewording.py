@@ -2,9 +2,11 @@
 
 import csv
 import shutil
+from pathlib import Path
 
 import pytest
-from examples import LOGISTIC, PLAIN, ROOT, edit, starting_with
+from cut_down import cut_down
+from examples import LOGISTIC, PLAIN, edit, starting_with
 
 from grader.assignment import load_key
 from grader.grading.pipeline import grade_submission
@@ -14,14 +16,14 @@ from grader.report.scoring import rescored
 
 @pytest.fixture
 def course(tmp_path):
-    for folder in ("rubrics", "reference"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "class").mkdir()
     for name in ("alpha_too_large", "not_simultaneous"):
         shutil.copy(LOGISTIC / "wrong" / f"{name}.py", tmp_path / "class")
     at_edge = starting_with("cost", "assert len(y) > 1", edit(PLAIN, '"ordering"', '"outliers"'))
     (tmp_path / "class" / "edge.py").write_text(at_edge)
-    return tmp_path / "rubrics" / "logistic-regression.yaml"
+    rubric = cut_down("cost", "alpha", "batch-optimum", "wavy_cause")
+    (tmp_path / "hw").mkdir()
+    return Path(shutil.copy(rubric, tmp_path / "hw"))
 
 
 def reword(rubric):
@@ -48,11 +50,11 @@ def test_a_reworded_rubric_runs_no_code_in_a_class(grade, course, tmp_path):
         with (tmp_path / "grades" / "grades.csv").open(encoding="utf-8-sig") as file:
             return [row["score"] for row in csv.DictReader(file)], done.stdout
 
-    assert scores("class", "--rubric", course)[0] == ["85", "95", "85"]
+    assert scores("class", "--rubric", course)[0] == ["24", "29", "24"]
     reword(course)
     totals, said = scores("grades")
-    assert (totals, "(0 graded in this run)" in said) == (["61", "64.32", "61"], True)
+    assert (totals, "(0 graded in this run)" in said) == (["8", "6.6", "8"], True)
     page = (tmp_path / "grades" / "students" / "alpha_too_large.html").read_text("utf-8")
     assert ("Full-batch" in page, "the steps fly." in page) == (True, True)
-    course.write_text(edit(course.read_text("utf-8"), "within: 0.05}", "within: 0.04}"), "utf-8")
+    course.write_text(edit(course.read_text("utf-8"), "within: 0.05", "within: 0.04"), "utf-8")
     assert "(3 graded in this run)" in scores("grades")[1]

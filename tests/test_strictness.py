@@ -14,7 +14,7 @@ OPTIMUM = "[1.6113, -1.24], -0.3"
 
 
 @pytest.fixture
-def lost(tmp_path):
+def lost(tmp_path, no_line_search):
     """The points that a source loses, by check."""
 
     def lost(source, rubric="logistic-regression"):
