@@ -86,7 +86,6 @@ def test_a_bundle_fits_a_penalty_and_draws_plots(report, practice, tmp_path):
     assert (tmp_path / "page.html").read_text("utf-8").count("<img") == 8
 
 
-@pytest.mark.usefixtures("no_line_search")
 def test_memorising_the_bundle_fails_the_instructors_rubric(report, course):
     cases = read_bundle(course / "student.zip").expected.cases["cost"]
     table = {

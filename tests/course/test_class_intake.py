@@ -79,10 +79,10 @@ def test_namesakes_given_one_by_one_stay_apart(run, tmp_path, out):
 
 
 @pytest.mark.parametrize("name", ["{}_2025_10_hw", "hw_1_2_{}"])
-def test_numbers_in_a_name_are_not_taken_for_canvas_ids(run, tmp_path, out, name):
+def test_numbers_in_a_name_are_not_taken_for_canvas_ids(run_here, tmp_path, out, name):
     students = [name.format(who) for who in ("ada", "bob")]
     write(tmp_path, {"all.zip": zipped({f"class/{s}.py": "" for s in students} | {"README": ""})})
-    run("all.zip")
+    run_here("all.zip")
     assert list(standings(out)) == students
 
 
@@ -133,7 +133,7 @@ def test_moodle_in_folders_and_flat(run, tmp_path, out):
 
 
 @pytest.mark.parametrize("receipts", [True, False])
-def test_blackboard_counts_the_last_attempt(run, tmp_path, out, receipts):
+def test_blackboard_counts_the_last_attempt(run_here, tmp_path, out, receipts):
     attempts = [
         ("j_lee", "2025-03-02-09-00-00", "final.py", ONE_WRONG_ANSWER),
         ("j_lee", "2025-03-01-23-59-59", "hw.py", CORRECT),
@@ -145,7 +145,7 @@ def test_blackboard_counts_the_last_attempt(run, tmp_path, out, receipts):
         if receipts:
             files[f"HW_1_{user}_attempt_{time}.txt"] = f"Name: Lee ({user})\nAssignment: HW_1\n"
     write(tmp_path, {"gradebook_HW_1.zip": zipped(files)})
-    run("gradebook_HW_1.zip")
+    run_here("gradebook_HW_1.zip")
     assert standings(out) == {"j_lee": NEARLY, "k_lee": FULL}
 
 
@@ -246,9 +246,9 @@ def test_names_that_macos_zips_without_naming_their_encoding(run, tmp_path, out)
         (lambda: zipped({"submission_metadata.yml": "- 1"}), ":submitters"),
     ],
 )
-def test_a_bad_download_is_refused_whole(run, tmp_path, out, content, cause):
+def test_a_bad_download_is_refused_whole(run_here, tmp_path, out, content, cause):
     write(tmp_path, {"all.zip": content()})
-    message = run("all.zip", status=2)
+    message = run_here("all.zip", status=2)
     assert cause in message
     assert "all.zip" in message
     assert not out.exists()

@@ -19,6 +19,7 @@ from classroom import (
     wait_until,
     write,
 )
+from cut_down import cut_down
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 
@@ -27,7 +28,8 @@ def with_sgd(body):
     return f"{CORRECT}\nimport os\ndef sgd(X, y, alpha, epochs, shuffle):\n    {body}\n"
 
 
-def test_a_mixed_class_of_200_scores_as_each_file_does_alone(grade, run, tmp_path, out):
+@pytest.mark.usefixtures("no_line_search")
+def test_a_mixed_class_of_200_scores_as_each_file_does_alone(report, run, tmp_path, out):
     without_sgd = 69
     kinds = {
         "correct.py": (CORRECT, 131, 100),
@@ -44,10 +46,11 @@ def test_a_mixed_class_of_200_scores_as_each_file_does_alone(grade, run, tmp_pat
     random.Random(0).shuffle(names)
     write(tmp_path, {f"class/{n}-{name}": kinds[name][0] for n, name in enumerate(names)})
     write(tmp_path, {name: code for name, (code, _, _) in kinds.items()})
-    alone = {name: json.loads(grade(name, "--json", cwd=tmp_path).stdout) for name in kinds}
+    rubric = cut_down(small_call_seconds=0.2, data_call_seconds=1)  # For the endless loop.
+    alone = {name: report(tmp_path / name, "--rubric", rubric) for name in kinds}
     for name, (_, _, score) in kinds.items():
         assert alone[name]["score"] == score if score else alone[name]["score"] < 100
-    run("class", "--plots", "none")
+    run("class", "--rubric", rubric, "--plots", "none")
     found = standings(out)
     assert len(found) == 200
     for n, name in enumerate(names):
