@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection
 
 from grader.languages.outline import Needs, Outline
-from grader.languages.python.cells import first_path, read_cells
 from grader.model.errors import GradeError
 from grader.model.rubric import Rubric
 from grader.model.submission import ANSWERS
+from grader.source.cells import first_path, read_cells
 
 # Each pattern is anchored and bounded, which keeps the search of a large file quick.
 _DEFINITION = re.compile(
