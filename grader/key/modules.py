@@ -20,6 +20,7 @@ from grader.model.chance import seed_torch, seeded, state_of_chance
 from grader.model.files import MIB, cache_folder, read_limited, write_whole
 from grader.model.key import MAIN, ReferenceFiles
 from grader.model.trail import Trail
+from grader.source.importer import Address, Importer, relative_to, split_name
 
 MAX_SOURCE_BYTES, MAX_DATA_BYTES = 2 * MIB, 64 * MIB
 
@@ -143,30 +144,44 @@ class Finder:
                 self.files.data[name] = content
 
 
-class Modules:
+class Modules(Importer):
     """One run of the reference, and of each module of its own that it imports."""
 
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
         self.loaded: dict[str, ModuleType] = {}
         # Standard output may be carrying JSON, so the reference prints nothing.
-        quiet = {"print": lambda *args, **options: None, "__import__": self._import}
+        quiet = {"print": lambda *args, **options: None, "__import__": self}
         self._builtins = vars(builtins) | quiet
         seed = finder.files.seed
         with finder.at_home(), nullcontext() if seed is None else seeded(seed), _importing_afresh():
             before = state_of_chance()
-            self.globals = vars(self._load(MAIN))
+            self.globals = vars(self.load((MAIN,)))
             self.has_drawn = state_of_chance() != before
 
-    def _load(self, name: str) -> ModuleType:
+    def find(self, name: str, members: Sequence[str], importer: dict[str, Any]) -> Address | None:
+        level, parts = split_name(name)
+        if level:
+            _, package = split_name(importer.get("__package__") or "")
+            return relative_to(package, name)
+        return parts if parts and self._finder.has(parts[0]) else None
+
+    def load(self, address: Address) -> ModuleType:
+        """Run the module's packages and then the module, each once. The folder itself is `()`."""
+        name = ".".join(address)
         if name in self.loaded:
             return self.loaded[name]
-        package, _, last = name.rpartition(".")
-        parent = self._load(package) if package else None
-        if name in self.loaded:
+        parent = self.load(address[:-1]) if len(address) > 1 else None
+        if name in self.loaded:  # Its package has imported it.
             return self.loaded[name]
         if name and not self._finder.has(name):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        module = self._run(name)
+        if parent:
+            setattr(parent, address[-1], module)
+        return module
+
+    def _run(self, name: str) -> ModuleType:
         file = self._finder.files.modules.get(name, "")
         # Dataclasses look their module up by its name, and this is one that they will find.
         module = self.loaded[name] = ModuleType("builtins")
@@ -174,38 +189,31 @@ class Modules:
         vars(module).update(
             __builtins__=self._builtins,
             __file__=str(self._finder.folder / file),
-            __package__=name if is_package else package,
+            __package__=name if is_package else name.rpartition(".")[0],
         )
-        if file:
-            exec(self._finder.compiled(file), vars(module))
-        if parent:
-            setattr(parent, last, module)
+        try:
+            if file:
+                exec(self._finder.compiled(file), vars(module))
+        except BaseException:
+            del self.loaded[name]  # A second import must not get it half made.
+            raise
         return module
 
-    def _import(
-        self,
-        name: str,
-        globals: dict[str, Any] | None = None,
-        locals: dict[str, Any] | None = None,
-        fromlist: Sequence[str] | None = (),
-        level: int = 0,
-    ) -> ModuleType:
-        if level:
-            packages = (globals or {}).get("__package__", "").split(".")
-            name = ".".join(filter(None, [*packages[: len(packages) + 1 - level], name]))
-        elif not self._finder.has(name.partition(".")[0]):
-            had_torch, seed = "torch" in sys.modules, self._finder.files.seed
-            library = builtins.__import__(name, globals, locals, fromlist or ())
-            if not had_torch and seed is not None:
-                seed_torch(seed)
-            return library
-        module = self._load(name)
-        for item in fromlist or ():
-            if not hasattr(module, item) and self._finder.has(
-                inner := f"{name}.{item}".lstrip(".")
-            ):
-                setattr(module, item, self._load(inner))
-        return module if fromlist else self._load(name.partition(".")[0])
+    def load_members(self, address: Address, members: Sequence[str]) -> None:
+        package = self.load(address)
+        if "*" in members:
+            members = getattr(package, "__all__", ())
+        for member in members:
+            inner = (*address, member)
+            if not hasattr(package, member) and self._finder.has(".".join(inner)):
+                setattr(package, member, self.load(inner))
+
+    def load_library(self, name: str, members: Sequence[str]) -> ModuleType:
+        had_torch, seed = "torch" in sys.modules, self._finder.files.seed
+        library = super().load_library(name, members)
+        if not had_torch and seed is not None:
+            seed_torch(seed)
+        return library
 
 
 def _names_a_file(code: CodeType, folder: Path) -> bool:

@@ -5,4 +5,6 @@
    `effects` works out what else each may change.
 3. `slicer` chooses the statements that some names need. `plan` and `script` fit it to a student's
    file, and `scenarios` to an author's scenarios.
+
+`importer` has the rules by which a folder's files import each other.
 """

@@ -4,15 +4,8 @@ import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
 
+from grader.source.importer import Address, address_of, relative_to, split_name
 from grader.source.known import DISTRIBUTIONS, is_library
-
-Address = tuple[str, ...]
-"""A module's folders and its name, from the top of the hand-in."""
-
-
-def address_of(file: str) -> Address:
-    """`("lib", "maths")` for `lib/maths.py`, and `("lib",)` for `lib/__init__.py`."""
-    return tuple(file.removesuffix(".py").removesuffix("/__init__").split("/"))
 
 
 def folder_of(file: str) -> Address:
@@ -35,13 +28,12 @@ class ModuleMap:
 
     def find(self, name: str, importer: str) -> Address | None:
         """The module that the file `importer` means by a name, which may begin with dots."""
-        parts = tuple(filter(None, name.split(".")))
+        level, parts = split_name(name)
         folder = folder_of(importer)
-        level = len(name) - len(name.lstrip("."))
         if level:
-            package = folder[: max(len(folder) - level + 1, 0)]
-            if package + parts in self._known:
-                return package + parts
+            address = relative_to(folder, name)
+            if address in self._known:
+                return address
             return self._moved(parts, importer)
         if not parts or parts[0] in DISTRIBUTIONS:
             return None

@@ -9,11 +9,12 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from grader.languages.python import standins
-from grader.languages.python.layout import Address, ModuleMap, address_of
+from grader.languages.python.layout import ModuleMap
 from grader.languages.python.run import Run
 from grader.model.errors import GradeError
 from grader.model.submission import Submission
 from grader.source.cells import Cell, read_cells
+from grader.source.importer import Address, Importer, address_of
 from grader.source.plan import Plan, Planner, Role
 from grader.source.program import Program
 from grader.source.script import Script
@@ -61,7 +62,7 @@ class StudentModule:
         )
 
     def new_globals(self) -> dict[str, Any]:
-        importing = {"__import__": self._import, "display": standins.display}
+        importing = {"__import__": _StudentImporter(self), "display": standins.display}
         own = {"__name__": self.name, "__file__": self.file, "__doc__": None}
         return {**own, "__builtins__": vars(builtins) | importing, **self.assigned}
 
@@ -104,40 +105,48 @@ class StudentModule:
     def ran(self) -> set[Statement]:
         return {statement for run in self.runs for statement in run.ran}
 
-    def _import(
+
+class _StudentImporter(Importer):
+    """The `__import__` of one file, which finds a module however the hand-in was packed."""
+
+    def __init__(self, source: StudentModule) -> None:
+        self._project, self._file = source.project, source.file
+
+    def __call__(
         self,
         name: str,
-        globals: Any = None,
-        locals: Any = None,
+        globals: dict[str, Any] | None = None,
+        locals: dict[str, Any] | None = None,
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        """The `__import__` of this file. Its neighbours come before the libraries."""
-        project, path = self.project, "." * level + name
         # A library's C code imports through its caller's builtins too, and passes an empty list.
         if fromlist == []:
             return builtins.__import__(name, globals, locals, fromlist, level)
-        address = project.layout.find(path, self.file)
-        if address is None and fromlist:
-            address = project.layout.find_lost_package(path, fromlist[0], self.file)
-        if address is None:
-            if level or name == MAIN_NAME:
-                raise ModuleNotFoundError(f"No module named {path!r}", name=name or None)
-            project.notebook_modules.expect(name)
-            return builtins.__import__(name, globals, locals, fromlist, level)
-        source = project.module_at(address)
-        module = source.module
+        return super().__call__(name, globals, locals, fromlist, level)
+
+    def find(self, name: str, members: Sequence[str], importer: dict[str, Any]) -> Address | None:
+        layout = self._project.layout
+        address = layout.find(name, self._file)
+        if address is None and members:
+            return layout.find_lost_package(name, members[0], self._file)
+        return address
+
+    def load(self, address: Address) -> ModuleType:
+        """Only what changes other files runs now. The rest waits until a name is asked for."""
+        source = self._project.module_at(address)
         if not source.runs and source.script.effects.changes_other_files:
             source.load([], Role.CONSTANT)
-        if not fromlist:  # `import a.b` binds a
-            parts = name.split(".")
-            if address[-len(parts) :] == tuple(parts):
-                return project.module_at(address[: len(address) - len(parts) + 1]).module
-            for depth in range(len(parts) - 1, 0, -1):
-                package = project.module_at(tuple(parts[:depth])).module
-                setattr(package, parts[depth], module)
-                module = package
-        return module
+        return source.module
+
+    def package_of(self, address: Address, depth: int) -> ModuleType:
+        return self._project.module_at(address[: len(address) - depth]).module
+
+    def load_library(self, name: str, members: Sequence[str]) -> ModuleType:
+        if name == MAIN_NAME:  # That is only our own name for the main file.
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        self._project.notebook_modules.expect(name)
+        return super().load_library(name, members)
 
 
 class _LazyModule(ModuleType):
@@ -275,7 +284,7 @@ class Project:
     def importer(self) -> StudentModule | None:
         """The file whose import is under way, unless it is some library's."""
         frame: FrameType | None = sys._getframe(2)
-        passed = ("importlib", "_frozen", __name__)
+        passed = ("importlib", "_frozen", __name__, Importer.__module__)
         while frame and str(frame.f_globals.get("__name__")).startswith(passed):
             frame = frame.f_back
         if frame is None or frame.f_code.co_filename not in self.sources:
