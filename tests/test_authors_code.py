@@ -161,7 +161,8 @@ def test_a_file_that_the_reference_reads_is_watched_and_travels(graded, tmp_path
         (tmp_path / "k.txt").write_text(str(factor))
         assert graded(reference=reference).score == score
     sent = msgspec.msgpack.decode(msgspec.msgpack.encode(load_key(tmp_path)), type=AnswerKey)
-    sent.digest += " on another machine"
+    stamp = msgspec.structs.replace(sent.stamp, digest="on another machine")
+    sent = msgspec.structs.replace(sent, stamp=stamp)
     shutil.rmtree(tmp_path)
     assert grade_submission(sent, Submission("ada.py", RIGHT.encode())).score == 20
 
