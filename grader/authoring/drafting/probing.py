@@ -15,10 +15,11 @@ from grader.authoring.child import TimeUp, time_limit
 from grader.authoring.drafting.inputs import CannotDraft
 from grader.authoring.drafting.plans import CallPlan, with_imports
 from grader.authoring.rivals import in_float32
-from grader.key.fairness import NUDGE, moved
+from grader.key.arguments import choose_arguments
+from grader.key.fairness import NUDGE, SHIFT, moved
 from grader.languages.python.results import make_call
 from grader.model.key import MAX_NUMBERS_SMALL
-from grader.model.rubric import Cases
+from grader.model.rubric import Cases, Input
 from grader.model.text import shorten
 from grader.model.values.compare import Tolerance
 from grader.model.values.tree import Arguments, Array, Value, is_finite, leaves, opaque_part
@@ -107,7 +108,7 @@ class Prober:
         if _numbers_in(group) > MAX_NUMBERS_SMALL:
             self.problem = "its examples are too large, and it does not work on smaller ones"
             return Quality(False)
-        generator, began = np.random.default_rng(0), time.process_time()
+        generator, began = random.Random(0), time.process_time()
         tried, failures, is_precise = 0, 0, True
         while tried < MIN_SAMPLES or (
             tried < SAMPLES and time.process_time() - began < SAMPLING_SECONDS
@@ -127,13 +128,13 @@ class Prober:
 
     def _steady_results(self, group: Cases, given: Arguments) -> Results | None:
         """The results, if they are moderate and a nudge to the arguments does not change them."""
-        smooth = {n: s for n, s in group.inputs.items() if s.between and not s.is_whole}
         try:
             results = self.results(given)
             if not self._has_chosen_results:
                 self._choose_results(given, results)
             is_moderate = all(_is_moderate(results.get(name)) for name in self.compared)
-            if is_moderate and self._agree(results, self.results(moved(given, smooth, NUDGE))):
+            nudged = moved(given, _ranges(group), NUDGE)
+            if is_moderate and self._agree(results, self.results(nudged)):
                 return results
         except CannotDraft:
             raise
@@ -148,7 +149,7 @@ class Prober:
 
     def samples(self, group: Cases, count: int) -> Iterator[tuple[Arguments, Results]]:
         """Those of `count` cases on which the reference works, with its results."""
-        generator = np.random.default_rng(1)
+        generator = random.Random(1)
         for _ in range(count):
             given, results = sample(group, generator), None
             with suppress(Exception, TimeUp):
@@ -157,33 +158,15 @@ class Prober:
                 yield given, results
 
 
-def sample(group: Cases, generator: np.random.Generator) -> Arguments:
-    """One case. Hypothesis, which draws the real ones, is too slow for so many tries."""
-    lengths = {
-        name: int(generator.integers(low, high + 1)) for name, (low, high) in group.sizes.items()
-    }
-    given: Arguments = {
-        name: length for name, length in lengths.items() if name not in group.inputs
-    }
-    for name, spec in group.inputs.items():
-        shape = [lengths[size] if isinstance(size, str) else size for size in spec.shape]
-        numbers: Any
-        if spec.one_of:
-            numbers = np.array(spec.one_of, dtype=object)[
-                generator.integers(len(spec.one_of), size=shape)
-            ]
-        elif isinstance(spec.below, str):
-            numbers = generator.integers(lengths[spec.below], size=shape)
-        elif spec.between and spec.whole:
-            numbers = generator.integers(int(spec.between[0]), int(spec.between[1]) + 1, size=shape)
-        else:
-            assert spec.between
-            numbers = generator.uniform(*spec.between, size=shape)
-        if spec.first_column is not None:
-            numbers[:, 0] = spec.first_column
-        plain = np.asarray(numbers, dtype=object).item() if not shape else None
-        given[name] = Array.of(numbers, "int" if spec.is_whole else "float") if shape else plain
-    return given
+def sample(group: Cases, generator: random.Random) -> Arguments:
+    """One case as a key would draw it, but off the round numbers on which kinks and ties lie."""
+    names = [name.partition(".")[0] for name in [*group.sizes, *group.inputs]]
+    given = choose_arguments(group, list(dict.fromkeys(names)), generator.choice)
+    return moved(given, _ranges(group), SHIFT)
+
+
+def _ranges(group: Cases) -> dict[str, Input]:
+    return {name: spec for name, spec in group.inputs.items() if spec.between and not spec.is_whole}
 
 
 def _numbers_in(group: Cases) -> int:

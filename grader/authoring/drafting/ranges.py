@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
+from random import Random
 
 import numpy as np
 from msgspec.structs import replace
@@ -149,7 +150,7 @@ class RangeSearch:
 
         def works(length: int) -> bool:
             group = self._group(sizes | {size: (length, length)}, threes)
-            given = sample(group, np.random.default_rng(0))
+            given = sample(group, Random(0))
             with suppress(Exception, TimeUp):
                 self._prober.results(given)
                 return True
@@ -170,7 +171,7 @@ class RangeSearch:
 
     def _ignores_the_rest(self, size: str, sizes: Sizes, ranges: Ranges) -> bool:
         group = self._group(sizes | {size: (3, 3)}, ranges)
-        given = sample(group, np.random.default_rng(0))
+        given = sample(group, Random(0))
         changed = dict(given)
         for name, spec in group.inputs.items():
             if size in spec.shape and isinstance(array := given[name], Array):
