@@ -174,9 +174,9 @@ def test_without_landlock_no_open_call_follows_a_hidden_one(assignment, monkeypa
         enter(session).guards = [NOBODY]
         return session
 
-    def recorded(session, request):
+    def recorded(session, request, *rest):
         callers.append(bool(session._load.scenarios[1:]))
-        return call(session, request)
+        return call(session, request, *rest)
 
     key, submission = load_key(assignment), Submission("teller.py", TELLER.encode())
     usual = grade_submission(key, submission, extras=Extras("all"))
