@@ -148,7 +148,9 @@ def test_a_fault_costs_only_its_function(report, fault):
     start = PLAIN.index("def sgd")
     limits = None if fault.startswith("hoard") else SHORT_LIMITS  # Memory must run out first.
     graded = report(starting_with("sgd", fault, PLAIN[start:] + PLAIN[:start]), limits=limits)
-    assert set(graded.lost) == SGD_CHECKS
+    # Past this line all the results are right, so only the first exact check pays for it.
+    spared = {"sgd-history", "sgd-shuffle"} if fault == "input()" else set()
+    assert set(graded.lost) == SGD_CHECKS - spared
     assert FAULTS[fault] in graded.lost["sgd-steps"]
 
 
@@ -184,8 +186,7 @@ def test_what_was_found_is_shown_beside_what_was_expected(report, changes, expec
 
 def test_a_missing_package_at_the_top_is_reported_where_it_is_needed(report):
     graded = report("import no_such_package as p\n" + starting_with("sgd", "p.go()"))
-    assert {"sgd-steps"} <= set(graded.lost) <= SGD_CHECKS
-    assert graded["missing_packages"] == ["no_such_package"]
+    assert (set(graded.lost), graded["missing_packages"]) == (SGD_CHECKS, ["no_such_package"])
 
 
 def test_the_ban_follows_calls_into_helpers(report, tmp_path):

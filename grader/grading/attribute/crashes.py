@@ -29,13 +29,13 @@ def is_past_a_crash(trial: Trial, states: States, loans: Loans, runner_for: Runn
 
 
 def _raises_before_other_results(trial: Trial) -> bool:
-    """Whether all its failures are exceptions, in a function that has further results."""
+    """Whether all its failures are its own exceptions, in a function that has further results."""
     rubric = trial.tester.key.rubric
     returns = set(rubric.functions[trial.condition.call].returns)
     if trial.is_unwritten or rubric.results_compared(trial.condition) >= returns:
         return False
     failures = [trial.outcomes[case] for case in trial.failed]
-    return all(isinstance(each, Fault) and not each.final for each in failures)
+    return all(isinstance(each, Fault) and not (each.final or each.package) for each in failures)
 
 
 def _another_will_pay(trial: Trial, runner: PatchRunner, patch: Patch) -> bool:

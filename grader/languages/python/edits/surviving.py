@@ -49,4 +49,6 @@ def _results_one_by_one(statement: ast.Return) -> list[ast.stmt]:
 
 def _guarded(statement: ast.stmt, place: ast.stmt | None = None) -> ast.stmt:
     skip = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [ast.Pass()])
-    return ast.copy_location(ast.Try([statement], [skip], [], []), place or statement)
+    # A function that imports a forbidden library earns nothing, whatever it is imported for.
+    keep = ast.ExceptHandler(ast.Name("ImportError", ast.Load()), None, [ast.Raise()])
+    return ast.copy_location(ast.Try([statement], [keep, skip], [], []), place or statement)
