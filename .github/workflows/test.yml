@@ -27,6 +27,7 @@ jobs:
       - run: python -m pip install -e ".[test,lint]"
       - run: ruff check . && ruff format --check .
       - run: mypy
+      - run: lint-imports
 
   test:
     strategy:
