@@ -120,8 +120,7 @@ def _based(row: Decision, now: Account, rubric: Rubric, earlier: Account | None)
             return making.based_on(making.located(row, seen), seen, rubric)
         return making.based_on(making.located(row, now), now, rubric)
     # Nothing can be taken from work that is not there, so that is for the work that has come.
-    is_deduction = isinstance(row, Amount) and row.points < 0
-    if (is_deduction and not seen.handins) or (pick and not seen.pick):
+    if (making.is_deduction(row) and not seen.handins) or (pick and not seen.pick):
         seen = now
     if pick and earlier and pick.made > max((d.made for d in earlier.decisions), default=0):
         seen = replace(seen, results={})  # the result at hand is of another file
@@ -149,8 +148,11 @@ def _read(
             continue
         if len(keys := roster.find(student)) != 1:
             raise sheet.fault(line, roster.not_one_student(student))
-        rows = found[next(iter(keys))]
+        [key] = keys
+        rows = found[key]
         for row in _decisions(sheet, line, rubric, *cells):
+            if roster.names_one_member(student, key) and not isinstance(row, Identity):
+                raise sheet.fault(line, _one_member(student, roster.accounts[key].student.label))
             is_single = isinstance(row, CheckPoints | Pick)
             if is_single and any(row.subject == old.subject for _, old in rows):
                 message = f"an earlier row already sets this check or file of {student}."
@@ -164,6 +166,14 @@ def _read(
                 row = replace(row, sheet_row=f"{row.sheet_row}#{twins}")
             rows.append((line, row))
     return sheet, found
+
+
+def _one_member(name: str, group: str) -> str:
+    return (
+        f"{quoted(name)} is one member of the group `{group}`, which has one score and one page of"
+        f" feedback. If the row is for the whole group, write `{group}`. If it is for this member"
+        " alone, delete it, and change their grade in the course system after the upload."
+    )
 
 
 def _decisions(

@@ -257,10 +257,11 @@ def with_lapsed_dismissed(account: Account, rubric: Rubric) -> Account:
     return _with_added(account, based_on(dismissal, account, rubric))
 
 
-def with_lapsed_kept(account: Account, rubric: Rubric) -> Account:
+def with_lapsed_kept(account: Account, rubric: Rubric, *, only_deductions: bool = False) -> Account:
     """The account in which the lapsed decisions hold for the work that counts now."""
     for decision in keepable(account, rubric):
-        account = with_confirmed(account, decision, rubric)
+        if is_deduction(decision) or not only_deductions:
+            account = with_confirmed(account, decision, rubric)
     return with_lapsed_dismissed(account, rubric)
 
 
@@ -273,5 +274,21 @@ def keepable(account: Account, rubric: Rubric) -> list[Decision]:
         worth = out_of(decision, rubric)
         if isinstance(decision, CheckPoints) and (worth is None or decision.points > worth):
             continue
-        found.append(decision)
+        if not _is_overtaken(decision, account):
+            found.append(decision)
     return found
+
+
+def _is_overtaken(decision: Decision, account: Account) -> bool:
+    """Whether it is partial credit for a failed check, which now earns more by itself."""
+    finding, result = decision.basis.finding, account.result
+    if not (isinstance(decision, CheckPoints) and finding and result):
+        return False
+    now = result.checks.get(decision.check)
+    had_failed = decision.check in finding.lost or not finding.graded
+    return had_failed and now is not None and now.score > decision.points
+
+
+def is_deduction(decision: Decision) -> bool:
+    """Whether it takes an amount off, as for lateness."""
+    return isinstance(decision, Amount) and decision.points < 0

@@ -62,7 +62,8 @@ class HandIn(Struct, frozen=True, kw_only=True):
     """From 1, in the order in which the ledger first saw this student's hand-ins."""
     files: list[StoredFile] = []
     digest: str
-    """Of its files, so that the same work is recognised when it is handed in again."""
+    """Of its files, so that the same work is recognised when it is handed in again. Files that
+    differ from an earlier hand-in's only by our feedback have that hand-in's digest."""
     position: int | None = None
     """Its place in time by the course system: an attachment's id, or an attempt's time."""
     undated: bool = False
@@ -170,6 +171,13 @@ class Export(Struct, frozen=True):
     """The date of its file."""
 
 
+class Overwritten(Struct):
+    """A grade in the gradebook that a person chose to replace, and what we have written since."""
+
+    grade: float
+    since: list[float] = []
+
+
 class Uploads(Struct):
     """What tells our own grades in a gradebook from other people's. Each is by the row's id."""
 
@@ -181,6 +189,7 @@ class Uploads(Struct):
     """The export from which an upload was last made."""
     revised: dict[str, float] = {}
     """When each row's grade last took the place of another that we had written."""
+    overwritten: dict[str, Overwritten] = {}
 
 
 class SavedComment(Struct, frozen=True):

@@ -110,6 +110,15 @@ class Roster:
         hint = f"Did you mean `{match}`?" if match else "Use a name from grades.csv."
         return f"{quoted(name)} names no student. {hint}"
 
+    def names_one_member(self, name: str, key: str) -> bool:
+        """Whether `name` is that of a person, while the account that it led to is a group's."""
+        student, seats = self.accounts[key].student, self.seats.get(key, [])
+        if len(seats) < 2 and key not in self.groups:
+            return False
+        if fold(name) in (fold(student.label), fold(student.name)):
+            return False
+        return any(fold(name) in _names_of(seat.student) for seat in seats)
+
     def known_as(self, student: Student) -> Student:
         """The member of the class whom a file's name stands for, or else `student` itself."""
         keys = self.find(student.id)
@@ -149,6 +158,10 @@ class Roster:
         called = defaultdict(set)
         for key, account in self.accounts.items():
             for who in (account.student, *(seat.student for seat in self.seats[key])):
-                for name in (who.label, who.id, who.name, *who.other_ids):
-                    called[fold(name)].add(key)
+                for name in _names_of(who):
+                    called[name].add(key)
         return called
+
+
+def _names_of(student: Student) -> list[str]:
+    return [fold(name) for name in (student.label, student.id, student.name, *student.other_ids)]

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable
 
-from grader.course.lms.gradebook import Gradebook
-from grader.course.records import Uploads
+from grader.course.lms.gradebook import Gradebook, Seat
+from grader.course.records import Overwritten, Uploads
 from grader.course.views.rows import Row
 
 
@@ -53,3 +53,25 @@ def note_written(uploads: Uploads, rows: Iterable[Row]) -> None:
                 uploads.written[seat.id] = [*earlier, grade.value]
                 if seat.grade == grade.value:
                     uploads.found.pop(seat.id, None)
+                _note_overwritten(uploads, row, seat, grade.value)
+
+
+def _note_overwritten(uploads: Uploads, row: Row, seat: Seat, value: float) -> None:
+    known = uploads.overwritten.get(seat.id)
+    is_new = known is None or known.grade != seat.grade
+    if (
+        is_new
+        and seat.grade is not None
+        and row.account.gradebook_choice(seat.grade) == "overwrite"
+    ):
+        known = uploads.overwritten[seat.id] = Overwritten(seat.grade)
+    if known and value not in known.since:
+        known.since.append(value)
+
+
+def possible_sources(uploads: Uploads, seat: Seat) -> list[float]:
+    """Those of our grades that the exported one could be left of, after a deduction."""
+    written, overwritten = uploads.written.get(seat.id, []), uploads.overwritten.get(seat.id)
+    if overwritten and overwritten.grade != seat.grade:
+        written = [value for value in written if value in overwritten.since]
+    return [value for value in written if value > (seat.grade or 0)]

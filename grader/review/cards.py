@@ -42,7 +42,6 @@ class Choice(Struct):
 
 
 _TOTAL = Choice("Give this total", {"do": "total"}, asks="points")
-_KEEP = Choice("Keep the gradebook's grade", {"do": "keep"})
 
 
 class Card(Struct):
@@ -57,7 +56,8 @@ class Card(Struct):
 
 def card_for(row: Row, classroom: Classroom) -> Card:
     """The most pressing question about this student, with the likeliest choice first."""
-    return _Cards(row, classroom).card()
+    cards = _Cards(row, classroom)
+    return cards.with_better_handin(cards.card())
 
 
 class _Cards:
@@ -85,13 +85,22 @@ class _Cards:
                 back, before = [], None  # It is the same work, and no other hand-in is in question.
             return Card(self._about_lapsed(), self._for_lapsed(back), before, now)
         if row.question == "gradebook grade":
-            return Card(" ".join(row.remarks), [_KEEP, self._overwrite("Overwrite it")], now=now)
+            choices = [self._keep(), self._overwrite("Overwrite it")]
+            return Card(" ".join(row.remarks), choices, now=now)
         choices = [Choice("Leave it as it is", {"do": "note"}, now)]
         if row.mark.remarks:
             choices += back
         if any(self.classroom.uploads.found.get(seat.id) is not None for seat in row.seats):
-            choices.append(_KEEP)
+            choices.append(self._keep())
         return Card(" ".join(row.remarks), choices, before if row.mark.remarks else None, now)
+
+    def with_better_handin(self, card: Card) -> Card:
+        """Where the text says that an earlier hand-in can be picked, a button does that."""
+        better = self.account.handin(self.row.mark.better_handin)
+        is_offered = any(choice.fields.get("do") == "pick" for choice in card.choices)
+        if better and not is_offered and (self.row.is_open or not self.row.mark.lapsed):
+            card.choices.append(self._use(better))
+        return card
 
     def _about_lapsed(self) -> str:
         found, account = self.row.mark, self.account
@@ -119,7 +128,16 @@ class _Cards:
             return []
         what = describe(kept[0], self.rubric) if len(kept) == 1 else "my changes"
         outcome = self._outcome(making.with_lapsed_kept(self.account, self.rubric))
-        return [Choice(f"Keep {what}", {"do": "keep lapsed"}, outcome)]
+        if len(kept) > 1 and len(kept) < len(self.row.mark.lapsed):
+            what = " and ".join(describe(decision, self.rubric) for decision in kept)
+        choices = [Choice(f"Keep {what}", {"do": "keep lapsed"}, outcome)]
+        deductions = [decision for decision in kept if making.is_deduction(decision)]
+        if deductions and deductions != kept:
+            what = " and ".join(describe(decision, self.rubric) for decision in deductions)
+            account = making.with_lapsed_kept(self.account, self.rubric, only_deductions=True)
+            fields: dict[str, object] = {"do": "keep deductions"}
+            choices.append(Choice(f"Keep only {what}", fields, self._outcome(account)))
+        return choices
 
     def _for_status(self) -> list[Choice]:
         retry = Choice("Grade again", {"do": "retry"})
@@ -136,9 +154,9 @@ class _Cards:
                 zero = Choice("Record a zero", {"do": "total", "points": 0})
                 return [zero, _TOTAL, Choice("Leave without a grade", {"do": "note"})]
             case "changed in the gradebook":
-                return [_KEEP, self._overwrite("Overwrite it")]
+                return [self._keep(), self._overwrite("Overwrite it")]
             case "locked in the gradebook":
-                return [_KEEP]
+                return [self._keep()]
             case "not in the gradebook" | "shares a gradebook row":
                 choices = [
                     Choice("Use this row", {"do": "is"}, asks="row"),
@@ -183,6 +201,11 @@ class _Cards:
 
     def _accept(self, label: str) -> Choice:
         return Choice(label, {"do": "accept"}, self._outcome(self._with(Accept())))
+
+    def _keep(self) -> Choice:
+        grades = {seat.grade for seat in self.row.seats if seat.grade is not None}
+        outcome = Outcome(grades.pop()) if len(grades) == 1 else None
+        return Choice("Keep the gradebook's grade", {"do": "keep"}, outcome)
 
     def _overwrite(self, label: str) -> Choice:
         return Choice(label, {"do": "overwrite"}, self._outcome(self.account))

@@ -21,6 +21,9 @@ def carry_out(classroom: Classroom, row: Row) -> tuple[Account, str]:
     match request.form["do"]:
         case "keep lapsed":
             return making.with_lapsed_kept(account, rubric), "your decisions count for this work"
+        case "keep deductions":
+            account = making.with_lapsed_kept(account, rubric, only_deductions=True)
+            return account, "only the deduction counts for this work"
         case "drop lapsed":
             return making.with_lapsed_dismissed(
                 account, rubric

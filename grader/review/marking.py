@@ -1,6 +1,6 @@
 """Marking one question across the class: whose turn it is, and the saved comments."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from grader.course.deciding import Conflict
 from grader.course.decisions import CheckPoints
 from grader.course.records import SavedComment, SavedComments
 from grader.course.views.rows import Row
-from grader.model.rubric import Check
+from grader.model.rubric import Check, Rubric
 
 
 class CommentEdit(Struct, frozen=True):
@@ -30,6 +30,12 @@ def queue(rows: Iterable[Row], check: Check) -> list[Row]:
     """The students who answer this question, whether they are marked yet or not."""
     answering = [row for row in rows if row.is_graded or check.id in row.mark.unmarked]
     return [row for row in answering if row.mark.total is None]
+
+
+def count_unmarked(rows: Collection[Row], rubric: Rubric) -> int:
+    """How many answers in the questions' queues have no mark."""
+    questions = [check for check in rubric.checks if check.manual]
+    return sum(not mark_of(row, check) for check in questions for row in queue(rows, check))
 
 
 def mark_of(row: Row, check: Check) -> CheckPoints | None:

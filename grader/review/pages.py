@@ -63,7 +63,7 @@ def render(template: str, **values: object) -> str:
             to_redo=state().history.last(marker(), undone=True),
             here=here,
             to_look_at=sum(row.needs_a_look for row in rows),
-            to_mark=sum(len(row.mark.unmarked) for row in rows),
+            to_mark=marking.count_unmarked(rows, shared_class().rubric),
             questions=[check for check in rubric.checks if check.manual],
             **values,
         )

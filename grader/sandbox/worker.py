@@ -15,6 +15,7 @@ from grader.sandbox.confine import attempts
 from grader.sandbox.isolation import SEATBELT, TIME_LIMITS
 from grader.sandbox.process import Canary, Interpreted, Job, Pipes, Preload, Start, Started
 from grader.sandbox.randomness import make_randomness_repeatable
+from grader.sandbox.unreadable import UnreadableLibraries
 
 # What a library imports in the middle of a call, where it would use up that call's time. PyTorch
 # takes over a second for this on the first use of an optimizer.
@@ -65,6 +66,7 @@ def run(job: Job, requests: BinaryIO, replies: BinaryIO, pipes: Pipes | None = N
         replies.close()
         signal.pause()
     else:
+        sys.meta_path.insert(0, UnreadableLibraries())
         import_module(job.server).serve(requests, replies)
 
 

@@ -5,7 +5,8 @@ import os
 import time
 
 import pytest
-from classroom import PDF, canvas_export, feedback, late, listed, notebook, work, zipped
+from classroom import PDF, canvas_export, feedback, late, listed, notebook, table, work, zipped
+from reviewer import reviewing
 
 WEEK_3 = {f"s{id}_{id}_{id + 9000}_hw.py": work(40) for id in (101, 102, 103)}
 
@@ -120,7 +121,7 @@ def test_a_late_grade_that_canvas_lowered_keeps_its_score_and_feedback(uploaded)
     assert uploaded.uploaded() == {}
 
 
-@pytest.mark.parametrize(("exported", "change"), [("90", -20), ("72", -20), ("0", 0)])
+@pytest.mark.parametrize(("exported", "change"), [("72", -20), ("0", 0)])
 def test_a_lowered_grade_that_may_not_come_from_todays_score_is_asked_about(
     uploaded, exported, change
 ):
@@ -139,3 +140,69 @@ def test_a_lowered_grade_that_may_not_come_from_todays_score_is_asked_about(
 def test_a_late_grade_that_was_raised_is_a_persons(uploaded):
     uploaded.update(*export(uploaded, "105", "100", "EX"))
     assert uploaded.scores["s101_101"] == "changed in the gradebook"
+
+
+def resubmit_worse(course, exported):
+    """101's 100 was lowered to `exported`, and their next file earns 60."""
+    course.update(*export(course, exported, "100", "EX"))
+    course.write({"mail.py": work(60)})
+    return listed(course.update("mail.py", "--student", "u101"))["s101_101"]
+
+
+@pytest.mark.parametrize("exported", ["90", "50"])
+def test_the_card_for_a_lowered_grade_and_worse_work(uploaded, exported):
+    look = resubmit_worse(uploaded, exported)
+    assert ("60 less the deduction" in look) == (exported == "50")
+    assert uploaded.scores["s101_101"] == (60 if exported == "50" else "changed in the gradebook")
+    with reviewing(uploaded) as app:
+        assert app.choices(101) == [
+            f"Keep the gradebook's grade → {exported}",
+            "Overwrite it → 60",
+            "Go back to hand-in 1 → 100",
+        ]
+        app.press("/look", "Overwrite it")
+    assert uploaded.uploaded()["101"] == "60"
+    printed = uploaded.update(*export(uploaded, "54", "100", "EX"))
+    assert "the upload leaves them so: s101_101" in printed
+    assert "deduction" not in printed
+
+
+def test_a_lowered_grade_is_asked_about_again_when_overwriting_is_taken_back(uploaded):
+    resubmit_worse(uploaded, "50")
+    uploaded.adjust("101,,,,,overwrite")
+    uploaded.update()
+    uploaded.adjust()
+    assert "Canvas has 50 for this late work" in listed(uploaded.update())["s101_101"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "content"),
+    [("py", work(100).replace("\n", "\r\n") + "\n\n"), ("ipynb", notebook(work(100)))],
+    ids=["script", "notebook"],
+)
+@pytest.mark.parametrize("by_mail", [False, True])
+def test_an_unedited_feedback_file_is_the_same_work(course, ending, content, by_mail):
+    def hand_in(attachment, content):
+        if by_mail:
+            course.write({f"{attachment}.{ending}": content})
+            return course.update(f"{attachment}.{ending}", "--student", "u101")
+        name = f"s101_101_{attachment}_hw-{attachment}.{ending}"
+        return course.update(course.download("b.zip", {name: content}))
+
+    course.download("a.zip", {f"s101_101_1_hw.{ending}": content})
+    course.start("a.zip", *export(course, "", "EX", "EX"))
+    course.adjust("101,,-5,,,")
+    course.update()
+    [returned] = feedback(course).values()
+    for _ in range(2):
+        assert not listed(hand_in(2, returned))
+        assert course.scores["s101_101"] == 95
+    assert "Lapsed" in hand_in(3, returned.replace(b"x * 2", b"2 * x"))
+
+
+def test_an_absentee_who_hands_in_has_one_line_of_changes(course):
+    course.adjust("102,,0,,,")
+    course.download("a.zip", {"s101_101_1_hw.py": work(100)})
+    course.start("a.zip", *export(course, "", "", "EX"))
+    course.update(course.download("b.zip", {"s102_102_2_hw.py": work(60)}))
+    assert table(course.out / "changes.csv")[1:] == [["s102_102", "0", "60", "new submission"]]

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 from classroom import feedback, listed, table, work
+from reviewer import reviewing
 
 HEADERS = {
     "en": "Identifier,Full name,Email address,Status,{}Grade,Maximum Grade,Grade can be changed,"
@@ -190,3 +191,34 @@ def test_the_date_of_online_text_is_the_downloads_and_brings_no_work_back(course
     os.utime(course.root / "moodle" / next(iter(text)), (time.time() + HOUR,) * 2)
     course.update("moodle")
     assert course.scores == {"Ada Aho_1": 100}
+
+
+def test_a_row_for_one_member_of_a_group_is_refused(course):
+    course.start(download(course, {"Red_7": 100}), *worksheet(course, groups=GROUPS))
+    for member in ("u2@example.edu", "Bo Berg", "2"):
+        course.adjust(f"{member},,-50,,Bo did not take part,")
+        assert "one member of the group `Red_7`" in course.update(status=2)
+    assert course.scores["Red_7"] == 100
+    course.adjust("Red,,-50,,,")
+    course.update()
+    assert course.scores["Red_7"] == 50
+
+
+def test_the_card_for_a_draft(course):
+    download(course, {1: 100, 2: 60})
+    course.start("a.zip", *worksheet(course, statuses={2: "Draft (not submitted)"}))
+    with reviewing(course) as app:
+        assert app.choices("Bo Berg") == [
+            "Grade the draft → 60 uploads as 12",
+            "Give this total",
+            "Leave without a grade",
+        ]
+        app.press("/look", "Grade the draft")
+    assert course.uploaded(grade=4) == {"Ada Aho": "20", "Bo Berg": "12"}
+
+
+def test_next_weeks_worksheet_is_refused_for_its_numbers(course):
+    course.start(download(course, {1: 100}), *worksheet(course))
+    sheet = (course.root / "w.csv").read_text()
+    course.write({"next.csv": sheet.replace("Participant ", "Participant 9")})
+    assert "other participant numbers" in course.update("--gradebook", "next.csv", status=2)

@@ -31,6 +31,9 @@ def test_a_canvas_group_gets_one_grade_that_no_other_row_can_overwrite(course):
     course.adjust("102,,0,,,")
     assert "their whole group" in listed(course.update())["Wu, Li_102"]
     assert course.uploaded() == {"101": "60", "103": "40"}
+    course.adjust("u101,,-5,,,")
+    assert "one member of the group `team_1_101`" in course.update(status=2)
+    course.adjust("102,,0,,,")
     course.update(course.download("b.zip", {"team_2_104_9003_hw.py": work(100)}))
     assert course.uploaded() == {"101": "60", "104": "100"}
     # Canvas reads the first two numbers in a name.

@@ -1,7 +1,10 @@
 """A decision means what its button says."""
 
 import json
+import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -249,3 +252,54 @@ def test_a_damaged_decision_is_settled_by_a_button(course):
         assert app.score(101) is None
         app.press("/look", "Their adjustments are right")
         assert app.score(101) == 60
+
+
+def test_a_package_that_the_worker_may_not_read_is_not_installed(course):
+    def run_with(*folders):
+        path = os.pathsep.join(str(course.root / folder) for folder in folders)
+        command = [sys.executable, "-m", "grader", "grades"]
+        environment = os.environ | {"PYTHONPATH": path}
+        subprocess.run(command, cwd=course.root, env=environment, check=True, capture_output=True)
+
+    guarded = "try:\n    import fastmaths\nexcept ImportError:\n    pass\n"
+    guarded += work(100).replace("x / 2", "x / 2 if 'fastmaths' in globals() else x * 0.5")
+    begin(course, {101: NEEDY, 102: NEEDY, 103: guarded})
+    course.adjust("102,half,30,,,")
+    course.write({"own/fastmaths/__init__.py": "", "site-packages/fastmaths.py": ""})
+    run_with("own")
+    assert list(course.scores.values()) == ["package not installed", 90, 100]
+    assert "graded code may not read" in (course.out / "students/s102_102.html").read_text()
+    run_with("own", "site-packages")
+    assert list(course.scores.values()) == [100, 100, 100]
+
+
+@pytest.mark.parametrize(
+    ("new", "offered", "score"),
+    [
+        (100, ["Keep 2.5 points off → 97.5"], 97.5),
+        (60, ["Keep my changes → 82.5", "Keep only 2.5 points off → 57.5"], 57.5),
+    ],
+)
+def test_a_deduction_can_be_kept_alone_and_partial_credit_never_lowers_a_fix(
+    course, new, offered, score
+):
+    begin(course, {101: work(60)})
+    course.adjust("101,half,25,,,", "101,,-2.5,,late,")
+    hand_in(course, {101: work(new, "again")}, attachment=2000)
+    with reviewing(course) as app:
+        assert app.choices(101)[1:-1] == offered
+        app.press("/look", offered[-1])
+        assert (app.score(101), app.choices(101)) == (score, [])
+
+
+def test_numbers_on_cards_and_tabs_agree_while_answers_are_marked(course):
+    course.set_rubric(half=20, question=True)
+    begin(course, {101: work(100), 102: NEEDY})
+    course.adjust("101,why,20,,,")
+    course.update()
+    with reviewing(course) as app:
+        page = app.get("/marking").text
+        assert "Marking 1" in page
+        assert "1 of 2 marked" in page
+    looks = listed(course.update(course.download("b.zip", {"s101_101_2000_hw.py": work(60)})))
+    assert "hand-in 1 scored 80 without your marks" in looks["s101_101"]

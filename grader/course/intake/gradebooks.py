@@ -52,8 +52,8 @@ def _take(
         and (old is None or bool(old.by_id.keys() & book.by_id.keys()))
     )
     if not same and not (request.same_assignment and (request.gradebook or request.column)):
-        was = f"its gradebook had other students, or the column `{old.title if old else '?'}`"
-        raise another_assignment(request.folder, f"{was} in place of `{book.title}`")
+        assert export
+        raise another_assignment(request.folder, _difference(export, old, book))
     uploads = ledger.get(Uploads) or Uploads()
     if not same or (export is None and ledger.get(Uploads) is None):
         uploads = first_export(book)
@@ -65,6 +65,18 @@ def _take(
         Export(str(path.resolve()), ledger.put_blob(content), book.system, book.column_id, taken)
     )
     return book
+
+
+def _difference(export: Export, old: Gradebook | None, book: Gradebook) -> str:
+    if export.system != book.system:
+        return f"its gradebook was from {export.system}, and this one is from {book.system}"
+    if export.column == book.column_id:
+        if book.system == "Moodle":
+            return "this worksheet has other participant numbers, as each Moodle assignment does"
+        return "its gradebook had none of these students' ids"
+    if old and old.title != book.title:
+        return f"its gradebook had the column `{old.title}` in place of `{book.title}`"
+    return f"its gradebook had the column `{export.column}` in place of `{book.column_id}`"
 
 
 def _read(path: Path, content: bytes, column: str | None, export: Export | None) -> Gradebook:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from grader.course import migration
 from grader.course.account import Account
+from grader.course.intake.same_work import recognised
 from grader.course.intake.sources import Attempt
 from grader.course.records import HandIn, StoredFile, digest
 from grader.course.store import Ledger
@@ -32,6 +33,7 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
     likely an old download, and the caller remarks on it.
     """
     new = migration.placed(ledger, account, _read(ledger, attempt))
+    new = recognised(ledger, account, new)
     known = next((old for old in reversed(account.history) if _is_same(old, new, account)), None)
     if known and _came_back(known, new, account):
         # A file on disk also gets a new date when it is copied, so a person has to choose.
@@ -47,7 +49,11 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
         modified = known.modified
         if known is account.newest and not new.source:
             modified = max(modified, new.modified)
-        new = replace(known, files=new.files, late=late, modified=modified)
+        # With our feedback in it, a file's lines are not those that the stored report cites.
+        is_copy = {file.blob for file in new.files} == {file.blob for file in known.files}
+        new = replace(
+            known, files=new.files if is_copy else known.files, late=late, modified=modified
+        )
     if new != known:
         ledger.put(new, account.student.key, new.number)
         others = [handin for handin in account.handins if handin is not known]

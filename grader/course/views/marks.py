@@ -59,6 +59,8 @@ class Mark(Struct, kw_only=True):
     """What the instructor should look at, score or no score."""
     about_the_past: list[str] = []
     """Those of the remarks that are about lapsed decisions or earlier hand-ins."""
+    better_handin: int = 0
+    """The number of the earlier hand-in that a remark offers to pick."""
 
 
 def mark(rubric: Rubric, account: Account) -> Mark:
@@ -94,7 +96,7 @@ def mark(rubric: Rubric, account: Account) -> Mark:
     if found.lapsed:
         found.about_the_past.append(_about_lapsed(rubric, account, found.lapsed))
     if all(decision.batch for decision in rulings):  # nobody has looked at this one student
-        found.about_the_past += _about_earlier_handins(account, found)
+        found.about_the_past += _about_earlier_handins(rubric, account, found)
     found.remarks += found.about_the_past
     if found.unmarked:
         found.status, found.so_far, found.score = "needs marking", found.score, None
@@ -206,7 +208,7 @@ def _is_settled(result: Result, decisions: list[Decision]) -> bool:
 
 def _what_settles(rubric: Rubric, result: Result, decisions: list[Decision]) -> list[str]:
     if result.status == "package not installed":
-        advice = "Install it, or accept the result"
+        advice = "Install it with pip (PYTHONPATH is not enough), or accept the result"
         titles = [f"“{title_of(id, rubric)}”" for id in _cost_of_package(result, decisions)]
         return [f"{advice}, or give points for {', '.join(titles)}." if titles else f"{advice}."]
     if any(isinstance(decision, Points) for decision in decisions):
@@ -253,7 +255,7 @@ def _score(found: Mark, rubric: Rubric, result: Result, rulings: list[Decision])
         found.remarks.append("No check passed. Is this the right file?")
 
 
-def _about_earlier_handins(account: Account, found: Mark) -> list[str]:
+def _about_earlier_handins(rubric: Rubric, account: Account, found: Mark) -> list[str]:
     if len(account.handins) < 2 or found.status == "needs a decision":
         return []
     newest = account.history[-1]
@@ -262,8 +264,13 @@ def _about_earlier_handins(account: Account, found: Mark) -> list[str]:
     earlier = [(account.results.get(h.number), h) for h in account.history[:-1]]
     scores = [(r.score, h.number) for r, h in earlier if r and r.score is not None]
     if scores and max(scores)[0] > ((account.result and account.result.score) or 0):
-        score, number = max(scores)
-        return [f"Their earlier hand-in {number} scored {points(score)}. You can pick it."]
+        score, found.better_handin = max(scores)
+        scored = f"Their earlier hand-in {found.better_handin} scored {points(score)}"
+        if any(isinstance(decision, Points) for decision in account.standing):
+            scored += " without your marks and changes"
+        elif any(check.manual for check in rubric.checks):
+            scored += " without the written answers"
+        return [f"{scored}. You can pick it."]
     if found.score is None and not scores:
         handin = earlier[-1][1]
         names = ", ".join("/".join(file.path) for file in handin.files[:10])

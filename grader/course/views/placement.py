@@ -7,6 +7,7 @@ from grader.course.lms.system import Recipient
 from grader.course.records import StudentStatus, Uploads
 from grader.course.roster import Roster
 from grader.course.sheet import quoted
+from grader.course.uploads import possible_sources
 from grader.course.views.marks import mark
 from grader.course.views.rows import Question, Row
 from grader.model.rubric import Rubric
@@ -88,7 +89,7 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
                 kept.append(seat)
         elif theirs is None or agrees or _decided(row, "overwrite", theirs):
             row.grades[seat.line] = grade
-        elif _may_be_lowered(row, seat, book, uploads):
+        elif theirs < grade.value and _may_be_lowered(row, seat, book, uploads):
             _leave_lowered(row, seat, grade, book, uploads)
         elif _decided(row, "keep", theirs):
             kept.append(seat)
@@ -107,6 +108,9 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
         held = "no grade" if seat.grade is None else points(seat.grade)
         reason = f"{book.system} has {held} for {seat.student.name or seat.student.label}"
         reason += f", which stays in place of {points(grade.value)}."
+        if not seat.locked and _may_be_lowered(row, seat, book, uploads):
+            earlier = points(possible_sources(uploads, seat)[-1])
+            reason += f" It may be the earlier {earlier}, less a deduction for lateness."
         reason += " Unlock it there." if seat.locked else " Choose `keep` or `overwrite`."
         settled = _decided(row, "keep", seat.grade)
         question: Question = "" if seat.locked else "gradebook grade"
@@ -125,16 +129,16 @@ def _may_be_lowered(row: Row, seat: Seat, book: Gradebook, uploads: Uploads) -> 
         return False
     late = any(handin.late for handin in row.account.handins)
     ours = any(book.same(theirs, value) for value in written)
-    return late and not ours and any(value > theirs for value in written)
+    return late and not ours and bool(possible_sources(uploads, seat))
 
 
 def _leave_lowered(row: Row, seat: Seat, grade: Grade, book: Gradebook, uploads: Uploads) -> None:
     """A person may have made the deduction too, so nothing is uploaded over it. Ask unless it can
     only have been taken from the grade that we give now."""
     theirs = seat.grade or 0
-    higher = [value for value in uploads.written[seat.id] if value > theirs]
     # A 0 may be the one that was put in while the work was missing.
-    if (higher == [grade.value] and theirs > 0) or _decided(row, "keep", theirs):
+    is_certain = possible_sources(uploads, seat) == [grade.value] and theirs > 0
+    if is_certain or _decided(row, "keep", theirs):
         row.lowered = True
         return
     row.question = "gradebook grade"

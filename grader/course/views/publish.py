@@ -52,7 +52,7 @@ def publish(
     remarks, steps = [*classroom.remarks, *(remarks or [])], []
     failed = sum(row.status == "grader failed" for row in rows)
     scores = tables.scores_of(rows, digest(classroom.setup.key.stamp.digest, classroom.behaviour))
-    changes = tables.score_changes(classroom.earlier_scores, scores)
+    changes = tables.score_changes(classroom.earlier_scores, scores, classroom.roster.successors)
     pause()
     feedback = Feedback(classroom, rows)
     if unmarked := sum(row.status == "needs marking" for row in rows):

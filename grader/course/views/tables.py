@@ -11,6 +11,7 @@ from grader.model.rubric import Rubric
 
 Cells = list[str | float | None]
 _FIRST_COLUMNS = ("student", "score", "max_score", "status", "late")
+_NO_FILE = digest(None, "")
 
 
 def grades_table(rubric: Rubric, rows: list[Row]) -> bytes:
@@ -58,13 +59,22 @@ def scores_of(rows: list[Row], setup: str) -> Scores:
     return Scores({row.key: published(row) for row in rows})
 
 
-def score_changes(before: Scores | None, now: Scores) -> list[Cells]:
-    """Each score that moved, and why. A first run has nothing to compare with."""
+def score_changes(before: Scores | None, now: Scores, successors: dict[str, str]) -> list[Cells]:
+    """Each score that moved, and why. A first run has nothing to compare with.
+
+    `successors` has the new key of each student who was listed as absent, and has handed in.
+    """
     if before is None:
         return []
+    earlier = dict(before.students)
+    for key, successor in successors.items():
+        if key in earlier and key not in now.students:
+            absent, known = earlier.pop(key), earlier.get(successor)
+            if known is None or known.score is None:
+                earlier[successor] = absent
     changes: list[Cells] = []
-    for key, either in (before.students | now.students).items():
-        old, new = before.students.get(key), now.students.get(key)
+    for key, either in (earlier | now.students).items():
+        old, new = earlier.get(key), now.students.get(key)
         scores = [side.score if side else None for side in (old, new)]
         if scores[0] != scores[1]:
             changes.append([either.label, *scores, _reason(old, new)])
@@ -74,6 +84,8 @@ def score_changes(before: Scores | None, now: Scores) -> list[Cells]:
 def _reason(old: Published | None, new: Published | None) -> str:
     if not (old and new):
         return "new submission" if new else "removed"
+    if old.file == _NO_FILE != new.file:
+        return "new submission"
     if not old.rubric:
         return "first run of this version"
     causes = {"file": "file", "rubric": "rubric or grader", "decisions": "adjustment"}
