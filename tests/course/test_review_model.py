@@ -298,12 +298,14 @@ class Session:
         model.counts[id] = len(model.works[id]) - 1
         self.check()
         lapsed = self.app.page_of(id).text.partition("no longer counts")[2].partition("Before")[0]
-        label = self.some("Use the new score|afresh", "^Keep", f"Go back to hand-in {before + 1}")
+        keep = "^Keep(?! only)"
+        label = self.some("Use the new score|afresh", keep, f"Go back to hand-in {before + 1}")
         if not self.choose(id, label):
             return
-        if label == "^Keep":
+        if label == keep:
             new.total = old.total and (old.total[0], model.out_of)
-            new.amount, new.double = old.amount, old.double
+            is_fixed = old.quality < 60 <= new.quality
+            new.amount, new.double = old.amount, None if is_fixed else old.double
             if re.match(r"[^.]*points for “Say why”", re.sub(r"\d\.\d", "", lapsed)):
                 model.marks[new.answer] = model.marks[old.answer]
         elif label.startswith("Go back"):
