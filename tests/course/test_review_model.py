@@ -99,8 +99,8 @@ class Session:
         }
         needy = code(model.work(NO_PACKAGE)).replace("return x / 3", "import fastmaths")
         both = {f"{q}.py": code(Work(q, f"by {TWO_FILES}")) for q in (60, 100)}
-        files[f"a_{NO_PACKAGE}_2_hw.py"], files[f"b_{BY_HAND}_3_hw.pdf"] = needy, PDF
-        files[f"c_{TWO_FILES}_4_hw.zip"] = zipped(both)
+        files[f"s{NO_PACKAGE}_{NO_PACKAGE}_2_hw.py"], files[f"b_{BY_HAND}_3_hw.pdf"] = needy, PDF
+        files[f"s{TWO_FILES}_{TWO_FILES}_4_hw.zip"] = zipped(both)
         grades = dict.fromkeys(range(101, 109), "")
         course.set_rubric(model.half, question=True)
         course.write({"export.csv": canvas_export(grades)})
