@@ -268,7 +268,9 @@ def test_a_package_that_the_worker_may_not_read_is_not_installed(course):
     course.write({"own/fastmaths/__init__.py": "", "site-packages/fastmaths.py": ""})
     run_with("own")
     assert list(course.scores.values()) == ["package not installed", 90, 100]
-    assert "graded code may not read" in (course.out / "students/s102_102.html").read_text()
+    page = (course.out / "students/s102_102.html").read_text()
+    assert "graded code may not read" in page
+    assert "A small change" not in page
     run_with("own", "site-packages")
     assert list(course.scores.values()) == [100, 100, 100]
 

@@ -116,6 +116,9 @@ class Search:
 
     @cached_property
     def _survey(self) -> Surveyed:
+        outcome = self.trial.outcomes[self._case]
+        if isinstance(outcome, Fault) and outcome.package:
+            return Surveyed()  # An edit that gets round a missing package mends no slip.
         max_steps = MAX_STEPS_ON_DATA if self.trial.condition.on_data else MAX_SURVEY_STEPS
         found = self._runner.survey(self.trial, self.given, self._case, self._spared, max_steps)
         if found.steps < max_steps:
