@@ -99,12 +99,5 @@ def _put(ledger: Ledger, account: Account, handin: HandIn) -> None:
 
 
 def clear_away(ledger: Ledger, stems: set[str]) -> list[str]:
-    """Delete the format 1 records that were migrated. Returns a remark on each that is damaged."""
-    class_folder_1.scores_file(ledger.path.parent).unlink(missing_ok=True)
-    remarks = []
-    for path in class_folder_1.record_files(ledger.path.parent):
-        if path.stem in stems or class_folder_1.read_record(path)[0]:
-            path.unlink()
-        else:
-            remarks.append(f"{path} is damaged, so its student is missing. Grade their work again.")
-    return remarks
+    """Delete the old files that were migrated. Returns a remark on each that is damaged."""
+    return class_folder_1.delete_records(ledger.path.parent, stems)

@@ -124,3 +124,16 @@ def is_from(kept: list[str], reason: str, blobs: set[str], programs: list[str]) 
     if kept:
         return blobs.issuperset(kept)
     return all(name in reason for name in programs)
+
+
+def delete_records(records: Path, migrated: set[str]) -> list[str]:
+    """Delete the files of this format. A damaged one whose stem is not among the `migrated` stays,
+    and a remark on it is returned."""
+    scores_file(records).unlink(missing_ok=True)
+    remarks = []
+    for path in record_files(records):
+        if path.stem in migrated or read_record(path)[0]:
+            path.unlink()
+        else:
+            remarks.append(f"{path} is damaged, so its student is missing. Grade their work again.")
+    return remarks
