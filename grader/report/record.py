@@ -55,7 +55,9 @@ class CheckResult(Struct, kw_only=True):
     error: str | None = None
     """The part of the message that says why the code gave no result."""
     unwritten: bool = False
-    """Whether the function is still the starter's."""
+    """Whether the function is missing, or still the starter's. It then has no mistake's name."""
+    clues: tuple[str, ...] = ()
+    """Sentences that narrow the failure down: which part is wrong, and when. Each was tested."""
     location: Location | None = None
     edit: str | None = None
     """For instructors alone: the change at that location, as a diff."""
@@ -117,6 +119,8 @@ class Slip(Struct, frozen=True):
     points: float
     checks: list[Cost]
     """The check on which it first showed, and then those that follow from it."""
+    clues: tuple[str, ...] = ()
+    """The sentences that narrow it down, from the first of its checks that has any."""
 
 
 class Report(Struct, kw_only=True):
@@ -175,7 +179,8 @@ class Report(Struct, kw_only=True):
             name = next((check.mistake for check in checks if check.mistake), None)
             location = next((check.location for check in checks if check.location), None)
             points = round(sum(cost.points for cost in costs), 6)
-            slips.append(Slip(first.function, name, location, points, costs))
+            clues = next((check.clues for check in checks if check.clues), ())
+            slips.append(Slip(first.function, name, location, points, costs, clues))
         return slips
 
     def for_student(self) -> "Report":
