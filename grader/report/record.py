@@ -71,6 +71,8 @@ class CheckResult(Struct, kw_only=True):
     """What an instructor decided about its points, and their comment."""
     cause: str | None = None
     """The check on which the slip that cost this one was first charged. JSON has it in `slips`."""
+    place: int = 0
+    """Its turn in judging, which takes a function after those that it uses. It is in no JSON."""
     failure: str = ""
     """For grouping a class: the same where code fails in the same way. It is in no JSON."""
     losses: tuple[Loss, ...] = ()
@@ -166,12 +168,15 @@ class Report(Struct, kw_only=True):
 
     @property
     def slips(self) -> list[Slip]:
-        """Each cause of lost points once, in the rubric's order. Each lost point is in one."""
+        """Each cause of lost points once, in the order in which to fix them.
+
+        Each lost point is in one. Questions and constants come last.
+        """
         members: dict[str, list[CheckResult]] = {}
         for check in self.lost:
             members.setdefault(check.cause or check.id, []).append(check)
         slips = []
-        for first in self.checks:
+        for first in sorted(self.checks, key=lambda check: (not check.function, check.place)):
             checks = sorted(members.get(first.id, []), key=lambda check: check is not first)
             if not checks:
                 continue
@@ -196,7 +201,7 @@ class Report(Struct, kw_only=True):
         fields = msgspec.to_builtins(replace(self, plots=[]))
         del fields["plots"]
         for check in fields["checks"]:
-            for name in ("cause", "failure", "losses", "takes_hint", "titled_hint"):
+            for name in ("cause", "place", "failure", "losses", "takes_hint", "titled_hint"):
                 del check[name]
         fields["slips"] = msgspec.to_builtins(self.slips)
         return msgspec.json.format(msgspec.json.encode(fields)).decode() + "\n"

@@ -179,7 +179,7 @@ class Blame:
         """Match the results against the known mistakes, which then also excuse callers."""
         trial, state = failure.trial, self._states[ruling.part.function]
         if self._models.is_accounted_for(trial):
-            return ruling
+            return replace(ruling, failure=failure._replace(is_accounted_for=True))
         # After an unknown fault, a looser check of the same function could fit by accident.
         is_loose = trial.condition.on_data or not trial.condition.has_expected_values
         can_be_matched = trial.has_results and not (is_loose or state.is_unexplained)
@@ -197,7 +197,8 @@ class Blame:
     ) -> str:
         """The check on which this slip was first charged. Losses are one slip until told apart."""
         part, state = ruling.part, self._states[ruling.part.function]
-        if earlier_mend:
+        has_earlier_name = ruling.failure and ruling.failure.is_accounted_for
+        if earlier_mend or has_earlier_name:
             return state.cause or part.check.id
         if ruling.finding or ruling.minor == "order" or (search and search.mends):
             return part.check.id

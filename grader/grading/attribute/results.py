@@ -72,6 +72,7 @@ def result_of(check: Check, rulings: Mapping[str, Ruling], rubric: Rubric) -> Ch
         result = replace(
             result,
             cause=first.cause,
+            place=list(rulings).index(first.part.name),
             losses=tuple(Loss(each.verdict.kept, bool(each.minor)) for each in charged),
             failure=first.verdict.failure or short_digest(first.verdict.message),
         )

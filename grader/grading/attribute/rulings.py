@@ -104,6 +104,8 @@ class FailedTrial(NamedTuple):
     search: Search | None = None
     is_new: bool = False
     """Whether no earlier name accounts for it."""
+    is_accounted_for: bool = False
+    """Whether the mistakes that the function was found to have before give just these results."""
     can_be_matched: bool = False
     """Whether its results are exact enough to tell one mistake from another."""
     is_fitted: bool = False
