@@ -46,7 +46,8 @@ class QuestionRule(WrittenRule[Question]):
             match = nearest(check.answer_key, [key for key in answers if _key(key) not in asked])
             offer = f' The nearest key in your file is "{match}".' if match else ""
             choose = f" Choose from {choices}." if choices else ""
-            return Verdict("error", f"{place} is not answered.{offer}{choose}")
+            message = f"{place} is not answered.{offer}{choose}"
+            return Verdict("error", message, unwritten=not match)
         if canonical(given) == canonical(tester.key.expected.answers[check.id]):
             return Verdict()
         shown = f"{given:g}" if isinstance(given, float) else shorten(repr(given), 200)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from grader.checks.context import DataRun, Reference, Tester, Trial, Validator
+from grader.model.edits import Span
 from grader.model.key import AnswerKey, Case, Expected, Model
 from grader.model.kinds import Kind
 from grader.model.rubric import Check, Condition, Rubric, Status
@@ -24,6 +25,8 @@ class Verdict:
     """The share of the points that a lost condition still earns."""
     error: str | None = None
     """What went wrong, apart from the call, if the code gave no result."""
+    raised_at: Span | None = None
+    """The student's line at which it did."""
     unwritten: bool = False
     """Whether the code is still the starter's."""
     failure: str = ""

@@ -23,7 +23,8 @@ class PositiveRule(WrittenRule[Positive]):
         ours = tester.key.inputs.constants[name]
         fallback = f"Until it is a positive number, the other checks use {ours}."
         if isinstance(value, Fault):
-            return Verdict("error", f"{value.message}\n{fallback}")
+            message = f"{value.message}\n{fallback}"
+            return Verdict("error", message, raised_at=value.raised_at, unwritten=value.unwritten)
         if value > 0:
             return Verdict()
         lines = [f"{name} is {value:g}. {fallback}", *tester.lines_that_counted([name])]

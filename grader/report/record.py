@@ -7,10 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.model.edits import Span
+from grader.model.evidence import Evidence
 from grader.model.plots import Plot
 from grader.model.rubric import Status
 
 PlotChoice = Literal["failed", "all", "none"]
+_NOT_IN_JSON = ("evidence", "cause", "place", "failure", "losses", "takes_hint", "titled_hint")
 
 
 class Location(Span, frozen=True, kw_only=True):
@@ -54,6 +56,10 @@ class CheckResult(Struct, kw_only=True):
     hidden: bool = False
     error: str | None = None
     """The part of the message that says why the code gave no result."""
+    raised_at: Span | None = None
+    """The student's own line that raised that error, or that has the syntax error."""
+    evidence: Evidence | None = None
+    """The message of a lost check in parts, for laying it out. It is in no JSON."""
     unwritten: bool = False
     """Whether the function is missing, or still the starter's. It then has no mistake's name."""
     clues: tuple[str, ...] = ()
@@ -201,7 +207,7 @@ class Report(Struct, kw_only=True):
         fields = msgspec.to_builtins(replace(self, plots=[]))
         del fields["plots"]
         for check in fields["checks"]:
-            for name in ("cause", "place", "failure", "losses", "takes_hint", "titled_hint"):
+            for name in _NOT_IN_JSON:
                 del check[name]
         fields["slips"] = msgspec.to_builtins(self.slips)
         return msgspec.json.format(msgspec.json.encode(fields)).decode() + "\n"

@@ -152,6 +152,8 @@ class Fault(Message, frozen=True):
     """Whether a patched call was stopped at its limit of steps."""
     authors: bool = False
     """Whether it is the rubric's own scenario that is at fault."""
+    raised_at: Span | None = None
+    """The student's own line that raised the exception, or that has the syntax error."""
 
 
 class Found(Message, frozen=True):

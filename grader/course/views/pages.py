@@ -114,8 +114,9 @@ def _without_needless_reasons(checks: list[CheckResult], found: Mark) -> list[Ch
 
 def _without_reason(check: CheckResult) -> CheckResult:
     status: Status = "failed" if check.score < check.max_score else "passed"
-    unsaid = dict.fromkeys(("mistake", "hint", "follows", "error", "location", "edit"))
-    return replace(check, status=status, message="", **unsaid)
+    reasons = ("mistake", "hint", "follows", "error", "raised_at", "evidence", "location", "edit")
+    unsaid = dict.fromkeys(reasons)
+    return replace(check, status=status, message="", clues=(), unwritten=False, **unsaid)
 
 
 def _empty_report(rubric: Rubric, account: Account, found: Mark) -> Report:

@@ -21,11 +21,14 @@ from grader.grading.attribute.rulings import (
     Upheld,
     Waiting,
 )
-from grader.grading.explain.location import locate, watched_line
+from grader.grading.explain import evidence
+from grader.grading.explain.location import locate, printable_span, watched_line
 from grader.grading.explain.naming import Namer
 from grader.grading.explain.shrink import smallest_failure
 from grader.key.visibility import hides_expected, is_hidden
+from grader.model.edits import Span
 from grader.model.errors import GradeError
+from grader.model.evidence import Evidence
 from grader.model.rubric import Check, Rubric
 from grader.model.text import printable
 from grader.report.record import CheckResult, Location, TitledHint
@@ -52,6 +55,8 @@ class Words:
     follows: str | None = None
     location: Location | None = None
     edit: str | None = None
+    raised_at: Span | None = None
+    evidence: Evidence | None = None
 
 
 class Explanation(NamedTuple):
@@ -109,6 +114,8 @@ def _with_words(
         follows=words.follows,
         location=words.location,
         edit=words.edit,
+        raised_at=words.raised_at and printable_span(words.raised_at),
+        evidence=words.evidence or evidence.about(ruling.part, rubric, words.mistake),
     )
     return with_hint(result, check, rubric)
 
@@ -118,8 +125,10 @@ def _words_for(ruling: Ruling, attribution: Attribution, namer: Namer, rubric: R
         case Upheld(verdict=verdict):
             return Words(verdict.message)
         case Excused(culprits=culprits, are_unwritten=are_unwritten):
-            what = "a right" if are_unwritten else "the mistake in"
-            return Words(f"Right, given {what} {_named(culprits)}.", follows=culprits.check.id)
+            message = f"Right, given the mistake in {_named(culprits)}."
+            if are_unwritten:
+                message = f"This will work once you have written {_named(culprits)}."
+            return Words(message, follows=culprits.check.id)
         case PastACrash():
             return Words(PAST_A_CRASH)
         case Waiting(culprits=culprits):
@@ -138,12 +147,19 @@ def _what_happened(ruling: Charged) -> Words:
     if ruling.change:
         return Words(_change_message(ruling.change))
     if not ruling.failure:
-        return Words(verdict.message, verdict.error, verdict.unwritten)
+        return Words(verdict.message, verdict.error, verdict.unwritten, raised_at=verdict.raised_at)
     trial = ruling.failure.trial
     case, outcome = smallest_failure(trial)
     verdict = trial.describe(case, outcome, hide_expected=hides_expected(ruling.part.check))
-    message = f"{verdict.message}\n{WHY_MINOR.get(ruling.minor or '', '')}".strip()
-    return Words(message, verdict.error, verdict.unwritten)
+    leniency = WHY_MINOR.get(ruling.minor or "", "")
+    shown = evidence.of_case(ruling.part, trial, case, outcome, verdict.message)
+    return Words(
+        f"{verdict.message}\n{leniency}".strip(),
+        verdict.error,
+        verdict.unwritten,
+        raised_at=verdict.raised_at,
+        evidence=msgspec.structs.replace(shown, leniency=leniency),
+    )
 
 
 def _change_message(change: Change) -> str:

@@ -36,7 +36,7 @@ def locate(search: Search, must_pass: list[Trial]) -> tuple[Location, str] | Non
             kinds += [edit.kind for edit in rival]
     if alternatives and len(spans) + len(alternatives) > MAX_RIVAL_LINES:
         return None
-    first, *others = map(_printable, (spans | alternatives).values())
+    first, *others = map(printable_span, (spans | alternatives).values())
     look_at = " ".join(dict.fromkeys(LOOK_AT[kind] for kind in kinds))
     location = Location(
         *astuple(first), look_at=look_at, others=tuple(others), either=bool(alternatives)
@@ -49,7 +49,7 @@ def watched_line(change: Change) -> Location | None:
     if change.line is None:
         return None
     look_at = f"This line changes {change.argument}."
-    return Location(*astuple(_printable(change.line)), look_at=look_at, mends=False)
+    return Location(*astuple(printable_span(change.line)), look_at=look_at, mends=False)
 
 
 def _described(trial: Trial, mends: list[Mend]) -> list[list[Description]]:
@@ -74,7 +74,7 @@ def _spans(edits: list[Description]) -> dict[object, Span]:
     return spans
 
 
-def _printable(span: Span) -> Span:
+def printable_span(span: Span) -> Span:
     """One line with no control characters, in which the part keeps its place."""
     text = "".join(c if c.isprintable() else " " for c in span.text)
     file = "".join(c if c.isprintable() else " " for c in span.file)

@@ -47,7 +47,7 @@ class Judge:
         """The verdict if there is nothing to call."""
         found = self.tester_for(part.check).found(part.function)
         if isinstance(found, Fault):
-            return Verdict("error", found.message, error=found.message)
+            return Verdict("error", found.message, error=found.message, raised_at=found.raised_at)
         return None
 
     def prepare(self, part: Part, order: list[int] | None) -> None:

@@ -37,7 +37,13 @@ class Runner(Protocol):
 def failure(outcome: Outcome, message: str) -> Verdict:
     """The verdict on a wrong outcome: an error if there was no result, and otherwise a failure."""
     if isinstance(outcome, Fault):
-        return Verdict("error", message, error=outcome.message, unwritten=outcome.unwritten)
+        return Verdict(
+            "error",
+            message,
+            error=outcome.message,
+            raised_at=outcome.raised_at,
+            unwritten=outcome.unwritten,
+        )
     return Verdict("failed", message)
 
 

@@ -6,6 +6,7 @@ from grader.languages.octave import standins
 from grader.languages.octave.interpreter import OctaveError
 from grader.languages.octave.program import LOCAL_SUFFIX, Program
 from grader.languages.octave.source import FunctionPiece, Piece
+from grader.model.edits import Span
 from grader.model.text import shorten
 from grader.sandbox.wire import Fault
 
@@ -53,13 +54,21 @@ def explain(failure: OctaveError, program: Program) -> Fault:
         shorten("\n".join([*lines[::-1], message, *advice]), 8000),
         package=lacking and f"the function {lacking}",
         raised=ANY_EXCEPTION if on_purpose else [failure.identifier[:200]],
+        raised_at=_span(*frames[0]) if frames else None,
     )
 
 
 def syntax_fault(piece: Piece, line: int, what: str) -> Fault:
     """A syntax error at this line. `what` describes it, and may be empty."""
     line = min(line, piece.tokens[-1].line)
-    return Fault(f"{_quote(piece, line)}\nSyntax error{f': {what}' if what else '.'}")
+    problem = f"Syntax error: {what}" if what else "Syntax error."
+    return Fault(f"{_quote(piece, line)}\n{problem}", raised_at=_span(piece, line))
+
+
+def _span(piece: Piece, line: int) -> Span:
+    line = max(line, piece.line)
+    text = shorten(piece.file.quote(line), 200)
+    return Span(shorten(piece.file.name, 200), None, line, text, 0, len(text))
 
 
 def _summary(failure: OctaveError) -> str:

@@ -43,15 +43,18 @@ class Tolerance(NamedTuple):
         """The index of the first entry that is too far off. The sizes must be equal."""
         if self.fading is None and _largest_gap(got, wanted) <= self.within:
             return None
+        return next(self.misses(got, wanted), None)
+
+    def misses(self, got: Array, wanted: Array) -> Iterator[int]:
+        """The index of each entry that is too far off."""
         for index, (a, b) in enumerate(zip(got.flat, wanted.flat, strict=True)):
             within = self.within * (1 - self.fading ** (index + 1)) if self.fading else self.within
             if not isfinite(abs(b)):
                 # A gap in a table, say, is right where the reference has one too.
                 if a != b and (a == a or b == b):
-                    return index
+                    yield index
             elif not abs(a - b) <= max(within, self.relative * abs(b)):
-                return index
-        return None
+                yield index
 
     def accepts_leaf(self, got: Value, wanted: Value) -> bool:
         if isinstance(got, Array) and isinstance(wanted, Array):
