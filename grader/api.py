@@ -1,7 +1,7 @@
 """Grading from Python: a file, or the cells of the notebook that is running."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -11,12 +11,17 @@ from grader.assignment import load_key
 from grader.grading.pipeline import Confinement, Extras, grade_submission
 from grader.handin.single import private_folder, read_handin
 from grader.model.errors import GradeError
+from grader.model.rubric import Rubric
 from grader.model.submission import ANSWERS, read_helpers
 from grader.report.display import displayable
 from grader.report.record import PlotChoice, Report
 from grader.rubric.builtin import DEFAULT
 
 AnyPath = str | PathLike[str]
+RUN_THE_CELLS = (
+    "Only cells that you have run count, and a restart forgets them all. "
+    "Run the cells with your code, and then this one again."
+)
 
 
 def grade(
@@ -63,11 +68,25 @@ def check(
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is None:
         raise GradeError("grader.check() is for a running notebook. Use grader.grade(path) here.")
-    from grader.languages.python.live import live_submission
+    from grader.languages.python.live import live_submission, without_mended_cells
 
     key = load_key(rubric, None if data is None else Path(data))
     aliases = [alias for function in key.rubric.functions.values() for alias in function.aliases]
     graded = [*key.rubric.student_names(), *aliases, *key.rubric.constants, ANSWERS]
-    live = live_submission(shell.history_manager.input_hist_raw[1:], shell.user_ns, graded)
+    cells = shell.history_manager
+    history = without_mended_cells(cells.input_hist_raw[1:], cells.input_hist_parsed[1:])
+    live = live_submission(history, shell.user_ns, graded)
     submission = replace(live, helpers=live.helpers | read_helpers(map(Path, helpers)))
-    return displayable(grade_submission(key, submission, extras=Extras(plots)))
+    report = grade_submission(key, submission, extras=Extras(plots))
+    if report.problem:
+        report = replace(report, problem=f"{report.problem}\n{RUN_THE_CELLS}")
+    elif any(_is_undefined(name, key.rubric, shell.user_ns) for name in key.rubric.student_names()):
+        report = replace(report, advice=[RUN_THE_CELLS, *report.advice])
+    return displayable(report)
+
+
+def _is_undefined(name: str, rubric: Rubric, namespace: Container[str]) -> bool:
+    entry = rubric.functions.get(name)
+    if entry and entry.file:  # It is in a file of its own, and not in a cell.
+        return False
+    return not any(each in namespace for each in [name, *(entry.aliases if entry else ())])

@@ -8,8 +8,9 @@ import pytest
 
 from grader.api import grade
 from grader.model.errors import GradeError
-from grader.report.record import CheckResult
-from grader.report.terminal import details
+from grader.report.record import CheckResult, Report
+from grader.report.steps import steps_of
+from grader.report.text import details, item_lines, plain
 from grader.rubric.builtin import DEFAULT
 
 
@@ -56,22 +57,37 @@ class SubmissionFile(pytest.File):
             report = grade(self.path, rubric, helpers=option("grade_with") or ())
         except GradeError as error:
             raise self.CollectError(str(error)) from None
-        for check in report.for_student().checks:
-            yield CheckItem.from_parent(self, name=check.id, check=check)
+        report = report.for_student()
+        told = _told_once(report)
+        for check in report.checks:
+            why = told.get(check.id) or details(check)
+            yield CheckItem.from_parent(self, name=check.id, check=check, why=why)
+
+
+def _told_once(report: Report) -> dict[str, str]:
+    """For each slip, its first check tells it, and the others point to that one."""
+    told = {}
+    for step in steps_of(report):
+        for item in step.items:
+            if not step.is_gathered:
+                told[item.first.id] = plain(item_lines(item))
+            for check in item.checks[1:]:
+                told[check.id] = f"This has the same cause as `{item.first.id}`: fix that first."
+    return told
 
 
 class CheckItem(pytest.Item):
     """One check of the report, shown as a test that passes, fails or is skipped."""
 
-    def __init__(self, *, check: CheckResult, **options: Any) -> None:
+    def __init__(self, *, check: CheckResult, why: str, **options: Any) -> None:
         super().__init__(**options)
-        self._check = check
+        self._check, self._why = check, why
 
     def runtest(self) -> None:
         if self._check.status == "skipped":
             pytest.skip(self._check.message)
         if self._check.lost:
-            pytest.fail(details(self._check), pytrace=False)
+            pytest.fail(self._why, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self._check.title

@@ -23,7 +23,7 @@ from grader.model.text import points
 from grader.model.values.compare import residuals
 from grader.model.values.show import brief
 from grader.model.values.tree import Items
-from grader.report.terminal import details
+from grader.report.text import details
 from grader.rubric.builtin import find_rubric
 
 MARKS = {"holds": "✓", "fails": "✗", "warns": "!"}

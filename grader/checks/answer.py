@@ -38,7 +38,8 @@ class QuestionRule(WrittenRule[Question]):
     def judge(self, tester: Tester, check: Check) -> Verdict:
         answers, place = tester.loaded.answers, tester.language.write_answer(check.answer_key)
         if isinstance(answers, str):
-            return Verdict("error", answers, error=answers)
+            line = tester.loaded.answers_raised_at
+            return Verdict("error", answers, error=answers, raised_at=line)
         given = entry_of(answers, check.answer_key)
         choices = ", ".join(map(repr, self.keys.choices))
         if given is None or given == "":

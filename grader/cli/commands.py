@@ -19,24 +19,32 @@ def one_file(arguments: Namespace) -> int:
     from grader.assignment import load_key
     from grader.grading.pipeline import Confinement, Extras, grade_submission
     from grader.handin.single import private_folder, read_handin
+    from grader.model.submission import Submission
     from grader.report.record import Report
     from grader.report.terminal import render_text, wants_colour
 
     [path] = arguments.paths
 
     def graded() -> Report:
+        if not arguments.html:
+            return graded_work()[0]
+        from grader.report import page
+
+        with page.kept_current(arguments.html, sparing=[path, *arguments.helpers]):
+            report, submission = graded_work()
+            page.write_page(report, submission, arguments.html)
+        return report
+
+    def graded_work() -> tuple[Report, Submission]:
         key = load_key(arguments.rubric, arguments.data, _say)
         submission = read_handin(path, key.rubric, arguments.helpers)
         if arguments.html:
-            from grader.report import page
+            from grader.report.page import warm_up
 
-            page.warm_up()
+            warm_up()
         confinement = Confinement(enabled=not arguments.no_sandbox, private=[private_folder(path)])
         extras = Extras(plots="all" if arguments.html else "none", fuzz=arguments.fuzz)
-        report = grade_submission(key, submission, confinement, extras)
-        if arguments.html:
-            page.write_page(report, submission, arguments.html, sparing=[path, *arguments.helpers])
-        return report
+        return grade_submission(key, submission, confinement, extras), submission
 
     def text(report: Report) -> str:
         if arguments.json:

@@ -69,7 +69,10 @@ def _draw(
     encoded: bytes, left: float, right: float, bottom: float, top: float
 ) -> tuple[bytes, str]:
     panel = msgspec.msgpack.decode(encoded, type=Panel)
-    with matplotlib.rc_context(SETTINGS):
+    with matplotlib.rc_context():
+        # In a notebook, the student's own style is in force, and may draw white on our white.
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(SETTINGS)
         axes = _axes()
         for line in list(axes.lines):
             line.remove()

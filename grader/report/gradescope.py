@@ -1,8 +1,9 @@
 """A report as Gradescope's results.json."""
 
 from grader.model.text import points
-from grader.report import terminal
+from grader.report import text
 from grader.report.record import CheckResult, Report
+from grader.report.steps import steps_of
 
 # Gradescope's default format renders HTML, which a submission could then write.
 AS_TEXT = {"output_format": "text"}
@@ -13,7 +14,9 @@ def results(report: Report) -> dict[str, object]:
     tests = [_test(number, check) for number, check in enumerate(report.checks, 1)]
     printed = report.output and f"Your code printed:\n{report.output}"
     later = f"{points(report.pending)} more points are marked by hand." if report.pending else ""
-    lines = [later, report.problem, *report.advice, *report.notes, terminal.guards(report), printed]
+    # Students see this at once, so it has nothing of the hidden checks.
+    steps = text.plain(text.steps_lines(steps_of(report.for_student(), with_hidden=False)))
+    lines = [steps, later, report.problem, *report.advice, *report.notes, printed]
     output = "\n".join(filter(None, lines))
     return {"score": report.score, "output": output, "tests": tests, **AS_TEXT}
 
@@ -22,7 +25,7 @@ def _test(number: int, check: CheckResult) -> dict[str, object]:
     test: dict[str, object] = {
         "name": check.title,
         "number": str(number),
-        "output": "\n\n".join(filter(None, [terminal.details(check), check.written])),
+        "output": "\n\n".join(filter(None, [text.details(check), check.written])),
         "visibility": "after_published" if check.hidden else "visible",
         **AS_TEXT,
     }

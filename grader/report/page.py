@@ -1,21 +1,26 @@
 """A report as HTML: a page that needs no other file, or a fragment for a notebook."""
 
+import re
 import threading
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from grader.model.edits import Span
 from grader.model.errors import GradeError
 from grader.model.files import write_whole
 from grader.model.plots import Panel, Plot
 from grader.model.submission import ALL_SUFFIXES, Submission
-from grader.model.text import points
-from grader.report import listing, terminal
+from grader.model.text import points, printable
+from grader.report import listing, wording
 from grader.report.record import CheckResult, Report
+from grader.report.steps import steps_of
 
 
 @cache
@@ -32,12 +37,15 @@ def templates(*packages: str) -> Environment:
     )
     environment.globals.update(
         points=points,
-        words=terminal,
+        words=wording,
+        steps_of=steps_of,
+        is_worth_a_look=_is_worth_a_look,
         listing=listing,
         picture=_picture,
         cause_of=_cause_of,
         found_lines=_found_lines,
     )
+    environment.filters["with_code"] = _with_code
     return environment
 
 
@@ -53,30 +61,49 @@ def _picture(panel: Panel, plot: Plot) -> tuple[str, str]:
     return f"data:image/svg+xml;base64,{b64encode(svg).decode()}", remark
 
 
+def _with_code(text: str) -> Markup:
+    """The text as HTML, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _found_lines(
     file: str, checks: list[CheckResult]
-) -> dict[tuple[int | None, int], tuple[Span, CheckResult]]:
-    """By cell and line, each place in this file that was found, and the first check for it."""
-    return {
-        (span.cell, span.line): (span, check)
-        for check in reversed(checks)
-        if check.location
-        for span in (check.location, *check.location.others)
-        if span.file == file
-    }
+) -> dict[tuple[int | None, int], tuple[Span, str]]:
+    """By cell and line, each place in this file that a check points to, and a note on it."""
+    notes: list[tuple[Span, str]] = []
+    for check in checks:
+        if check.raised_at:
+            note = "This is not written yet." if check.unwritten else "The error is on this line."
+            notes.append((check.raised_at, note))
+    for check in checks:
+        if check.location:
+            spans = (check.location, *check.location.others)
+            notes += [(span, check.location.look_at) for span in spans]
+    found: dict[tuple[int | None, int], tuple[Span, str]] = {}
+    for span, note in notes:
+        if span.file == file:
+            found.setdefault((span.cell, span.line), (span, note))
+    return found
 
 
-def _cause_of(plot: Plot, report: Report) -> CheckResult | None:
-    """The lost check to mend first, for a plot whose own checks passed or failed through it."""
-    checks = {check.id: check for check in report.checks}
-    for id in plot.checks:
-        check, seen = checks.get(id), {id}
-        while check and check.follows in checks and check.follows not in seen:
-            seen.add(check.follows)
-            check = checks[check.follows]
-        if check and check.lost:
-            return check
-    return None
+def _cause_of(plot: Plot, report: Report) -> str:
+    """What to mend first, if a slip in the code bears on the plot's curves."""
+    causes = set()
+    for check in report.checks:
+        if check.id in plot.checks and check.function:
+            causes |= {check.id, check.follows}
+    for step in steps_of(report):
+        for item in step.items:
+            if any(check.id in causes for check in item.checks):
+                return item.subject
+    return ""
+
+
+def _is_worth_a_look(plot: Plot, report: Report) -> bool:
+    """A plot is folded if it has nothing of the student's, or bears on none of their losses."""
+    is_drawn = any(line.role == "student" for panel in plot.panels for line in panel.lines)
+    bears = any(check.id in plot.checks for check in report.lost)
+    return is_drawn and (bears or not report.lost or not plot.checks)
 
 
 def render_page(report: Report, work: Submission | None = None, name: str = "") -> str:
@@ -91,8 +118,25 @@ def render_fragment(report: Report) -> str:
     return templates().get_template("fragment.html").render(report=report.for_student())
 
 
-def write_page(report: Report, work: Submission, path: Path, sparing: list[Path]) -> None:
-    """Write the page to `path`, unless that names a program or one of the files in `sparing`."""
+def write_page(report: Report, work: Submission, path: Path) -> None:
+    """Write the page to `path`, inside `kept_current`."""
+    write_whole(path, render_page(report, work).encode())
+
+
+@contextmanager
+def kept_current(path: Path, sparing: list[Path]) -> Iterator[None]:
+    """If grading stops, an earlier page at `path` is replaced by one that says so.
+
+    Refuses a `path` that names a program or one of the files in `sparing`.
+    """
     if path.suffix.lower() in ALL_SUFFIXES or path.resolve() in map(Path.resolve, sparing):
         raise GradeError(f"--html would write over {path}. Give a name such as report.html.")
-    write_whole(path, render_page(report, work).encode())
+    try:
+        yield
+    except BaseException as error:
+        if path.is_file():
+            reason = printable(str(error)) if isinstance(error, GradeError) else ""
+            page = templates().get_template("stopped.html").render(reason=reason)
+            with suppress(OSError, GradeError):  # The first error is the one to tell.
+                write_whole(path, page.encode())
+        raise

@@ -180,6 +180,8 @@ class Loaded(Message, frozen=True):
     """For a constant or variable that is set more than once, the line that counted."""
     advice: Annotated[list[Text], Meta(max_length=20)] = []
     """What cost no points, but should be written differently."""
+    answers_raised_at: Span | None = None
+    """The line of the error, if one is why there are no answers."""
 
 
 class Returned(Message, frozen=True):

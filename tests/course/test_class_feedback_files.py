@@ -30,7 +30,7 @@ NOTE = "Your feedback is at the end of this file."
     ],
 )
 def test_a_script_still_runs_and_reads_well(tmp_path, script, encoding, title):
-    sent = script_with_feedback(script, TEXT, "hw.py", "#")
+    sent = script_with_feedback(script, TEXT, "#")
     (tmp_path / "hw.py").write_bytes(sent)
     printed = subprocess.check_output([sys.executable, "-IS", tmp_path / "hw.py"], text=True)
     assert printed == "'\\xe9'\n"
@@ -43,7 +43,7 @@ def test_a_script_still_runs_and_reads_well(tmp_path, script, encoding, title):
 
 def test_a_script_in_an_unknown_encoding_keeps_its_bytes():
     script = "% Größe\r\nx = 1;\r\n".encode("cp1252")
-    before, _, after = script_with_feedback(script, TEXT, "hw.m", "%").partition(script)
+    before, _, after = script_with_feedback(script, TEXT, "%").partition(script)
     assert before == f"% {NOTE}\r\n".encode()
     assert '% 0 / 1  "Half"' in after.decode("ascii")
 

@@ -35,5 +35,7 @@ function change(part) {
 headings.forEach((heading, column) => heading.addEventListener("click", () =>
   change({ column, direction: column === view.column ? -view.direction : 1 })));
 search.addEventListener("input", () => change({ typed: search.value }));
+// A link within the page makes a new entry in the history, which starts with no state.
+addEventListener("hashchange", () => change({}));
 search.value = view.typed;
 show();

@@ -20,7 +20,8 @@ from grader.model.errors import GradeError
 from grader.model.submission import is_notebook
 from grader.model.text import points, printable
 from grader.report.record import Report
-from grader.report.terminal import quotation
+from grader.report.steps import steps_of
+from grader.report.text import plain, steps_lines
 
 
 class Feedback:
@@ -56,35 +57,37 @@ class Feedback:
             return _zipped(page) if name.endswith(".zip") else page
         try:
             text = feedback_text(self._classroom.report(row.key).for_student())
-            graded_name, own = self._graded_file(row, PurePosixPath(name).suffix)
+            own = self._graded_file(row, PurePosixPath(name).suffix)
         except Damaged:
             message = f"The stored work of {row.label} is damaged. Grade their download again."
             raise GradeError(message) from None
         if is_notebook(name):
             return notebook_with_feedback(own, text)
         if name.endswith((".py", ".m")):
-            return script_with_feedback(own, text, graded_name, language_of(name).comment)
+            return script_with_feedback(own, text, language_of(name).comment)
         return f"{text}\n".encode()
 
-    def _graded_file(self, row: Row, ending: str) -> tuple[str, bytes]:
-        """Its name and content, which are empty unless it has this ending."""
+    def _graded_file(self, row: Row, ending: str) -> bytes:
+        """Its content, which is empty unless it has this ending."""
         current, result = row.account.current, row.account.result
         if current and result and result.path and result.path[-1].lower().endswith(ending):
             for file in current.files:
                 if file.path == result.path and file.blob:
-                    return file.path[-1], self._classroom.ledger.blob(file.blob)
-        return "", b""
+                    return self._classroom.ledger.blob(file.blob)
+        return b""
 
 
 def feedback_text(report: Report) -> str:
     """A report as plain lines, short enough to stand in the student's own file."""
     lines = [f"{HEADING}{report.title}: {points(report.score)} / {points(report.max_score)}", ""]
+    lines += filter(
+        None, [*report.adjustments, report.problem, plain(steps_lines(steps_of(report)))]
+    )
     for check in report.checks:
         lines.append(f"{points(check.score)} / {points(check.max_score)}  {check.title}")
-        lost = [check.message, quotation(check.location), check.hint] if check.lost else []
-        details = [check.adjustment, *lost]
-        lines += [f"    {line}" for text in details if text for line in text.splitlines()]
-    lines += ["", *report.adjustments, *report.advice, *report.notes]
+        if not check.lost:
+            lines += [f"    {line}" for line in check.adjustment.splitlines()]
+    lines += ["", *report.advice, *report.notes]
     return printable("\n".join(lines).rstrip())
 
 

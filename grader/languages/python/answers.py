@@ -21,6 +21,8 @@ def as_constant(name: str, value: object) -> float | Fault:
     number = None if isinstance(value, (bool, np.bool_)) else _one_number(value)
     if number is not None and isfinite(number):
         return number
+    if value is None or value is ...:
+        return Fault(f"{name} is not set yet.", unwritten=True)
     shown = value if isinstance(value, (bool, np.bool_)) else brief(as_result(value, 20))
     return Fault(sendable(f"{name} is {shown}, which is not a finite number.", 400))
 

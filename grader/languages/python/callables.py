@@ -93,12 +93,13 @@ class Callables:
         frames = [(f.f_code.co_filename, n) for f, n in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, (NameError, ImportError)) and frames[-1][0] == file:
             return self._authors_fault(error)
-        message, package = self.inventory.explainer.explain(error)
+        message, package, raised_at = self.inventory.explainer.explain(error)
         if lines := [line for name, line in frames if name == file]:
             text = self._request.scenario_source.split("\n")[lines[0] - 1].strip()
             step = re.sub(r"^return |\bstudent\.", "", text)
             message = f"in  {shorten(step, 160)}\n{message}"
-        return self.inventory.fault(message, package, final=isinstance(error, MemoryError))
+        is_final = isinstance(error, MemoryError)
+        return self.inventory.fault(message, package, raised_at, final=is_final)
 
     def _authors_fault(self, error: BaseException) -> Fault:
         file = self._request.scenario_file

@@ -6,11 +6,15 @@ import re
 import traceback
 from itertools import takewhile
 from types import FrameType
+from typing import NamedTuple
 
 from grader.languages.python.libraries import ForbiddenImport
 from grader.languages.python.modules import MAIN_NAME, ModuleRun, Project, StudentModule
 from grader.languages.python.run import FailedStatement
+from grader.languages.python.spans import span_of
+from grader.model.edits import Span
 from grader.model.text import nearest, shorten
+from grader.sandbox.wire import sendable
 from grader.source.known import DISTRIBUTIONS
 from grader.source.names import ANY_NAME, dotted, head
 from grader.source.program import Program
@@ -28,8 +32,14 @@ ADVICE: dict[type[BaseException], str] = {
 }
 
 
-Cause = tuple[str, str | None]
-"""A message, and the package that is missing if that is the cause."""
+class Cause(NamedTuple):
+    """Why there is no result, in words for the student."""
+
+    message: str
+    package: str | None = None
+    """The package that is missing, if that is the cause."""
+    raised_at: Span | None = None
+    """The student's line at the root of it."""
 
 
 class Explainer:
@@ -41,19 +51,21 @@ class Explainer:
 
     def explain(self, error: BaseException) -> Cause:
         """The student's lines that led to the error, the error itself, and any advice."""
-        lines = [*self._student_lines(error), _summary(error).replace(f"'{MAIN_NAME}.", "'")]
-        package = None
+        places = self._student_places(error)
+        lines = [self._quote(*place) for place in list(dict.fromkeys(places))[-3:]]
+        lines.append(_summary(error).replace(f"'{MAIN_NAME}.", "'"))
+        package, raised_at = None, self._span(*places[-1]) if places else None
         if isinstance(error, ModuleNotFoundError) and error.name:
             package = head(error.name)
             lines.append(_how_to_get(package))
         elif cause := self._why_missing(error):
-            lines.append(cause[0])
-            package = cause[1]
+            lines.append(cause.message)
+            package, raised_at = cause.package, cause.raised_at or raised_at
         elif isinstance(error, OSError) and error.errno == errno.EFBIG:
             lines.append("It wrote more to a file than a submission may.")
         else:
             lines += [advice for kind, advice in ADVICE.items() if isinstance(error, kind)]
-        return "\n".join(lines), package
+        return Cause("\n".join(lines), package, raised_at)
 
     def _why_missing(self, error: BaseException) -> Cause | None:
         """For a name that was looked up in vain, in the file's own globals or in another's."""
@@ -107,7 +119,8 @@ class Explainer:
         for label, broken in reversed(run.module.program.broken):
             if name in broken.names:
                 where = self._quote(label, broken.line)
-                return f"`{name}` has a syntax error.\n{where}\nSyntaxError: {broken.problem}", None
+                message = f"`{name}` has a syntax error.\n{where}\nSyntaxError: {broken.problem}"
+                return Cause(message, raised_at=self._span(label, broken.line))
         for failure in reversed(_failures_before(run, before)):
             # To change an object is not to define its name.
             is_set = name in failure.statement.writes and name in run.module.program.setters
@@ -131,8 +144,9 @@ class Explainer:
 
     def blame(self, effect: str, failure: FailedStatement) -> Cause:
         """Says that `effect` came about because this statement failed, and how it did."""
-        message, package = self.explain(failure.error)
-        return f"{effect} because {failure.statement.place} failed.\n{message}", package
+        cause = self.explain(failure.error)
+        opening = f"{effect} because {failure.statement.place} failed."
+        return cause._replace(message=f"{opening}\n{cause.message}")
 
     def lost_star(
         self, run: ModuleRun, name: str, before: BaseException | None = None
@@ -146,14 +160,14 @@ class Explainer:
         lines = [f"`{name}` is not defined. It may be meant to come from {which} that failed:"]
         # A graded function is the student's to write, so no package can be waited for.
         is_graded = name in self._project.functions
-        package = next((p for _, p in causes if p), None)
-        message = "\n".join([*lines, *(message for message, _ in causes)])
-        return message, None if is_graded and self._defines_graded(run) else package
+        package = next((cause.package for cause in causes if cause.package), None)
+        message = "\n".join([*lines, *(cause.message for cause in causes)])
+        return Cause(message, None if is_graded and self._defines_graded(run) else package)
 
     def _defines_graded(self, run: ModuleRun) -> bool:
         return any(name in run.module.program.binders for name in self._project.functions)
 
-    def _student_lines(self, error: BaseException) -> list[str]:
+    def _student_places(self, error: BaseException) -> list[tuple[str, int]]:
         places = [
             (frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
@@ -161,7 +175,13 @@ class Explainer:
         ]
         if isinstance(error, SyntaxError) and error.filename in self._project.sources:
             places.append((error.filename, error.lineno or 1))
-        return [self._quote(*place) for place in list(dict.fromkeys(places))[-3:]]
+        return places
+
+    def _span(self, label: str, line: int | None) -> Span | None:
+        source = self._project.sources[label]
+        if not line or not 0 < line <= source.count("\n") + 1:
+            return None
+        return span_of(sendable(label, 1000), sendable(source, len(source)), line, None, None)
 
     def _quote(self, label: str, line: int | None) -> str:
         lines = self._project.sources[label].split("\n", line or 1)

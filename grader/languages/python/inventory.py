@@ -11,6 +11,7 @@ from grader.languages.python.libraries import Ban, Usage, import_ahead, imported
 from grader.languages.python.lookup import Lookup
 from grader.languages.python.modules import ModuleRun, Project, StudentModule
 from grader.languages.python.notes import advice_on, notes_on
+from grader.model.edits import Span
 from grader.model.errors import GradeError
 from grader.model.submission import ANSWERS, files_fitting
 from grader.model.text import nearest
@@ -65,7 +66,8 @@ class Inventory:
         loaded = Loaded(
             functions=functions,
             constants=constants,
-            answers=answers,
+            answers=answers.message if isinstance(answers, Fault) else answers,
+            answers_raised_at=answers.raised_at if isinstance(answers, Fault) else None,
             defined=[sendable(name, 200) for name in islice(self._lookup.definitions, 500)],
             notes=[sendable(note, 400) for note in notes_on(self.project, self._lookup.unreadable)],
             problem=self._problem(),
@@ -81,11 +83,19 @@ class Inventory:
         """One of the request's `names` or `variables`, once `take` has loaded them."""
         return self._values[name]
 
-    def fault(self, message: str, package: str | None = None, *, final: bool = False) -> Fault:
+    def fault(
+        self,
+        message: str,
+        package: str | None = None,
+        raised_at: Span | None = None,
+        *,
+        final: bool = False,
+    ) -> Fault:
         """A Fault for the judge. A missing package that is also forbidden counts as forbidden."""
         if package and self._ban.bars_importing(package):
             return self._banned(package)
-        return Fault(sendable(message, 8000), package and sendable(package, 200), final)
+        package = package and sendable(package, 200)
+        return Fault(sendable(message, 8000), package, final, raised_at=raised_at)
 
     def _banned(self, package: str) -> Fault:
         return Fault(
@@ -108,7 +118,7 @@ class Inventory:
         relied_on = name not in main.program.binders and any(name in used for used in uses)
         for run in main.runs if relied_on and not offer else []:
             if cause := self.explainer.lost_star(run, name):
-                return self.fault(f"{sentence}\n{cause[0]}", cause[1])
+                return self.fault(f"{sentence}\n{cause.message}", cause.package)
         return self.fault(sentence + offer)
 
     def _function(self, wanted: Wanted) -> Found | Fault:
@@ -222,9 +232,9 @@ class Inventory:
             return self._undefined([name], [run.module]) or number
         return number
 
-    def _answers(self) -> dict[str, bool | float | str | None] | str:
+    def _answers(self) -> dict[str, bool | float | str | None] | str | Fault:
         if isinstance(run := self._computed(ANSWERS, self._constants, Role.CONSTANT), Fault):
-            return run.message
+            return run
         return answers_in(run)
 
     def _problem(self) -> str | None:

@@ -59,6 +59,33 @@ def live_submission(
     return Submission(NAME, content, files, live_names=[n for n in namespace if isinstance(n, str)])
 
 
+def without_mended_cells(typed: list[str], translated: list[str]) -> list[str]:
+    """The history, with each cell emptied that a syntax error kept from running.
+
+    Such a cell stays if it is the last try at a name, so that the report can show the error.
+    `translated` has each cell as IPython turned it into Python.
+    """
+    history: list[str] = []
+    tried_later: set[str] = set()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for text, python in reversed(list(zip(typed, translated, strict=True))):
+            program = Program([notebook_cell("", text)], lambda name: [])
+            broken = {name for _, piece in program.broken for name in piece.names}
+            is_mended = program.broken and broken <= tried_later and not _is_python(python)
+            history.append("" if is_mended else text)
+            tried_later |= broken.union(program.binders)
+    return history[::-1]
+
+
+def _is_python(text: str) -> bool:
+    try:
+        ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
 def _never_reached(program: Program, namespace: Mapping[str, Any]) -> Iterator[Statement]:
     """The bindings that stand after the definition which the kernel holds."""
     for name, binders in program.binders.items():

@@ -1,0 +1,126 @@
+"""The sentences that all renderers share. Code in them stands between backticks."""
+
+from grader.model.edits import Span
+from grader.model.text import points
+from grader.report.record import CheckResult, Location, Report
+from grader.report.steps import Item, Step, steps_of
+
+MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "skipped": "–"}
+GATHERED_HEADINGS = {
+    "unwritten": "Not written yet",
+    "unanswered": "Not filled in yet",
+    "hidden": "Hidden checks, whose details are not shown",
+}
+
+
+def counted(count: float, noun: str) -> str:
+    """As in `1 point` and `7.5 points`."""
+    return f"{points(count)} {noun}{'' if points(count) == '1' else 's'}"
+
+
+def line_of(span: Span) -> str:
+    """As in `line 18`, or `cell 3, line 2`."""
+    cell = "" if span.cell is None else f"cell {span.cell}, "
+    return f"{cell}line {span.line}"
+
+
+def place_of(span: Span) -> str:
+    """The file, cell and line in words, as in `hw.py, line 18`."""
+    return f"{span.file}, {line_of(span)}"
+
+
+def where(location: Location) -> str:
+    """A sentence on what a change to the quoted lines does, and what to look at in them."""
+    if not location.mends:
+        return location.look_at
+    several = "any one of these lines" if location.either else "these lines"
+    lines = several if location.others else "this line"
+    return f"A small change to {lines} gives the right results. {location.look_at}"
+
+
+def heading(step: Step) -> str:
+    """The function and its line, or the question."""
+    if step.is_gathered:
+        return GATHERED_HEADINGS[step.kind]
+    [item] = step.items
+    span = item.location or item.raised_at
+    name = item.subject or item.first.title
+    return f"{name}, {line_of(span)}" if span else name
+
+
+def remark_on(item: Item) -> str:
+    """What an item of a gathered step needs beside its name, which is usually nothing."""
+    if item.stopped_by:
+        return f"It can be tried once `{item.stopped_by}` is written."
+    if item.first.function and (item.evidence.call or item.raised_at):
+        subjects = [check.evidence.subject for check in item.checks if check.evidence]
+        others = [f"`{name}`" for name in dict.fromkeys(subjects) if name != item.subject]
+        return f"The points include those of {' and '.join(others)}." if others else ""
+    return "" if item.first.hidden and not item.first.evidence else item.first.message
+
+
+def what_is_wrong(item: Item) -> str:
+    """A plain opening for a slip in code that neither a hint nor a clue describes."""
+    if item.hinting or item.clues or not item.first.function or item.stopped_by:
+        return ""
+    if item.first.error:
+        return "It stops with an error." if item.evidence.call else "It could not be run."
+    return "It returns wrong numbers." if item.evidence.differences else ""
+
+
+def stopped(item: Item) -> str:
+    """Said in place of an error that belongs to an earlier step."""
+    if not item.first.function:
+        return f"This needs `{item.stopped_by}`, so fix that first."
+    if item.first.unwritten:
+        return f"It cannot run until `{item.stopped_by}` is written."
+    return f"It cannot run until the error under `{item.stopped_by}` is fixed."
+
+
+def praise(report: Report, steps: list[Step]) -> str:
+    """For work that loses points only for its answers, a sentence that the code is right."""
+    on_code = [check for check in report.checks if check.function]
+    is_right = bool(on_code) and all(check.status == "passed" for check in on_code)
+    if is_right and steps and not any(check.hidden for check in report.lost):
+        return "Your code passes its checks."
+    return ""
+
+
+def tally(report: Report) -> str:
+    """As in `13 of 16 checks passed`."""
+    passed = sum(check.status == "passed" for check in report.checks)
+    return f"{passed} of {counted(len(report.checks), 'check')} passed"
+
+
+def guards(report: Report) -> str:
+    """For instructors, a sentence that lists the sandbox's guards, if there were any."""
+    return f"Guards in force: {', '.join(report.confinement)}." if report.confinement else ""
+
+
+def summary(report: Report) -> str:
+    """The score in one line, with the points that are still to come."""
+    text = f"Score {points(report.score)} / {points(report.max_score)}"
+    still_open = []
+    if report.waiting:
+        functions = dict.fromkeys(name for check in report.waiting for name in check.waiting_for)
+        waiting = sum(check.max_score for check in report.waiting)
+        still_open.append(f"{points(waiting)} points wait for {' and '.join(functions)}")
+    if report.pending:
+        still_open.append(f"{points(report.pending)} points are checked later")
+    return f"{text} ({', and '.join(still_open)})" if still_open else text
+
+
+def first_step(report: Report) -> str | None:
+    """Where to begin, if any code is to be written or mended."""
+    for step in steps_of(report):
+        if step.kind == "unwritten":
+            return f"Start by writing {step.items[0].subject}."
+        if step.kind == "code":
+            return f"Start with {heading(step)}."
+    return None
+
+
+def needs_telling(check: CheckResult) -> bool:
+    """Whether a check that is in no step has something of its own to say."""
+    has_remark = check.message and not check.follows
+    return not check.lost and bool(has_remark or check.status == "skipped" or check.adjustment)
