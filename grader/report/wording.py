@@ -73,8 +73,8 @@ def stopped(item: Item) -> str:
     if not item.first.function:
         return f"This needs `{item.stopped_by}`, so fix that first."
     if item.first.unwritten:
-        return f"It cannot run until `{item.stopped_by}` is written."
-    return f"It cannot run until the error under `{item.stopped_by}` is fixed."
+        return f"Write `{item.stopped_by}` first, since this needs it to run."
+    return f"Fix `{item.stopped_by}` first, since its error stops this too."
 
 
 def praise(report: Report, steps: list[Step]) -> str:
