@@ -74,7 +74,7 @@ def check(
     aliases = [alias for function in key.rubric.functions.values() for alias in function.aliases]
     graded = [*key.rubric.student_names(), *aliases, *key.rubric.constants, ANSWERS]
     cells = shell.history_manager
-    history = without_mended_cells(cells.input_hist_raw[1:], cells.input_hist_parsed[1:])
+    history = without_mended_cells(cells.input_hist_raw[1:], cells.input_hist_parsed[1:], graded)
     live = live_submission(history, shell.user_ns, graded)
     submission = replace(live, helpers=live.helpers | read_helpers(map(Path, helpers)))
     report = grade_submission(key, submission, extras=Extras(plots))

@@ -20,7 +20,7 @@ def test_the_terminal_report(grade):
     done = grade(WRONG)
     assert (done.returncode, "\x1b" in done.stdout) == (1, False)
     assert "divide the sum by the number of examples. [missing-mean]" in done.stdout
-    assert done.stdout.splitlines()[-1].startswith("Score 70 / 100. Start with “The gradient")
+    assert done.stdout.splitlines()[-1].startswith("Score 70 / 100. Start with gradient, line")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

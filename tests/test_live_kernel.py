@@ -70,3 +70,19 @@ WRONG = {
 @pytest.mark.parametrize("case", WRONG)
 def test_what_is_wrong_in_the_kernel_fails(run_cells, case):
     assert "'sigmoid'" in run_cells(*WRONG[case], CHECK)
+
+
+SHOW = "import grader\nprint(grader.check(plots='none'))"
+BROKEN = SIGMOID.replace(":", "")
+
+
+def test_a_syntax_error_is_told_only_until_it_is_mended(run_cells):
+    rest = edit(PLAIN, SIGMOID, "")
+    assert "SyntaxError" in run_cells(rest, BROKEN, SHOW)
+    mended = run_cells(rest, BROKEN, BROKEN.replace("sigmoid", "sigmiod"), "1 +", SIGMOID, SHOW)
+    assert ("Score 100" in mended, "valid Python" in mended, "restart" in mended) == (1, 0, 0)
+
+
+def test_cells_that_were_not_run_are_asked_for(run_cells):
+    assert "a restart forgets" in run_cells(SHOW)
+    assert "a restart forgets" in run_cells(PLAIN, "del sgd", SHOW)

@@ -1,7 +1,12 @@
 """The student's page, in a real browser."""
 
+import re
+
 import pytest
+from cut_down import cut_down
 from examples import PLAIN, edit, starting_with
+
+from grader.cli.main import main
 
 
 @pytest.fixture
@@ -26,7 +31,7 @@ def test_the_page_has_the_checks_and_every_plot_and_fits_a_phone(shown, page):
     page.set_viewport_size({"width": 360, "height": 700})
     shown(edit(PLAIN, "X.T @ error / len(y)", "X.T @ error", "ALPHA = 1.0", "ALPHA = 3"))
     assert page.locator(".check").count() == 16
-    assert "divide the sum" in page.locator("[data-check=gradient] .hint").inner_text()
+    assert "divide the sum" in page.locator("[data-step='1'] .hint").inner_text()
     assert pictures(page) == 8
     assert "drawn as dots" in page.locator("figure", has_text="α = 20").inner_text()
     assert "ALPHA = 3" in page.inner_text(".file")
@@ -46,14 +51,37 @@ def test_the_page_has_the_checks_and_every_plot_and_fits_a_phone(shown, page):
 )
 def test_plots_survive_any_result(shown, results, remark):
     page = shown(starting_with("batch_gd", f"return {results}"))
-    assert (pictures(page), remark in page.inner_text("main")) == (8, True)
+    assert (pictures(page), remark in page.text_content("main")) == (8, True)
 
 
 def test_a_students_text_stays_text(shown):
     markup = "</pre><img src=x onerror=alert(1)><script>document.title = 1</script>"
     page = shown(starting_with("cost", f"print({markup!r}); raise ValueError({markup!r})"))
-    assert markup in page.locator("[data-check=cost] pre").inner_text()
+    assert markup in page.locator(".step pre").last.inner_text()
     assert page.locator("script, img[src=x]").count() == 0
+
+
+def test_a_slip_is_laid_out_with_its_error_and_its_numbers_marked(page, tmp_path):
+    source = edit(PLAIN, "np.exp(-z)", "np.exp(-z).nope", "X.T @ error /", "X.T @ error ** 2 /")
+    source = edit(source, "error = sigmoid(X @ w + b)", "error = 1 / (1 + np.exp(-X @ w - b))")
+    (tmp_path / "s.py").write_text(source + "def cost(w, b, X, y)\n", "utf-8")
+    rubric = cut_down("sigmoid", "gradient")
+    main([str(tmp_path / "s.py"), "--rubric", str(rubric), "--html", str(tmp_path / "r.html")])
+    page.goto((tmp_path / "r.html").as_uri())
+    assert page.locator(".step .title").first.inner_text() == "sigmoid, line 8"
+    assert page.locator(".line.found").first.get_attribute("data-line") == "8"
+    assert page.locator(".difference .result").all_inner_texts() == ["dw"]
+    assert page.locator(".returned mark").count() == page.locator(".expected mark").count() > 0
+    assert not page.locator(".check").first.is_visible()
+    assert not re.search("`|Landlock|seccomp|top-level", page.inner_text("main"))
+
+
+def test_a_page_is_not_left_standing_when_grading_stops(grade_here, tmp_path):
+    (tmp_path / "s.py").write_bytes(b"\0")
+    (tmp_path / "r.html").write_text("Score 100")
+    assert grade_here(tmp_path / "s.py", "--html", tmp_path / "r.html").returncode == 2
+    shown = (tmp_path / "r.html").read_text("utf-8")
+    assert ("Score 100" in shown, "binary file" in shown) == (False, True)
 
 
 def test_the_page_never_replaces_the_submission(grade, tmp_path):

@@ -29,6 +29,7 @@ def test_the_starter_scores_zero_and_says_what_to_write(grade, tmp_path, rubric,
     for name in ("submission.py", "submission.ipynb"):
         shown = grade(tmp_path / name, "--rubric", rubric).stdout
         assert shown.endswith(f"Score 0 / 100. Start by writing {first}.\n")
+        assert (shown.count("Not written yet"), "NotImplementedError" in shown) == (1, False)
 
 
 def test_starting_again_keeps_the_students_work(grade, tmp_path):
@@ -109,6 +110,7 @@ def test_each_check_is_a_pytest_item_and_the_file_is_never_imported(tmp_path):
     (tmp_path / "test_hw.py").write_text(WRONG.read_text() + "\nopen('imported', 'w')")
     shown = run_pytest(tmp_path, "--grade", "test_hw.py")
     assert ("3 failed, 13 passed" in shown, "[missing-mean]" in shown) == (True, True)
+    assert shown.count("\nThis has the same cause as `gradient`") == 2
     assert "1 passed in" in run_pytest(tmp_path, "--grade", "test_hw.py", "test_hw.py::cost")
     assert not (tmp_path / "imported").exists()
 

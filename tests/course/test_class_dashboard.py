@@ -55,6 +55,7 @@ def test_the_dashboard_in_a_browser(run, page, tmp_path, out):
 
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("link", name="Find a student").click()
     page.locator("#students a").click()
     page.wait_for_url("**/students/*")
     assert MARKUP in page.inner_text("body")
@@ -82,7 +83,7 @@ def test_people_are_shown_and_found_by_name_and_adjustments_show(course, page):
     assert (page.inner_text("#name"), page.locator(".check").count()) == (names[103], 0)
 
     page.goto((course.out / "students/a_101.html").as_uri())
-    assert "from 0 to 50. Nearly" in page.inner_text("[data-check=double] .adjustment")
+    assert "from 0 to 50. Nearly" in page.inner_text(".step .adjustment")
     assert "return x * 3" in page.inner_text(".file")
 
 
@@ -98,7 +99,7 @@ def test_a_mistake_is_explained_for_as_long_as_it_costs_points(run, tmp_path, ou
     assert len(lost) > 1
     write(out, {"adjustments.csv": "student,check,points\nbob,gradient,15"})
     run("grades")
-    for reason in ("follows from gradient", "which fails “The gradient agrees", "missing-mean"):
+    for reason in ("follows from gradient", "once you have fixed <code>gradient", "missing-mean"):
         assert reason in page.read_text()
     rows = [f"bob,{id},{points}" for id, points in lost.items()]
     write(out, {"adjustments.csv": "\n".join(["student,check,points", *rows])})

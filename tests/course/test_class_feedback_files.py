@@ -1,5 +1,6 @@
 """Feedback inside a student's own script or notebook."""
 
+import ast
 import json
 import re
 import subprocess
@@ -35,7 +36,7 @@ def test_a_script_still_runs_and_reads_well(tmp_path, script, encoding, title):
     printed = subprocess.check_output([sys.executable, "-IS", tmp_path / "hw.py"], text=True)
     assert printed == "'\\xe9'\n"
     lines = sent.decode(encoding).splitlines()
-    assert f"# {NOTE}" in lines[:3]
+    assert any(line.endswith(f"# {NOTE}") for line in lines[:3])
     assert f"# Feedback on {title}: 1 / 2" in lines
     assert "\\" not in lines[-2]
     assert sent.startswith(b"#!") == script.startswith(b"#!")
@@ -43,9 +44,20 @@ def test_a_script_still_runs_and_reads_well(tmp_path, script, encoding, title):
 
 def test_a_script_in_an_unknown_encoding_keeps_its_bytes():
     script = "% Größe\r\nx = 1;\r\n".encode("cp1252")
-    before, _, after = script_with_feedback(script, TEXT, "%").partition(script)
-    assert before == f"% {NOTE}\r\n".encode()
+    own, _, after = script_with_feedback(script, TEXT, "%").partition(f"  % {NOTE}".encode())
+    assert own == script.rstrip()
     assert '% 0 / 1  "Half"' in after.decode("ascii")
+
+
+@pytest.mark.parametrize(
+    "top", ['"""Mine.\n\nIt\'s \'\'\' here."""', "s = '''a\n\n'''", "s = 'a\\\nb'", "\nx = 1"]
+)
+def test_the_note_moves_no_line_and_changes_no_value(top):
+    script = f"{top}\ny = 2\n"
+    sent = script_with_feedback(script.encode(), TEXT, "#").decode()
+    assert NOTE in sent
+    assert ast.dump(ast.parse(sent)) == ast.dump(ast.parse(script))
+    assert ast.parse(sent).body[-1].lineno == script.count("\n")
 
 
 OLD_FEEDBACK = f"\n\n# {'-' * 76}\n# Feedback on Two lines: 0 / 100\n#\n# 0 / 60  Double\n"

@@ -59,23 +59,33 @@ def live_submission(
     return Submission(NAME, content, files, live_names=[n for n in namespace if isinstance(n, str)])
 
 
-def without_mended_cells(typed: list[str], translated: list[str]) -> list[str]:
+def without_mended_cells(
+    typed: list[str], translated: list[str], graded: Collection[str]
+) -> list[str]:
     """The history, with each cell emptied that a syntax error kept from running.
 
-    Such a cell stays if it is the last try at a name, so that the report can show the error.
-    `translated` has each cell as IPython turned it into Python.
+    Such a cell stays if it is the last try at a name that is needed, so that the report can show
+    the error. `translated` has each cell as IPython turned it into Python.
     """
-    history: list[str] = []
-    tried_later: set[str] = set()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for text, python in reversed(list(zip(typed, translated, strict=True))):
-            program = Program([notebook_cell("", text)], lambda name: [])
-            broken = {name for _, piece in program.broken for name in piece.names}
-            is_mended = program.broken and broken <= tried_later and not _is_python(python)
-            history.append("" if is_mended else text)
-            tried_later |= broken.union(program.binders)
-    return history[::-1]
+        has_run = list(map(_is_python, translated))
+        if all(has_run):
+            return typed
+        programs = [Program([notebook_cell("", text)], lambda name: []) for text in typed]
+    needed = set(graded)
+    for program in programs:
+        for statement in program.statements:
+            needed |= statement.names.reads | statement.names.reads_when_called
+    history = list(typed)
+    for at, program in reversed(list(enumerate(programs))):
+        broken = {name for _, piece in program.broken for name in piece.names}
+        written = {name for statement in program.statements for name in statement.writes}
+        written.update(program.binders)
+        if not has_run[at] and needed.isdisjoint(broken or written):
+            history[at] = ""
+        needed -= broken | written
+    return history
 
 
 def _is_python(text: str) -> bool:
