@@ -24,7 +24,7 @@ def notes_on(project: Project, unreadable: list[str]) -> list[str]:
         skipped += sum(1 for s in unused if not s.is_definition and (s.names.binds or s.names.uses))
     if skipped:
         noun = "statement" if skipped == 1 else "statements"
-        notes.insert(0, f"Left out {skipped} {noun} of yours that no graded code needs.")
+        notes.insert(0, f"Skipped {skipped} {noun} of yours that no graded code needs.")
     return list(dict.fromkeys(notes))[:MAX_NOTES]
 
 
