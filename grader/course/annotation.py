@@ -42,6 +42,13 @@ def script_with_feedback(script: bytes, text: str, sign: str) -> bytes:
     return mark + newline.join([*lines, *feedback]) + newline
 
 
+def script_for_comparing(script: bytes, sign: str) -> bytes:
+    """The same bytes for a script with and without our feedback, wherever the note stands."""
+    evened = script_with_feedback(script, HEADING, sign)
+    lines = evened.replace(f"{sign} {_NOTE}".encode(), b"").splitlines()
+    return b"\n".join(line.rstrip() for line in lines if line.strip())
+
+
 def _encoding_of(script: bytes) -> str:
     """What the script declares, or else UTF-8. If it is not in that, only ASCII is safe to add."""
     try:

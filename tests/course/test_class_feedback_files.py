@@ -9,7 +9,11 @@ import sys
 import pytest
 from classroom import feedback, notebook, work
 
-from grader.course.annotation import notebook_with_feedback, script_with_feedback
+from grader.course.annotation import (
+    notebook_with_feedback,
+    script_for_comparing,
+    script_with_feedback,
+)
 from grader.course.options import Request
 from grader.course.run import open_class
 
@@ -56,6 +60,8 @@ def test_the_note_moves_no_line_and_changes_no_value(top):
     script = f"{top}\ny = 2\n"
     sent = script_with_feedback(script.encode(), TEXT, "#").decode()
     assert NOTE in sent
+    versions = (script, sent, f"# {NOTE}\n{script}")
+    assert len({script_for_comparing(each.encode(), "#") for each in versions}) == 1
     assert ast.dump(ast.parse(sent)) == ast.dump(ast.parse(script))
     assert ast.parse(sent).body[-1].lineno == script.count("\n")
 

@@ -50,8 +50,9 @@ def test_canvas_feedback_is_the_students_own_file(course):
     assert "Re-Upload Submissions" in course.start(course.download("a.zip", files))
     sent = feedback(course)
     code = sent.pop("leejo_101_9001_hw.py").decode()
-    note, _, added = code.partition(work(60))
-    assert note == "# Your feedback is at the end of this file.\n"
+    note = "  # Your feedback is at the end of this file."
+    before, _, added = code.replace(note, "").partition(work(60))
+    assert (before, code.splitlines()[0].endswith(note)) == ("", True)
     added = added.strip().splitlines()
     assert all(line.startswith("#") for line in added)
     assert "# 0 / 40  Half" in added

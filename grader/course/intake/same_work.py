@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from grader.course.account import Account
-from grader.course.annotation import HEADING, notebook_with_feedback, script_with_feedback
+from grader.course.annotation import HEADING, notebook_with_feedback, script_for_comparing
 from grader.course.records import HandIn, StoredFile
 from grader.course.store import Damaged, Ledger
 from grader.handin.entries import without_copy_number
@@ -60,4 +60,4 @@ def _with_blank_feedback(name: str, content: bytes) -> bytes:
     """Adding feedback takes out the old, and evens out line endings and a notebook's layout."""
     if is_notebook(name):
         return notebook_with_feedback(content, HEADING)
-    return script_with_feedback(content, HEADING, name, language_of(name).comment)
+    return script_for_comparing(content, language_of(name).comment)
