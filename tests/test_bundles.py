@@ -88,10 +88,12 @@ def test_a_bundle_fits_a_penalty_and_draws_plots(report, practice, tmp_path):
 
 def test_memorising_the_bundle_fails_the_instructors_rubric(report, course):
     cases = read_bundle(course / "student.zip").expected.cases["cost"]
-    table = {
-        (c.arguments["X"].data, c.arguments["w"].data): c.expected[0][0].flat[0] for c in cases
-    }
-    source = f"def cost(w, b, X, y):\n    return {table}.get((X.tobytes(), w.tobytes()), 0)"
+    table = {}
+    for case in cases:
+        arrays = b"".join(case.arguments[name].data for name in "wXy")
+        table[arrays, case.arguments["b"]] = case.expected[0][0].flat[0]
+    given = "w.tobytes() + X.tobytes() + y.tobytes(), b"
+    source = f"def cost(w, b, X, y):\n    return {table}.get(({given}), 0)"
     assert "cost" not in report(source, "--rubric", course / "student.zip").lost
     assert "cost" in report(source, "--rubric", course).lost
 

@@ -4,6 +4,8 @@ import ast
 from copy import deepcopy
 
 _BLOCKS = (ast.If, ast.For, ast.While, ast.With)
+# A forbidden library costs the whole function, and running out of room is no one line's doing.
+_NEVER_SKIPPED = ("ImportError", "MemoryError", "RecursionError")
 
 
 def surviving(function: ast.FunctionDef) -> ast.FunctionDef:
@@ -49,6 +51,6 @@ def _results_one_by_one(statement: ast.Return) -> list[ast.stmt]:
 
 def _guarded(statement: ast.stmt, place: ast.stmt | None = None) -> ast.stmt:
     skip = ast.ExceptHandler(ast.Name("Exception", ast.Load()), None, [ast.Pass()])
-    # A function that imports a forbidden library earns nothing, whatever it is imported for.
-    keep = ast.ExceptHandler(ast.Name("ImportError", ast.Load()), None, [ast.Raise()])
+    never = ast.Tuple([ast.Name(name, ast.Load()) for name in _NEVER_SKIPPED], ast.Load())
+    keep = ast.ExceptHandler(never, None, [ast.Raise()])
     return ast.copy_location(ast.Try([statement], [keep, skip], [], []), place or statement)
