@@ -39,9 +39,10 @@ def build(
         met_on_second_data=_met_on_second_data(tester),
         curves=reference_curves(tester),
     )
-    key = compiler.sealed(replace(key, expected=expected))
+    key = replace(key, expected=expected)
+    sealed = compiler.sealed(key)
     require_steady(key, reference)
-    return key, reference
+    return sealed, reference
 
 
 def _met_on_second_data(tester: Tester) -> list[str]:

@@ -111,7 +111,10 @@ def _single_precision(
 
 def strength(key: AnswerKey) -> Iterator[Proof]:
     """Whether a small edit can make the reference wrong, and leave it its marks."""
-    tried, survivors, untried, unwidened = measure_strength(key)
+    # An edit that fails on an open question shows no gap but that question.
+    tried, survivors, untried, unwidened = measure_strength(
+        replace(key, rubric=key.rubric.confirming())
+    )
     by_line: dict[tuple[str, int], list[Survivor]] = defaultdict(list)
     for survivor in survivors:
         by_line[survivor.file, survivor.line].append(survivor)
@@ -125,6 +128,8 @@ def strength(key: AnswerKey) -> Iterator[Proof]:
         yield Proof("warns", text)
     if tried and not survivors:
         text = f"Of {tried:,} small edits of the reference, none is wrong and gets full marks."
+        if key.rubric.questions():
+            text = f"{text[:-1]}, unless it is wrong only where a question is open."
         yield Proof("holds", text)
     if untried:
         yield Proof("warns", f"{untried:,} edits were not tried, as too many before them hung.")

@@ -78,7 +78,8 @@ def _try_edits(key: AnswerKey, start: int) -> Iterator[_Overview | Survivor | No
     bench = _Bench(key)
     edits = list(_chosen_edits(key, bench.edited))
     widened = {condition.call for condition in bench.wide.values()}
-    called = dict.fromkeys(c.call for *_, c in key.rubric.conditions() if c.call and not c.raises)
+    conditions = [c for *_, c in key.rubric.conditions() if c.call and not (c.raises or c.runs)]
+    called = dict.fromkeys(condition.call for condition in conditions)
     bare = [name for name in called if name not in widened and key.rubric.functions[name].takes]
     yield _Overview(len(edits), bare)
     for name, function, live, edit in edits[start:]:
@@ -143,7 +144,7 @@ class _Bench:
         wide = {n: c for n, c in self.wide.items() if function in self._key.reach[c.call]}
         own = {n: c for n, c in self._own.items() if function in self._key.reach[c.call]}
         # Most edits fail the first case that they meet, and most of the rest change nothing.
-        quick = [n for n, c in own.items() if c.has_cases and not c.on_data]
+        quick = [n for n, c in own.items() if c.has_cases and not (c.on_data or c.runs)]
         if any(self._loses(name, own[name], A_FEW) for name in quick[:2]):
             return None
         call = next(filter(None, map(self._wrong_call, wide, wide.values())), None)

@@ -11,6 +11,7 @@ from grader.assignment import build_key
 from grader.authoring.idle import idle_submissions
 from grader.authoring.proofs import Proof, fairness, strength
 from grader.checks.close import CloseRule
+from grader.checks.distributed import RISK
 from grader.grading.judge.data_run import DataRun
 from grader.grading.judge.tester import Tester
 from grader.grading.pipeline import grade_submission
@@ -141,6 +142,12 @@ def _luck(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
     any_chance = False
     for _, name, condition in key.rubric.conditions():
         if not condition.call:
+            continue
+        if condition.runs:
+            any_chance = True
+            cases = len(key.expected.cases[name])
+            how = f"{name} compares {condition.runs} runs on each of {cases} cases"
+            yield Proof("holds", f"{how}, and fails right code at most once in {1 / RISK:,.0f}.")
             continue
         if testers[0].outcomes(name, condition) == testers[1].outcomes(name, condition):
             continue

@@ -94,6 +94,9 @@ class CaseRule(Rule[Keys]):
         """None where there is no trustworthy value, so that the case must be dropped."""
         return []
 
+    def require_telling(self, name: str, cases: list[Case]) -> None:
+        """Raise GradeError if these cases, taken together, cannot test what the kind is for."""
+
     def expected_of(
         self, reference: Reference, condition: Condition, given: Arguments, model: Model
     ) -> Expected:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Protocol
 from grader.checks.comparison import Comparison
 from grader.languages import Language
 from grader.model.key import RIGHT, AnswerKey, Case, Dataset, Model, Style
-from grader.model.rubric import Condition, Rubric
+from grader.model.rubric import Check, Condition, Rubric
 from grader.model.values.tree import Arguments, Value
 from grader.sandbox.wire import Loaded, Outcome, Returned
 
@@ -83,6 +83,9 @@ class Trial(Protocol):
     cases: list[Case]
     arguments: list[Arguments]
     outcomes: list[Outcome]
+
+    @property
+    def check(self) -> Check: ...
 
     @property
     def tester(self) -> Tester: ...

@@ -5,6 +5,7 @@ from typing import Any
 from grader.checks.answer import QuestionRule
 from grader.checks.base import CaseRule, Rule, RunRule, WrittenRule
 from grader.checks.close import CloseRule
+from grader.checks.distributed import DistributedRule
 from grader.checks.equal import EqualRule
 from grader.checks.gradient_of import GradientRule
 from grader.checks.loop_free import LoopFreeRule
@@ -22,6 +23,7 @@ RULES: dict[type[kinds.Kind], type[Rule[Any]]] = {
     kinds.LoopFree: LoopFreeRule,
     kinds.Passes: PassesRule,
     kinds.Raises: RaisesRule,
+    kinds.Distributed: DistributedRule,
     kinds.Close: CloseRule,
     kinds.Monotone: MonotoneRule,
     kinds.Question: QuestionRule,

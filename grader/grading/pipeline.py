@@ -1,7 +1,7 @@
 """Grading one submission. The command, the class run, the API and pytest all come here."""
 
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +12,12 @@ from msgspec.structs import replace
 
 from grader.grading.attribute.attribution import attribute
 from grader.grading.attribute.patch_runner import RunnerFor
+from grader.grading.attribute.rulings import Ruling
 from grader.grading.explain.advice import advice_for
 from grader.grading.explain.explanation import Explanation, explain
 from grader.grading.judge.judge import Judge
 from grader.grading.judge.tester import Tester
+from grader.grading.questions import with_unconfirmed
 from grader.grading.reference_runner import tester_of
 from grader.grading.workers import Workers
 from grader.key.cases import with_fresh_cases
@@ -150,16 +152,16 @@ def _grade(
         later = checks_apart(rubric) if NOBODY in session.guards else set()
         now = {name for check, name, _ in rubric.conditions() if check.id not in later}
         judge = Judge(key, prepared.reference, workers.tester_for)
-        results, notes = _three_steps(judge, prepared.oracle, workers.runner_for, now)
+        rulings, (results, notes) = _three_steps(judge, prepared.oracle, workers.runner_for, now)
         advice = advice_for(workers.shown, results)
         plots = [] if problem else _plots(workers.shown, prepared, results, extras.plots)
         if later:
             judge = Judge(key, prepared.reference, workers.hidden_tester)
-            again, _ = _three_steps(judge, prepared.oracle, workers.hidden_runner)
+            rulings, (again, _) = _three_steps(judge, prepared.oracle, workers.hidden_runner)
             results = [_merged(*both, later) for both in zip(results, again, strict=True)]
         if not extras.edits:
             results = [replace(result, edit=None) for result in results]
-        return Report(
+        report = Report(
             rubric=rubric.name,
             title=rubric.title,
             submission=printable(submission.name),
@@ -174,14 +176,15 @@ def _grade(
             confinement=session.guards,
             plots=plots,
         )
+        return replace(report, checks=with_unconfirmed(results, rulings, judge, show=not later))
 
 
 def _three_steps(
     judge: Judge, oracle: Oracle, runner_for: RunnerFor, only: Container[str] | None = None
-) -> Explanation:
+) -> tuple[Mapping[str, Ruling], Explanation]:
     """Explaining takes from the submission's time, so it waits until all is scored."""
     attribution = attribute(judge, oracle, runner_for, only)
-    return explain(attribution, judge.key.rubric, runner_for)
+    return attribution.rulings, explain(attribution, judge.key.rubric, runner_for)
 
 
 def _merged(shown: CheckResult, apart: CheckResult, later: set[str]) -> CheckResult:

@@ -45,6 +45,7 @@ class CaseMaker:
                 f"On most cases of the check `{name}` the reference's result is not finite, or "
                 "not smooth enough to differentiate. Narrow the inputs, or standardize the data."
             )
+        rule.require_telling(name, cases)
         if condition.on_data or not condition.equal:
             return cases
         fair = [
@@ -204,7 +205,9 @@ def with_fresh_cases(key: AnswerKey, reference: Reference, count: int, seed: int
     """The key with `count` more cases for each condition that draws its cases."""
     maker, cases = CaseMaker(key, reference, seed), dict(key.expected.cases)
     for check, name, condition in key.rubric.conditions():
-        if condition.has_cases and not (condition.on_data or condition.counts_steps):
+        # More cases would add to the risk that right code fails on a distribution.
+        is_fixed = condition.on_data or condition.counts_steps or condition.runs
+        if condition.has_cases and not is_fixed:
             # Further conditions hold the long and the large cases, which are slow in such numbers.
             fresh_count = count if condition is check else min(count, len(cases[name]))
             fresh = maker.cases(name, condition, fresh_count)

@@ -60,7 +60,9 @@ class Compiler:
         self.reference = Reference(self._reference_files(rubric), rubric, scenarios, self._trail)
         Validator(rubric, self._document, self.reference).run()
         self._mark_updates_in_place(rubric)
-        self._rubric, self._scenarios = rubric, scenarios
+        # Any question may be answered with a yes, so each is compiled and proved as if it were.
+        self._rubric, self._scenarios = rubric.confirming(), scenarios
+        self._further_conditions = [check.also for check in rubric.checks]
         self._assignment = self._text("assignment", rubric.assignment)
 
     def _mark_updates_in_place(self, rubric: Rubric) -> None:
@@ -131,7 +133,10 @@ class Compiler:
         return replace(key, rubric=rubric, reach=reach, mistakes=mistakes, handout=handout)
 
     def sealed(self, key: AnswerKey) -> AnswerKey:
-        """The key with its digests, which cover every file that the reference has read so far."""
+        """The key with its questions open, and digests of all that the reference has read."""
+        pairs = zip(key.rubric.checks, self._further_conditions, strict=True)
+        checks = [replace(check, also=also) for check, also in pairs]
+        key = replace(key, rubric=replace(key.rubric, checks=checks))
         trail = self._trail
         self.reference.complete_trail()
         stamp = Stamp(

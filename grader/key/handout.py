@@ -21,15 +21,19 @@ KEPT_SHARE = 4
 def for_bundle(key: AnswerKey, secrets: Secrets) -> AnswerKey:
     """What students get of the key. A check that would give a secret away is left for later."""
     cases: dict[str, list[Case]] = {}
-    pending = []
+    pending, checks = [], []
     for check in key.rubric.checks:
         its_cases = _open_cases(key, secrets, check)
         if its_cases is None:
             pending.append(check.id)
         else:
             cases |= its_cases
+            check, question_cases = _with_open_questions(key, secrets, check)
+            cases |= question_cases
+        checks.append(check)
+    key = replace(key, rubric=replace(key.rubric, checks=checks))
     rubric = _open_rubric(key, secrets, pending)
-    conditions = [condition for _, _, condition in rubric.conditions() if condition.call]
+    conditions = [condition for *_, condition in rubric.confirming().conditions() if condition.call]
     calls = [*conditions, *(panel for plot in rubric.plots for panel in plot.panels)]
     named = {value for call in calls for value in call.settings.values() if isinstance(value, str)}
     named |= {check.positive.constant for check in rubric.checks if check.positive}
@@ -87,8 +91,29 @@ def _open_cases(key: AnswerKey, secrets: Secrets, check: Check) -> dict[str, lis
         return None
     if check.positive and _names_a_secret(key, secrets, check.positive.constant):
         return None
+    return _cases_of(key, secrets, check.conditions)
+
+
+def _with_open_questions(
+    key: AnswerKey, secrets: Secrets, check: Check
+) -> tuple[Check, dict[str, list[Case]]]:
+    """The check and the cases of its questions. One that no bundle can hold is left empty."""
+    conditions, cases = check.all_conditions, {}
+    for name, condition in check.questions.items():
+        its_cases = _cases_of(key, secrets, {name: condition})
+        if its_cases is None or (condition.kind and condition.kind.needs_reference):
+            conditions[name] = Condition(unconfirmed=True)
+        else:
+            conditions[name] = replace(condition, asks=secrets.blanked(condition.asks))
+            cases |= its_cases
+    return replace(check, also=list(conditions.values())[1:]), cases
+
+
+def _cases_of(
+    key: AnswerKey, secrets: Secrets, conditions: dict[str, Condition]
+) -> dict[str, list[Case]] | None:
     found = {}
-    for name, condition in check.conditions.items():
+    for name, condition in conditions.items():
         if condition.call and _gives_away(key, secrets, condition):
             return None
         if name in key.expected.cases:
@@ -138,7 +163,7 @@ def _numbers_in(written: Any) -> Iterator[Value]:
 def _open_rubric(key: AnswerKey, secrets: Secrets, pending: list[str]) -> Rubric:
     rubric = key.rubric
     checks = [_open_check(check, secrets, pending) for check in rubric.checks]
-    conditions = [c for check in checks for c in check.conditions.values() if c.call]
+    conditions = [c for check in checks for c in check.all_conditions.values() if c.call]
     called = {condition.call for condition in conditions}
     plots = [plot for plot in rubric.plots if not _plot_gives_away(key, secrets, plot)]
     scenarios = open_scenarios(replace(rubric, plots=plots), checks)

@@ -28,6 +28,7 @@ from grader.source.scenarios import Student, load_scenarios, needed_for
 MAX_AXES, MAX_SIZE = 5, 10_000_000
 AnyFunction = Callable[..., Any]
 UNMEASURED = Calls("", [], timeout=0, max_numbers=MAX_SIZE)
+VARIED = Calls("", [], timeout=0, max_numbers=MAX_SIZE, vary_seeds=True)
 
 
 class Reference:
@@ -213,7 +214,8 @@ class Reference:
     ) -> list[Value]:
         """The results that the condition compares."""
         returns = self.rubric.functions[condition.call].returns
-        results = self.call(condition.call, given, model, style).results
+        request = VARIED if condition.runs else UNMEASURED
+        results = self.call(condition.call, given, model, style, request).results
         picked = [pick(results, returns, path) for path in self.rubric.compared(condition)]
         return self.ordered(condition, condition.call, picked)
 

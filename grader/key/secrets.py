@@ -26,7 +26,8 @@ class Secrets:
 
     def __init__(self, key: AnswerKey, reference: Reference) -> None:
         self._key, self._reference = key, reference
-        self._conditions = {n: c for check, n, c in key.rubric.conditions() if is_secret(check)}
+        conditions = key.rubric.confirming().conditions()
+        self._conditions = {n: c for check, n, c in conditions if is_secret(check)}
         self._values: list[tuple[Value, Tolerance]] = []
         """The results of calls whose arguments are fixed, and the answers to questions."""
         self._drawn: dict[str, set[frozenset[tuple[str, Value]]]] = {}

@@ -125,6 +125,11 @@ class Validator:
             self.fail(f"{place}.id", f"the id `{check.id}` is repeated.")
         if check.unless_lost:
             self.fail(f"{place}.unless_lost", "only a condition under `also` can be waived.")
+        if check.unconfirmed or check.asks:
+            key = "unconfirmed" if check.unconfirmed else "asks"
+            self.fail(f"{place}.{key}", "only a condition under `also` can be unconfirmed.")
+        if check.questions and not check.call:
+            self.fail(f"{place}.also", "only a check that calls something can ask a question.")
         if all(condition.edge for condition in check.conditions.values()):
             self.fail(f"{place}.edge", "a check needs one condition that is not an edge.")
         if check.partial and not check.call:

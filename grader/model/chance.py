@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from grader.model.seeds import varied
+
 _thread = threading.local()
 
 
@@ -69,8 +71,11 @@ def _install() -> None:
             # Not for `tempfile`, which keeps its generator, and whose names must stay unguessable.
             is_for_names = sys._getframe(1).f_back.f_globals["__name__"] == "tempfile"  # type: ignore[union-attr]
             a = None if is_for_names else random.getrandbits(64)
+        elif a is not None:
+            a = varied(a)
         usual_seed(self, a, version)
 
     # NumPy's `default_rng()` comes down to `random._urandom`.
     vars(random)["_urandom"] = entropy
     random.Random.seed = seed  # type: ignore[method-assign]
+    random.seed = random._inst.seed

@@ -98,6 +98,17 @@ class LoopFree(ValueKind, frozen=True):
     times: Annotated[int, Meta(ge=10, le=1000)] = 50
 
 
+class Distributed(CaseKind, frozen=True):
+    """Over `runs` runs on each of a few cases, the results are distributed like the reference's."""
+
+    results: list[str] = []
+    runs: Annotated[int, Meta(ge=50, le=10_000)] = 200
+    within: Margin = 1e-5
+
+    def compared(self, returns: list[str]) -> list[str]:
+        return self.results or returns
+
+
 class Passes(CaseKind, frozen=True):
     """The reference's `function` judges the results.
 

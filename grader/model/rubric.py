@@ -1,15 +1,17 @@
 """What a rubric can say. docs/rubric-reference.md describes each key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from hashlib import sha256
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, json
 from msgspec.structs import replace
 
 from grader.model.kinds import (
     CallKind,
     CaseKind,
     Close,
+    Distributed,
     Equal,
     GradientOf,
     Kind,
@@ -146,6 +148,7 @@ class Kinds(Call, frozen=True, kw_only=True):
     passes: Passes | None = None
     loop_free: LoopFree | None = None
     raises: Raises | None = None
+    distributed: Distributed | None = None
     answer: Question | None = None
     positive: Positive | None = None
     manual: Manual | None = None
@@ -162,6 +165,19 @@ class Condition(Kinds, frozen=True, kw_only=True):
     retry: Retry | None = None
     unless_lost: list[str] = []
     edge: bool | Literal["errors"] = False
+    unconfirmed: bool = False
+    """Whether it is only a question to the instructor so far, and costs nothing."""
+    asks: str = ""
+    """The words that complete "... and fail only ..." in that question."""
+
+    @property
+    def question(self) -> str:
+        """The id of the question that it asks. Conditions with the same words ask the same one.
+
+        It does not go by the condition's place, which may change while answers are on record.
+        """
+        asked = self.asks or [self.cases, self.settings, self.kind]
+        return f"{self.call}-{sha256(json.encode(asked)).hexdigest()[:4]}"
 
     @property
     def kinds(self) -> list[str]:
@@ -189,6 +205,11 @@ class Condition(Kinds, frozen=True, kw_only=True):
     def counts_steps(self) -> bool:
         """Whether its cases are a measurement, to which none may be added."""
         return self.loop_free is not None
+
+    @property
+    def runs(self) -> int:
+        """How often each of its calls is made, or 0 for just once."""
+        return self.distributed.runs if self.distributed else 0
 
     @property
     def is_outcome(self) -> bool:
@@ -219,10 +240,21 @@ class Check(Condition, frozen=True, kw_only=True):
     derived: ClassVar = ("private",)
 
     @property
-    def conditions(self) -> dict[str, Condition]:
+    def all_conditions(self) -> dict[str, Condition]:
         """Its conditions, under the names by which a key stores their cases."""
         more = {f"{self.id}/{number}": part for number, part in enumerate(self.also, 2)}
         return {self.id: self} | more
+
+    @property
+    def conditions(self) -> dict[str, Condition]:
+        """Those that count. No step of scoring ever sees the others."""
+        return {name: each for name, each in self.all_conditions.items() if not each.unconfirmed}
+
+    @property
+    def questions(self) -> dict[str, Condition]:
+        """The unconfirmed ones, less any that a student bundle has left empty."""
+        conditions = self.all_conditions.items()
+        return {name: each for name, each in conditions if each.unconfirmed and each.call}
 
     @property
     def answer_key(self) -> str:
@@ -306,10 +338,29 @@ class Rubric(Section, frozen=True):
         return next(check for check in self.checks if check.id == check_id)
 
     def conditions(self) -> Iterator[tuple[Check, str, Condition]]:
-        """Every condition, with its check and the name under which a key stores its cases."""
+        """Every condition that counts, with its check and the name of its cases in a key."""
         for check in self.checks:
             for name, condition in check.conditions.items():
                 yield check, name, condition
+
+    def questions(self) -> dict[str, list[tuple[Check, Condition]]]:
+        """For the id of each open question, the unconfirmed conditions that ask it."""
+        found: dict[str, list[tuple[Check, Condition]]] = {}
+        for check in self.checks:
+            for condition in check.questions.values():
+                found.setdefault(condition.question, []).append((check, condition))
+        return found
+
+    def confirming(self, questions: Container[str] | None = None) -> "Rubric":
+        """The rubric in which the conditions of these questions count, or those of all."""
+        checks = []
+        for check in self.checks:
+            also = []
+            for condition in check.also:
+                is_chosen = questions is None or condition.question in questions
+                also.append(replace(condition, unconfirmed=False) if is_chosen else condition)
+            checks.append(replace(check, also=also))
+        return replace(self, checks=checks)
 
     def with_role(self, role: str) -> dict[str, Function]:
         return {name: entry for name, entry in self.functions.items() if entry.role == role}

@@ -41,6 +41,17 @@ class TitledHint(NamedTuple):
     after: str
 
 
+class Unconfirmed(Struct, frozen=True):
+    """An unconfirmed condition that otherwise right code fails. It costs nothing."""
+
+    question: str
+    """The id of the question to the instructor."""
+    asks: str
+    """The rubric's words for such cases, as in "where A is not square", if it has any."""
+    message: str
+    """A failing call, and what came of it."""
+
+
 class CheckResult(Struct, kw_only=True):
     """One check of one submission. A `failed` one may still have earned a part of its points."""
 
@@ -71,6 +82,8 @@ class CheckResult(Struct, kw_only=True):
     """The check that its hint or message refers to as the cause."""
     waiting_for: tuple[str, ...] = ()
     """The functions that must be put right before a student bundle can judge it."""
+    unconfirmed: tuple[Unconfirmed, ...] = ()
+    """The unconfirmed conditions that it fails, though it has passed."""
     written: str = ""
     """The text of an answer that a person marks."""
     adjustment: str = ""

@@ -77,6 +77,10 @@ class Calls(Message, frozen=True):
     seed: int = 0
     count_steps: bool = False
     raise_on_overflow: bool = False
+    runs: int = 0
+    """If it is not 0, how often the judge is to have each call made."""
+    vary_seeds: bool = False
+    """Whether seeds that the code fixes are to stand for other ones in each call."""
     probe: bool = False
     """Whether it serves only a diagnosis, so that no fault in it may cost points."""
     patch: Patch | None = None
@@ -192,6 +196,8 @@ class Returned(Message, frozen=True):
     changed: Annotated[list[Name], Meta(max_length=64)] = []
     """The arguments that were to be left alone, and were not."""
     changed_at: Span | None = None
+    is_fresh: bool = False
+    """Whether seeds were varied, and no chance in the code seems to have escaped that."""
 
     @property
     def size(self) -> int:

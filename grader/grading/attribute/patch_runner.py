@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from grader.checks.repeating import repeating
 from grader.grading.attribute.lending import MAX_CALLS, Lender, content_of
 from grader.grading.judge.tester import Runner, Tester
 from grader.grading.judge.trial import Trial
@@ -74,6 +75,8 @@ class PatchRunner:
 
     def call(self, request: wire.Calls, max_lent_calls: int = MAX_CALLS) -> list[wire.Outcome]:
         assert request.patch
+        if request.runs:
+            return repeating(self.call, request, self._tester.key.rubric)
         session, lender = self._session(request.patch), self._lender(request, max_lent_calls)
         with seeded(request.seed) if lender else nullcontext():
             outcomes = session.call(request, lender)
@@ -144,7 +147,7 @@ class PatchRunner:
         max_steps: int = MAX_STEPS,
     ) -> wire.Surveyed:
         """The edits that could change the outcome of one case, but for those in `spared`."""
-        request = replace(_request(trial, patch, [case]), max_steps=max_steps)
+        request = replace(_request(trial, patch, [case]), max_steps=max_steps, runs=0)
         if isinstance(outcome := trial.outcomes[case], wire.Fault) and outcome.final:
             request = replace(request, timeout=EDIT_TIMEOUT)  # It has had its full time once.
         lender = self._lender(request, MAX_CALLS)
@@ -192,7 +195,7 @@ class _Patched(Runner):
 def _request(trial: Trial, patch: Patch, cases: Sequence[int]) -> wire.Calls:
     condition, arguments = trial.condition, [trial.arguments[at] for at in cases]
     request = trial.tester.request(condition.call, arguments, on_data=condition.on_data)
-    return replace(request, patch=patch, probe=True)
+    return replace(request, patch=patch, probe=True, runs=condition.runs)
 
 
 def _wordless(fault: wire.Fault) -> wire.Fault:

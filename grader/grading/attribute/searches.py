@@ -44,6 +44,8 @@ class Searches:
         is_hopeless = any(search.is_open and not search.mends for search in state.searches)
         if is_hopeless or not (is_code and trial.tester.language.can_edit):
             return None
+        if trial.condition.runs:  # Each edit would take hundreds of runs to judge.
+            return None
         runner = self._runner_for(trial.check)
         earlier = sum(len(other.searches) for other in self._states.values())
         search = Search(

@@ -21,6 +21,8 @@ def smallest_failure(trial: Trial) -> tuple[Case, Outcome]:
     reference, condition = trial.reference, trial.condition
     if not reference or case.simple or condition.on_data or condition.counts_steps:
         return case, outcome
+    if condition.runs:  # Each smaller case would take a thousand runs of the reference.
+        return case, outcome
     # What is too large to paste would still be so after these few steps.
     if max(map(size_of, case.arguments.values()), default=0) > 2 * MAX_PASTED:
         return case, outcome

@@ -7,6 +7,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from grader.checks.base import Verdict
+from grader.checks.repeating import repeating
 from grader.languages import DEFAULT, Language, language_named
 from grader.model.errors import ReferenceFailed
 from grader.model.key import MAX_NUMBERS_SMALL, AnswerKey
@@ -104,6 +105,7 @@ class Tester:
         *,
         on_data: bool = False,
         run: int = 0,
+        runs: int = 0,
         count_steps: bool = False,
         raise_on_overflow: bool = False,
         probe: bool = False,
@@ -117,11 +119,12 @@ class Tester:
         request = replace(
             self.request(function, arguments, on_data=on_data),
             seed=self.seed + run,
+            runs=runs,
             count_steps=count_steps,
             raise_on_overflow=raise_on_overflow,
             probe=probe,
         )
-        options = (request.timeout, run, count_steps, raise_on_overflow)
+        options = (request.timeout, run, runs, count_steps, raise_on_overflow)
         # As keys, 1 and 1.0 and True are all the same.
         given = ((*a.values(), *map(type, a.values())) for a in request.arguments)
         identity = (function, options, *given)
@@ -129,7 +132,7 @@ class Tester:
         # A probe that was cut short does not count against the function, so it is made again.
         is_void = not probe and identity in self._cut_short
         if (identity not in self._made or is_void) and not only_if_made:
-            outcomes = self._made[identity] = self.runner.call(request)
+            outcomes = self._made[identity] = self._make(request)
             self._cut_short.discard(identity)
             if probe and any(isinstance(each, Fault) and each.final for each in outcomes):
                 self._cut_short.add(identity)
@@ -138,6 +141,11 @@ class Tester:
         if order := self.orders.get(function):
             return [_in_order(outcome, order) for outcome in outcomes]
         return outcomes
+
+    def _make(self, request: Calls) -> list[Outcome]:
+        if request.runs:
+            return repeating(self.runner.call, request, self.key.rubric)
+        return self.runner.call(request)
 
     def request(self, function: str, arguments: list[Arguments], *, on_data: bool) -> Calls:
         """The calls under their limits, with the arguments as this function wants them."""
@@ -173,12 +181,17 @@ class Tester:
             return [self.key.arguments(condition, self.constants)]
         return [case.arguments for case in self.key.expected.cases[name]]
 
-    def outcomes(self, name: str, condition: Condition) -> list[Outcome]:
+    def outcomes(
+        self, name: str, condition: Condition, sample: slice | None = None
+    ) -> list[Outcome]:
+        """What it gives on the condition's cases. A `sample` of them is tried as a probe."""
         return self.call(
             condition.call,
-            self.arguments(name, condition),
+            self.arguments(name, condition)[sample or slice(None)],
             on_data=condition.on_data,
+            runs=condition.runs,
             count_steps=condition.counts_steps,
+            probe=sample is not None,
         )
 
     def subject(self, function: str) -> str:

@@ -37,12 +37,7 @@ class Trial:
         self.comparison = Comparison(tester.key.rubric, condition, any_shape=any_shape)
         self.cases = tester.key.expected.cases[name][sample or slice(None)]
         self.arguments = tester.arguments(name, condition)[sample or slice(None)]
-        if sample:
-            self.outcomes = tester.call(
-                condition.call, self.arguments, on_data=condition.on_data, probe=True
-            )
-        else:
-            self.outcomes = tester.outcomes(name, condition)
+        self.outcomes = tester.outcomes(name, condition, sample)
         self.credits = list(map(self.credit, self.cases, self.arguments, self.outcomes))
         self.failed = [index for index, credit in enumerate(self.credits) if credit < 1]
 

@@ -1,6 +1,6 @@
 """Making one call, and taking its results apart. Student and reference are called alike."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import is_dataclass
 from itertools import islice
@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from grader.languages.python.steps import StepCounter
+from grader.model.seeds import are_all_seeds_reached, other_seeds
 from grader.model.values.changes import is_spoiled
 from grader.model.values.convert import as_result, attributes_of, nested, unpack
 from grader.model.values.tree import Arguments, Value
@@ -22,7 +23,7 @@ def make_call(
     returns: list[str],
     in_place: bool,
     request: Calls,
-    files: Container[str],
+    files: Mapping[str, str],
 ) -> Returned:
     """One call, measured as the request asks. `files` are those whose steps count."""
     passed = unpack(arguments)
@@ -33,13 +34,16 @@ def make_call(
         measuring = counter
     elif request.raise_on_overflow:
         measuring = np.errstate(over="raise")
+    elif request.vary_seeds:
+        measuring = other_seeds()
     with measuring:
         value = function(passed)
         results = _results(value, passed, returns, in_place, request.max_numbers)
     changed = [
         name for name in request.left_alone if is_spoiled(given[name], passed[name], value, results)
     ]
-    return Returned(results, counter.steps, changed)
+    is_fresh = request.vary_seeds and are_all_seeds_reached(files.values())
+    return Returned(results, counter.steps, changed, is_fresh=is_fresh)
 
 
 def with_exception(fault: Fault, error: BaseException) -> Fault:
