@@ -97,12 +97,14 @@ def _open_cases(key: AnswerKey, secrets: Secrets, check: Check) -> dict[str, lis
 def _with_open_questions(
     key: AnswerKey, secrets: Secrets, check: Check
 ) -> tuple[Check, dict[str, list[Case]]]:
-    """The check and the cases of its questions. One that no bundle can hold is left empty."""
-    conditions, cases = check.all_conditions, {}
-    for name, condition in check.questions.items():
-        its_cases = _cases_of(key, secrets, {name: condition})
+    """The check and the cases of its questions. Any other that does not count is left empty."""
+    conditions, cases = check.all_conditions, dict[str, list[Case]]()
+    for name, condition in check.all_conditions.items():
+        if not condition.unconfirmed:
+            continue
+        its_cases = _cases_of(key, secrets, {name: condition}) if name in check.questions else None
         if its_cases is None or (condition.kind and condition.kind.needs_reference):
-            conditions[name] = Condition(unconfirmed=True)
+            conditions[name] = Condition(unconfirmed="declined")
         else:
             conditions[name] = replace(condition, asks=secrets.blanked(condition.asks))
             cases |= its_cases

@@ -91,7 +91,8 @@ def shown_plots(rubric: Rubric) -> list[PlotPlan]:
 
 def open_scenarios(rubric: Rubric, checks: list[Check]) -> list[str]:
     """The scenarios that these checks and the plots call."""
-    calls = [condition.call for check in checks for condition in check.all_conditions.values()]
+    calls = [condition.call for check in checks for condition in check.conditions.values()]
+    calls += [condition.call for check in checks for condition in check.questions.values()]
     calls += [panel.call for plot in rubric.plots for panel in plot.panels]
     return [name for name in rubric.with_role("scenario") if name in calls]
 

@@ -1,6 +1,6 @@
 """What a rubric can say. docs/rubric-reference.md describes each key."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -165,8 +165,8 @@ class Condition(Kinds, frozen=True, kw_only=True):
     retry: Retry | None = None
     unless_lost: list[str] = []
     edge: bool | Literal["errors"] = False
-    unconfirmed: bool = False
-    """Whether it is only a question to the instructor so far, and costs nothing."""
+    unconfirmed: bool | Literal["declined"] = False
+    """Whether it costs nothing, being a question to the instructor, or one that got a no."""
     asks: str = ""
     """The words that complete "... and fail only ..." in that question."""
 
@@ -177,7 +177,7 @@ class Condition(Kinds, frozen=True, kw_only=True):
         It does not go by the condition's place, which may change while answers are on record.
         """
         asked = self.asks or [self.cases, self.settings, self.kind]
-        return f"{self.call}-{sha256(json.encode(asked)).hexdigest()[:4]}"
+        return f"{self.call or self.variable}-{sha256(json.encode(asked)).hexdigest()[:4]}"
 
     @property
     def kinds(self) -> list[str]:
@@ -252,9 +252,9 @@ class Check(Condition, frozen=True, kw_only=True):
 
     @property
     def questions(self) -> dict[str, Condition]:
-        """The unconfirmed ones, less any that a student bundle has left empty."""
+        """Those that wait for the instructor's answer."""
         conditions = self.all_conditions.items()
-        return {name: each for name, each in conditions if each.unconfirmed and each.call}
+        return {name: each for name, each in conditions if each.unconfirmed is True}
 
     @property
     def answer_key(self) -> str:
@@ -351,16 +351,22 @@ class Rubric(Section, frozen=True):
                 found.setdefault(condition.question, []).append((check, condition))
         return found
 
-    def confirming(self, questions: Container[str] | None = None) -> "Rubric":
-        """The rubric in which the conditions of these questions count, or those of all."""
-        checks = []
-        for check in self.checks:
-            also = []
-            for condition in check.also:
-                is_chosen = questions is None or condition.question in questions
-                also.append(replace(condition, unconfirmed=False) if is_chosen else condition)
-            checks.append(replace(check, also=also))
+    def answered(self, answers: Mapping[str, bool]) -> "Rubric":
+        """The rubric with these answers to its open questions, which go by their ids."""
+
+        def settled(condition: Condition) -> Condition:
+            if condition.unconfirmed is not True or condition.question not in answers:
+                return condition
+            if answers[condition.question]:
+                return replace(condition, unconfirmed=False)
+            return replace(condition, unconfirmed="declined")
+
+        checks = [replace(check, also=list(map(settled, check.also))) for check in self.checks]
         return replace(self, checks=checks)
+
+    def confirming(self) -> "Rubric":
+        """The rubric as it would be if each open question got a yes."""
+        return self.answered(dict.fromkeys(self.questions(), True))
 
     def with_role(self, role: str) -> dict[str, Function]:
         return {name: entry for name, entry in self.functions.items() if entry.role == role}
