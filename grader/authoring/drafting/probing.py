@@ -76,7 +76,7 @@ class Prober:
             return self._scenario(student, *[change(values[name]) for name in plan.takes])
 
         with time_limit(CALL_TIMEOUT), np.errstate(all="ignore", over="raise"):
-            found = make_call(call, given, plan.returns, False, REQUEST, ()).results
+            found = make_call(call, given, plan.returns, False, REQUEST, {}).results
         return dict(zip(plan.returns, found, strict=False))
 
     def _agree(self, one: Results, other: Results) -> bool:
