@@ -9,6 +9,7 @@ import pytest
 from cut_down import cut_down
 from examples import PLAIN, edit, example, starting_with
 from msgspec.structs import replace
+from questioned import SQUARE_ONLY, write_assignment
 
 import grader
 from grader.model.values.compare import Tolerance
@@ -132,3 +133,11 @@ assert figures.draw(panel, Plot("t", "c", [panel])) == usual
 assert matplotlib.rcParams["text.color"] == "white"
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_unconfirmed_condition_is_a_remark_and_no_step(tmp_path):
+    (tmp_path / "hw.py").write_text(SQUARE_ONLY, "utf-8")
+    report = grader.grade(tmp_path / "hw.py", write_assignment(tmp_path / "hw"))
+    assert steps_of(report) == []
+    assert "`row_sums` is not right where `A` is not square.\n    row_sums(A=" in str(report)
+    assert "where <code>A</code> is not square" in render_fragment(report)

@@ -39,7 +39,9 @@ def spread(left: str, right: str, tone: Tone = "plain", width: int = WIDTH) -> L
 
 def details(check: CheckResult) -> str:
     """All that is said about one check: its message, clues, location and hint."""
-    parts = (check.message, *check.clues, quotation(check.location), hint_of(check))
+    parts = [check.message, *check.clues, quotation(check.location), hint_of(check)]
+    for case in check.unconfirmed:
+        parts += [wording.unconfirmed(check, case), case.message]
     return "\n".join(filter(None, parts))
 
 

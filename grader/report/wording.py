@@ -2,7 +2,7 @@
 
 from grader.model.edits import Span
 from grader.model.text import points
-from grader.report.record import CheckResult, Location, Report
+from grader.report.record import CheckResult, Location, Report, Unconfirmed
 from grader.report.steps import Item, Step, steps_of
 
 MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "skipped": "–"}
@@ -77,6 +77,15 @@ def stopped(item: Item) -> str:
     return f"Fix `{item.stopped_by}` first, since its error stops this too."
 
 
+def unconfirmed(check: CheckResult, case: Unconfirmed) -> str:
+    """What is said before the failing call of a condition that the instructor has not confirmed."""
+    name = check.evidence.subject if check.evidence else check.function
+    return (
+        f"This costs nothing so far, as it may not be a part of the assignment: `{name}` is not "
+        f"right {case.asks or 'on a wider case'}."
+    )
+
+
 def praise(report: Report, steps: list[Step]) -> str:
     """For work that loses points only for its answers, a sentence that the code is right."""
     on_code = [check for check in report.checks if check.function]
@@ -122,5 +131,5 @@ def first_step(report: Report) -> str | None:
 
 def needs_telling(check: CheckResult) -> bool:
     """Whether a check that is in no step has something of its own to say."""
-    has_remark = check.message and not check.follows
+    has_remark = check.unconfirmed or (check.message and not check.follows)
     return not check.lost and bool(has_remark or check.status == "skipped" or check.adjustment)
