@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import numpy as np
+import octave
 import pytest
 from cut_down import cut_down
 from examples import PLAIN, edit, example, starting_with
 from msgspec.structs import replace
+from octave import needs_octave
 from questioned import SQUARE_ONLY, write_assignment
 
 import grader
@@ -54,6 +56,15 @@ def test_the_line_of_an_error_is_a_field(graded, old, new, check, line):
     report = graded(edit(PLAIN, old, new), check)
     [step] = steps_of(report)
     assert (report.lost[0].raised_at.line, step.is_gathered) == (line, False)
+
+
+@needs_octave
+@pytest.mark.parametrize("slip", ["missing * x", "x +* )"])
+def test_the_line_of_an_error_in_octave_is_a_field(tmp_path, slip):
+    source = f"function y = square(x)\n  % Mine.\n  y = {slip};\nend\n"
+    report = octave.graded(source + octave.GRADIENT, octave.write_assignment(tmp_path), tmp_path)
+    line = report.lost[0].raised_at
+    assert (line.line, line.text) == (3, f"y = {slip};")
 
 
 def test_unreadable_answers_are_one_step(graded):

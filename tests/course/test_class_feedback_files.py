@@ -77,6 +77,7 @@ def test_a_script_loses_its_old_feedback_and_cited_lines_stay_true(course):
         [sent] = feedback(course).values()
         script = sent.decode()
         assert script.count("Feedback on") == script.count(NOTE) == 1
+        assert re.search(r"Feedback on .*\n#\n# 1\. half, line \d+ +costs 40 points", script)
         cited = re.findall(r"hw\.py, line (\d+)", script)
         assert {script.splitlines()[int(line) - 1] for line in cited} == {"    return x / missing"}
         script += "# My own remark\n"

@@ -11,10 +11,10 @@ def notes_on(project: Project, unreadable: list[str]) -> list[str]:
     """What was not run, and why."""
     notes, skipped = list(unreadable), 0
     for module in project.modules:
-        notes += [
-            f"Skipped {label}, line {broken.line}, which is not valid Python: {broken.problem}."
-            for label, broken in module.program.broken[:MAX_NOTES]
-        ]
+        for label, broken in module.program.broken[:MAX_NOTES]:
+            place = f"{label}, line {broken.line}"
+            note = f"Skipped {place}, which is not valid Python: {broken.problem}"
+            notes.append(note if note.endswith("?") else f"{note}.")
         notes += [
             f"Skipped {failure.statement.place}, which failed with {type(failure.error).__name__}."
             for run in module.runs
