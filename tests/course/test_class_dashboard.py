@@ -70,7 +70,7 @@ def test_people_are_shown_and_found_by_name_and_adjustments_show(course, page):
     files = {"a_101_1_hw.py": work(40), "b_102_2_hw.py": work(100), "c_103_3_hw.pdf": PDF}
     course.write({"export.csv": canvas_export(dict.fromkeys(names, ""), names=names)})
     course.start(course.download("d.zip", files), "--gradebook", "export.csv")
-    course.adjust("101,double,50,,Nearly,", "103,,85,,,")
+    course.adjust("a_101,double,50,,Nearly,", "c_103,,85,,,")
     course.update()
     page.goto((course.out / "index.html").as_uri())
     typed = {"sorensen": 101, "Søren": 101, "walesa": 102, "u102": 102, "o'brien": 103}
