@@ -61,7 +61,7 @@ def pytest_collection_modifyitems(items):
 def no_line_search(monkeypatch):
     """Spares a grading in this process the search for the line at fault, which is most of the
     cost of wrong code. A search that a score depends on is still made."""
-    monkeypatch.setattr("grader.grading.attribute.searches.SEARCH_TIMEOUT", 0)
+    monkeypatch.setattr("grader.grading.attribute.searches.SEARCH_WORK", 0)
 
 
 @pytest.fixture(params=["fork", "spawn"])

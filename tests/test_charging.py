@@ -233,7 +233,7 @@ def test_a_scenario_is_about_what_it_returns(tmp_path, body, subjects):
 def test_a_crash_costs_the_results_that_its_line_feeds(graded, monkeypatch, old, new, lost):
     source = edit(RIGHT, old, new)
     assert {c.id: c.location and c.location.line for c in graded(source).lost} == lost
-    monkeypatch.setattr(searches, "SEARCH_TIMEOUT", 0)
+    monkeypatch.setattr(searches, "SEARCH_WORK", 0)
     assert set(losses(graded(source))) == set(lost)
 
 
@@ -263,9 +263,7 @@ def plain(w, X, y):
 
 def test_a_bundle_waits_where_the_instructor_lends(graded, rubric, tmp_path):
     write_bundle(str(rubric), None, tmp_path / "bundle.zip")
-    source = edit(
-        RIGHT, "    return J, grad\n", "    return np.cos(J) * 7.25, np.sin(grad) * 7.25\n"
-    )
+    source = edit(RIGHT, "error = X @ w - y", "error = np.cos(y) * 7.25")
     source = edit(source, SQUASH, BEYOND_AN_EDIT)
     full, own = graded(source), graded(source, tmp_path / "bundle.zip")
     assert losses(own) == losses(full)

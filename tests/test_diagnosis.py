@@ -110,7 +110,7 @@ def test_an_ignored_argument_is_found_by_probing_without_edits(attributed, expla
         return right["batch_gd"](X, y, 0.7, num_iters)
 
     result = explained(attributed(["batch-steps"], batch_gd=fixed_rate))["batch-steps"]
-    assert "does not change with alpha:" in result.hint
+    assert "does not change with alpha," in result.hint
 
 
 def test_a_listed_mistake_goes_before_an_ignored_argument(

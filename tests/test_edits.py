@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from grader.languages.python.edits import functions_in
+from grader.languages.python.edits.edit import applied_together
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "submissions_example").glob("*/correct/*.py"))
 
@@ -75,3 +76,21 @@ def test_edits_compile_and_are_taken_back(file):
             except SyntaxError as error:
                 assert "loop" in error.msg  # A `break` was moved out of its loop.
         assert ast.dump(function.node, include_attributes=True) == before
+
+
+def test_an_edit_that_only_cancels_a_factor_says_so():
+    function = function_of("return X * y * k * (1 - k)")
+    cancels = {
+        d.diff.split("return ")[-1]: d.cancels for d in map(function.describe, function.edits)
+    }
+    assert cancels["X * y * k * (1 / k)"]
+    assert not cancels["X * y"]
+
+
+def test_edits_of_one_expression_are_made_together():
+    function = function_of("return X - y")
+    recipes = ("Mult k", "Sub>Add", "y>k")
+    edits = [next(edit for edit in function.edits if edit.recipe == each) for each in recipes]
+    with applied_together(edits):
+        assert ast.unparse(function.node.body[0]) == "return (X + k) * k"
+    assert ast.unparse(function.node.body[0]) == "return X - y"

@@ -115,7 +115,9 @@ def graded(rubric):
 
 
 def lines(report):
-    return {check.id: check.location and check.location.line for check in report.lost}
+    """For each lost check, the line at which an edit mends it."""
+    mended = [check for check in report.lost if check.location and check.location.mends]
+    return dict.fromkeys(c.id for c in report.lost) | {c.id: c.location.line for c in mended}
 
 
 @pytest.mark.parametrize(
@@ -288,7 +290,7 @@ def test_edits_that_never_end_or_take_all_memory_are_passed_over(graded):
 def test_scores_do_not_depend_on_the_time_left_for_finding_lines(graded, monkeypatch):
     source = edit(BRACKETS, "np.mean(x)", "np.max(x)")
     usual = graded(source)
-    monkeypatch.setattr(searches, "SEARCH_TIMEOUT", 0)
+    monkeypatch.setattr(searches, "SEARCH_WORK", 0)
     hurried = graded(source)
     assert [c.score for c in hurried.checks] == [c.score for c in usual.checks]
     assert (lines(usual)["squash"], lines(hurried)["squash"], usual.score) == (4, None, 75)

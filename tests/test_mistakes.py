@@ -122,7 +122,6 @@ UNKNOWN = {
     "half a gradient": (GRADIENT, "return X.T @ error / len(y) / 2, error.mean() / 2"),
     "over m - 1": ("/ len(y)", "/ (len(y) - 1)"),
     "a sum for large m only": (GRADIENT, "return X.T @ error / (len(y) if len(y) < 5 else 1), error.mean()"),
-    "two slips in one": (GRADIENT, "return -X.T @ error, -error.sum()"),
     "a falling rate": (STEP, STEP + "        alpha *= 0.99\n"),
     "a single weight": ("w - alpha * dw", "w - alpha * dw[0]"),
     "reversed order": ("else range(len(y))", "else range(len(y))[::-1]"),
@@ -140,6 +139,13 @@ def test_an_unknown_mistake_gets_a_failing_call_and_no_name(report, slip):
     graded = report(edit(PLAIN, *UNKNOWN[slip]))
     assert not graded.mistakes
     assert "\nexpected  " in next(iter(graded.lost.values()))
+
+
+def test_two_general_mistakes_in_one_result_are_both_told(report):
+    graded = report(edit(PLAIN, GRADIENT, "return -X.T @ error, -error.sum()"), only=["gradient"])
+    hint = graded.checks["gradient"]["hint"]
+    assert "sign" in hint
+    assert "number of examples" in hint
 
 
 def test_a_diagnosis_that_hangs_the_code_costs_no_points(report):

@@ -202,3 +202,30 @@ ridge_notebook.py:
     - [solve, "L[0, 0] = 0", "L[1, 1] = 0"]
     - [solve, "np.linalg.inv(X.T @ X + lam * L)", "(X.T @ X + lam * L) ** -1"]
     - [solve, "lam * L)", "lam)"]
+
+network_settings.py:
+  rubric: network
+  slips:
+    # Defaults, class attributes and a constant
+    - [softmax, "axis=1, temp", "axis=0, temp"]
+    - [softmax, "temperature=1.0", "temperature=2.0"]
+    - [cross_entropy, "smoothing=0.0", "smoothing=0.1"]
+    - [cross_entropy, "average=True", "average=False"]
+    - [cross_entropy, "TINY = 1e-15", "TINY = 1e-2"]
+    - [layer_output, "gain = 1.0", "gain = 0.5"]
+    - [layer_gradients, "power = 2", "power = 1"]
+    - [layer_output, "has_bias = True", "has_bias = False"]
+    - [layer_gradients, "decay=0.0", "decay=0.01"]
+    - [trained, "direction=-1", "direction=1"]
+    # A long function
+    - [cross_entropy, "weight += Y[i, k]", "weight = Y[i, k]"]
+    - [cross_entropy, "Y[i, k] / weight", "Y[i, k] / classes"]
+    - [cross_entropy, "totals[i] += powers[i, k]", "totals[i] += scores[i, k]"]
+    - [cross_entropy, "powers[i, k] / totals[i]", "powers[i, k] / totals[0]"]
+    - [cross_entropy, "surprise -= targets", "surprise += targets"]
+    - [cross_entropy, "np.log(chances", "np.log10(chances"]
+    - [cross_entropy, "        loss += surprise", "            loss += surprise"]
+    - [cross_entropy, "chances[i, k] - targets[i, k]", "chances[i, k] - Y[i, k]"]
+    - [cross_entropy, "slopes / rows", "slopes / classes"]
+    - [cross_entropy, "        loss = loss / rows\n", ""]
+    - [cross_entropy, "np.exp(scores[i, k] - largest[i])", "np.exp(scores[i, k]) - largest[i]"]

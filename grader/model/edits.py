@@ -13,6 +13,7 @@ EditKind = Literal[
     "constant",
     "variable",
     "global",
+    "name",
     "order",
     "index",
     "range",
@@ -38,6 +39,7 @@ LOOK_AT: dict[EditKind, str] = {
     "constant": "Look at the number.",
     "variable": "Look at which variable is used.",
     "global": "Look at where this variable comes from.",
+    "name": "Look at how this name is spelt, and whether it needs a prefix such as np.",
     "order": "Look at the order.",
     "index": "Look at which entries are used.",
     "range": "Look at where the counting starts and stops.",
@@ -77,3 +79,5 @@ class Description(Struct, frozen=True):
     kind: EditKind
     spans: Annotated[list[Span], Meta(min_length=1, max_length=8)]
     diff: Annotated[str, Meta(max_length=1000)]
+    cancels: bool = False
+    """Whether it works only by undoing what stands beside it, as `h * (1 / h)` does."""

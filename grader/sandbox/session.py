@@ -173,9 +173,7 @@ class Session:
             else:
                 return reply
 
-    def ask(
-        self, request: wire.Survey | wire.Describe, lend: Lend | None = None
-    ) -> wire.Reply | None:
+    def ask(self, request: wire.Question, lend: Lend | None = None) -> wire.Reply | None:
         """The reply to a question about the code, or None if the worker did not live to give it."""
 
         def exchange() -> wire.Reply | None:
@@ -183,7 +181,7 @@ class Session:
                 self._restart()
             if not (connection := self._connection):
                 return None
-            asked = request.calls.timeout if isinstance(request, wire.Survey) else inf
+            asked = inf if isinstance(request, wire.Describe) else request.calls.timeout
             connection.allow(min(asked, self._short_timeout))
             connection.send(request)
             return self._receive(connection, MAX_MESSAGE_BYTES)
@@ -193,7 +191,7 @@ class Session:
             reply = self._retrying(exchange)
         except Ended:
             reply = None
-        if not isinstance(reply, (wire.Surveyed, wire.Described)):
+        if not isinstance(reply, wire.Answer):
             self.close()
         return reply
 

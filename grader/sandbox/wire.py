@@ -107,6 +107,17 @@ class Describe(Message, frozen=True):
     edits: list[EditId]
 
 
+class Watch(Message, frozen=True):
+    """Asks for one call that gives wrong results, and for the lines that may be behind them."""
+
+    calls: Calls
+    wrong: list[int]
+    """The places of the results that are wrong."""
+    right: list[int]
+    argument: str | None = None
+    """An argument for which the lines that use it are wanted."""
+
+
 class Lent(Message, frozen=True):
     """The answer to a Borrow: the right results, or None if the arguments do not fit."""
 
@@ -219,6 +230,8 @@ class Surveyed(Message, frozen=True):
     steps: int = 0
     unread: Annotated[list[int], Meta(max_length=64)] = []
     """The places, among the function's arguments, of those that its code never mentions."""
+    weight: Annotated[float, Meta(ge=0, le=10**6)] = 0.0
+    """What the size of the code and its libraries add to each try, as a multiple of a plain one."""
 
 
 class Described(Message, frozen=True):
@@ -227,10 +240,32 @@ class Described(Message, frozen=True):
     edits: Annotated[list[Description | None], Meta(max_length=64)]
 
 
-Request = Load | Calls | Survey | Describe | Lent
-Reply = (
-    Needs | Running | Printed | Refused | Loaded | Returned | Fault | Borrow | Surveyed | Described
-)
+Spans = Annotated[list[Span], Meta(max_length=64)]
+
+
+class Seen(Message, frozen=True):
+    """What a worker can tell of a wrong call. A language leaves out what it cannot tell."""
+
+    is_template: bool = False
+    """Whether the function works nothing out, and returns only what it starts with."""
+    miscounted_returns: Spans = []
+    """The lines that seem to return more or fewer results than they should."""
+    never_set: Spans = []
+    """The lines that give the wrong results a starting value, if nothing ever changes it."""
+    not_finite: Span | None = None
+    """Where a NaN or an infinity first came out of finite numbers."""
+    square: Span | None = None
+    """Where a column and a row of the same length first made a square."""
+    using_argument: Spans = []
+    """The lines by which the argument reaches the wrong results."""
+    only_feeding: Spans = []
+    """The lines that lead to a wrong result, and to no right one."""
+
+
+Question = Survey | Describe | Watch
+Answer = Surveyed | Described | Seen
+Request = Load | Calls | Question | Lent
+Reply = Needs | Running | Printed | Refused | Loaded | Returned | Fault | Borrow | Answer
 Outcome = Returned | Fault
 
 requests = msgspec.msgpack.Decoder(Request)

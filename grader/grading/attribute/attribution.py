@@ -32,6 +32,8 @@ class Attribution:
     """By the name of the condition, in the order in which they were made."""
     must_pass: Mapping[str, list[Trial]]
     """For each failed condition, the trials that an edit which mends it must not break."""
+    oracle: Oracle
+    """What the known mistakes return."""
 
 
 def attribute(
@@ -54,7 +56,7 @@ def attribute(
             attributor.rule_on_level(level)
     rulings = attributor.rulings
     results = [result_of(check, rulings, key.rubric) for check in key.rubric.checks]
-    return Attribution(results, rulings, attributor.must_pass())
+    return Attribution(results, rulings, attributor.must_pass(), oracle)
 
 
 class _Attributor:

@@ -64,7 +64,7 @@ class Models:
         """The function's own mistakes first, then those of a base that was written out again."""
         function = trial.condition.call
         reach, bases, mistakes = self._key.reach, self._key.bases(function), self._key.mistakes
-        used = trial.tester.uses(function)
+        used, is_constant = trial.tester.uses(function), trial.is_constant
         # A base that passed has no mistake inside it, though a caller may still scale its result.
         sound = [
             b
@@ -77,6 +77,8 @@ class Models:
             if known.replaces in reach[function]
             and known.fitted == fitted
             and not known.probed
+            # Any number of signs and factors lead to a result that never changes.
+            and not (known.general and is_constant)
             and (known.general or known.fitted or known.replaces not in sound)
         ]
         return sorted(indices, key=lambda i: (mistakes[i].replaces in bases, mistakes[i].general))

@@ -20,7 +20,7 @@ from grader.key.reference import Reference
 from grader.model.chance import seeded
 from grader.model.errors import ReferenceFailed
 from grader.model.rubric import Condition
-from grader.model.values.tree import leaves
+from grader.model.values.tree import Arguments, leaves
 from grader.sandbox import wire
 from grader.sandbox.connection import Budget
 from grader.sandbox.patches import EditId, Patch
@@ -132,11 +132,16 @@ class PatchRunner:
         self, trial: Trial, patch: Patch, cases: Sequence[int], max_steps: int = MAX_STEPS
     ) -> int | None:
         """The first of these cases on which the patched code is wrong."""
-        request = replace(
-            _request(trial, patch, cases), max_steps=0 if trial.condition.on_data else max_steps
-        )
-        outcomes = zip(cases, self.call(request) if cases else [], strict=True)
+        outcomes = zip(cases, self.outcomes(trial, patch, cases, max_steps), strict=True)
         return next((at for at, outcome in outcomes if not trial.accepts(at, outcome)), None)
+
+    def outcomes(
+        self, trial: Trial, patch: Patch, cases: Sequence[int], max_steps: int = MAX_STEPS
+    ) -> list[wire.Outcome]:
+        """What the patched code gives on these cases."""
+        request = _request(trial, patch, [trial.arguments[at] for at in cases])
+        request = replace(request, max_steps=0 if trial.condition.on_data else max_steps)
+        return self.call(request) if cases else []
 
     def survey(
         self,
@@ -147,7 +152,8 @@ class PatchRunner:
         max_steps: int = MAX_STEPS,
     ) -> wire.Surveyed:
         """The edits that could change the outcome of one case, but for those in `spared`."""
-        request = replace(_request(trial, patch, [case]), max_steps=max_steps, runs=0)
+        request = _request(trial, patch, [trial.arguments[case]])
+        request = replace(request, max_steps=max_steps, runs=0)
         if isinstance(outcome := trial.outcomes[case], wire.Fault) and outcome.final:
             request = replace(request, timeout=EDIT_TIMEOUT)  # It has had its full time once.
         lender = self._lender(request, MAX_CALLS)
@@ -159,12 +165,13 @@ class PatchRunner:
         self,
         trial: Trial,
         patch: Patch,
-        case: int,
+        arguments: Arguments,
         tried: Sequence[tuple[EditId, ...]],
         max_steps: int,
     ) -> list[wire.Outcome]:
         """An outcome on one case for each set of edits, up to any that ended the worker."""
-        request = _request(trial, patch, [case] * len(tried))
+        request = _request(trial, patch, [arguments])
+        request = replace(request, arguments=request.arguments * len(tried), left_alone=[])
         outcomes = self.call(
             replace(request, tried=list(tried), timeout=EDIT_TIMEOUT, max_steps=max_steps)
         )
@@ -192,8 +199,8 @@ class _Patched(Runner):
         return self.runner.call(patched, self.max_lent_calls)
 
 
-def _request(trial: Trial, patch: Patch, cases: Sequence[int]) -> wire.Calls:
-    condition, arguments = trial.condition, [trial.arguments[at] for at in cases]
+def _request(trial: Trial, patch: Patch, arguments: list[Arguments]) -> wire.Calls:
+    condition = trial.condition
     request = trial.tester.request(condition.call, arguments, on_data=condition.on_data)
     return replace(request, patch=patch, probe=True, runs=condition.runs)
 

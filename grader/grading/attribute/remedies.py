@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from grader.grading.attribute.search import Mend, Search
+from grader.grading.attribute.progress import Mend
+from grader.grading.attribute.search import Search
 from grader.grading.attribute.state import States
 from grader.model.rubric import Check
 from grader.sandbox.patches import Loan, Patch

@@ -1,24 +1,33 @@
-"""The search for a small edit that makes a failing function right on all of its cases."""
+"""The search for small edits that make a failing function right on all of its cases.
+
+It knows no language: a worker lists the edits, and gives the results under each.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
+from math import inf
 from typing import NamedTuple
 
 from grader.grading.attribute.patch_runner import PatchRunner
+from grader.grading.attribute.progress import RIGHT, Effect, Gauge, Mend
+from grader.grading.judge.simpler import simplifications, simplified_cases
 from grader.grading.judge.trial import Trial
 from grader.key.visibility import withholds_answers
 from grader.model.edits import EditKind
-from grader.model.values.tree import Array, Value, is_finite, size_of
-from grader.sandbox.patches import Candidate, EditId, Patch
+from grader.model.key import Case
+from grader.model.values.tree import Arguments, size_of
+from grader.sandbox.patches import Candidate, Patch
 from grader.sandbox.wire import Fault, Outcome, Returned, Surveyed
 
 # Work is counted in edits tried. A call that is lent, or so many steps or numbers, is one more.
 STEPS_PER_EDIT, NUMBERS_PER_EDIT = 200, 1000
 MAX_WORK = 12_000
-# The work of replacing a worker, and of trying an edit on all cases.
-RESTART_WORK, CONFIRMATION_WORK = 4000, 100
+# Single edits get a share of it. The rest is for going on from edits that help, in a few turns.
+FIRST_SHARE, MAX_WORK_AFTERWARDS, MAX_WORK_OF_A_TURN, MAX_TURNS = 0.85, 3600, 1300, 5
+# The work of replacing a worker, of trying an edit on all cases, and of listing the edits anew.
+RESTART_WORK, CONFIRMATION_WORK, SURVEY_WORK = 4000, 100, 200
 BATCH = 96
 # An edit that costs up to this much more than the first that was found is a rival to it.
 MARGIN = 1
@@ -26,36 +35,26 @@ MAX_MENDS, MAX_MENDS_ON_A_LINE = 12, 3
 # The steps allowed to an edit: at least a fixed number, or some times what the code took before.
 MIN_STEPS, STEPS_GROWTH, MAX_SURVEY_STEPS, MAX_CONFIRMING_STEPS = 1500, 5, 100_000, 300_000
 MAX_STEPS_ON_DATA = 5000
-# Pairs are made of a few edits that help with many others, and of the very likeliest together.
-MAX_LEADS, MAX_FOLLOWERS, MAX_PAIRED = 4, 500, 24
+# Pairs are tried whose results were worked out to be right, and those of the very likeliest edits.
+MAX_PREDICTED, MAX_PAIRED = 150, 16
+MAX_LEADS, MAX_PARTS = 3, 4
+# An edit that makes a simpler case right is a better lead than one that only mends a sign.
+MAX_SIMPLER, MAX_TRIED_ON_SIMPLER, SIMPLER_PROGRESS = 3, 288, 1.5
 
 
-class Mend(NamedTuple):
-    """One edit or two, with which a function passes a check."""
+class Lead(NamedTuple):
+    """Edits that bring a function nearer to right, from which the search may go on."""
 
-    parts: tuple[Candidate, ...]
-
-    @property
-    def edits(self) -> tuple[EditId, ...]:
-        return tuple(part.id for part in self.parts)
-
-    @property
-    def cost(self) -> int:
-        return sum(part.cost for part in self.parts)
-
-    @property
-    def lines(self) -> frozenset[tuple[int, int]]:
-        return frozenset((part.function, part.line) for part in self.parts)
-
-    def added_to(self, patch: Patch) -> Patch:
-        return Patch(tuple(dict.fromkeys(patch.edits + self.edits)), patch.loans)
+    mend: Mend
+    progress: float
 
 
 class Search:
     """Tries edits on top of `given`, the likeliest first, for a fixed amount of work.
 
-    It can be left off when time is short, and taken up again if a score depends on it. It makes
-    no edit in the `spared` functions, and keeps none that breaks one of the `must_pass`.
+    If no edit will do alone, it keeps one that brings the results nearer, and goes on from there.
+    It can be left off, and taken up again if a score depends on it. It makes no edit in the
+    `spared` functions, and keeps none that breaks one of the `must_pass`.
     """
 
     def __init__(
@@ -73,6 +72,8 @@ class Search:
         self.is_open = not withholds_answers(trial.check)
         """Whether the student may be told what it finds."""
         self.mends: list[Mend] = []
+        self.partial_mends: dict[int, list[Mend]] = {}
+        """By the place of a compared result, the edits that made it right on one case."""
         self.unread: list[str] = []
         """The arguments that the function never mentions."""
         self.work = 0.0
@@ -82,7 +83,8 @@ class Search:
         failed = sorted(trial.failed, key=lambda at: trial.cases[at].simple)
         self._case, self._hurdles = failed[0], failed[1:][-2:]
         self._max_steps = MIN_STEPS
-        self._leads: list[tuple[int, Mend]] = []
+        self._has_raised = False
+        self._distinct: list[Candidate] | None = None
         self._batches = self._run()
 
     @property
@@ -110,6 +112,20 @@ class Search:
                 return False
         return True
 
+    def as_given(self) -> Trial:
+        """The trial with what was put right before the search began."""
+        trial = self.trial
+        return Trial(self._runner.tester(self.given), trial.reference, trial.name, trial.condition)
+
+    def mends_result(self, mend: Mend, place: int) -> bool:
+        """Whether the compared result in this place is right on every case, with these edits."""
+        trial = self.trial
+        outcomes = self._runner.outcomes(trial, mend.added_to(self.given), range(len(trial.cases)))
+        return all(
+            trial.is_right_in(place, case, outcome)
+            for case, outcome in zip(trial.cases, outcomes, strict=True)
+        )
+
     def edited_functions(self) -> set[int]:
         """The student's functions in which it tries edits."""
         return {edit.function for edit in self._survey.edits}
@@ -127,9 +143,9 @@ class Search:
             return Surveyed()
         return found
 
-    def advance(self, until: float = float("inf")) -> None:
-        """Go on until the search ends, or the runner's clock reaches `until`."""
-        while not self.is_finished and self._runner.seconds < until:
+    def advance(self, max_work: float = inf, until: float = inf) -> None:
+        """Go on until the search ends, or has done that work, or the runner's clock is `until`."""
+        while not self.is_finished and self.work < max_work and self._runner.seconds < until:
             lent = self._runner.lent_calls
             self.is_finished = not next(self._batches, False)
             self.work += self._runner.lent_calls - lent
@@ -139,14 +155,99 @@ class Search:
         takes = self.trial.tester.key.rubric.functions[function].takes
         self.unread = [name for place, name in enumerate(takes) if place in found.unread]
         yield True
-        singles = [Mend((edit,)) for edit in found.edits if edit.id not in self.given.edits]
-        yield from self._try(singles, self._max_work * 0.75)
-        if not self.mends:
-            yield from self._try(self._pairs(singles), self._max_work)
+        leads = [Lead(Mend(), 0)] if found.edits else []
+        max_work = self._max_work * FIRST_SHARE
+        for turn in range(MAX_TURNS):
+            if self.mends or not leads or self.work >= self._max_work:
+                return
+            lead = max(leads, key=lambda each: (each.progress, -each.mend.cost))
+            leads.remove(lead)
+            leads += yield from self._go_on_from(lead, max_work)
+            if turn == 0:
+                self._max_work = min(self._max_work, self.work + MAX_WORK_AFTERWARDS)
+            max_work = min(self._max_work, self.work + MAX_WORK_OF_A_TURN)
 
-    def _try(self, waiting: list[Mend], max_work: float) -> Iterator[bool]:
-        done, size = 0, 8  # A first small batch shows the clock whether the code is slow.
-        before = self._progress(self.trial.outcomes[self._case])
+    def _go_on_from(self, lead: Lead, max_work: float) -> Generator[bool, None, list[Lead]]:
+        """Try one more edit, and then the likely twos. Gives the leads that this turns up."""
+        gauge = Gauge(self.trial, self._case)
+        [outcome] = self._outcomes(self._case, [lead.mend])
+        start = gauge.note(lead.mend, outcome)
+        if not lead.mend.parts:
+            self._has_raised = isinstance(outcome, Fault)
+        singles = self._next_steps(lead.mend)
+        yield from self._try(singles, gauge, max_work)
+        if not self.mends:
+            pairs = gauge.likely_pairs(start)[:MAX_PREDICTED]
+            if not lead.mend.parts:
+                pairs += [a.joined(b) for a, b in combinations(singles[:MAX_PAIRED], 2)]
+            yield from self._try(sorted(pairs, key=lambda pair: pair.cost), gauge, self._max_work)
+        if self.mends:
+            return []
+        if not lead.mend.parts and start.is_in_shape:
+            self._distinct = gauge.distinct_edits(start)
+        effects = sorted(gauge.effects.values(), key=lambda e: (-e.progress, e.mends[0].cost))
+        self._note_partial_mends(start, effects)
+        leads = []
+        for effect in effects[:MAX_LEADS]:
+            if effect.progress > start.progress and len(effect.mends[0].parts) < MAX_PARTS:
+                leads.append(Lead(effect.mends[0], effect.progress))
+        if not lead.mend.parts:
+            leads += self._leads_from_simpler_cases(start, effects)
+        return leads
+
+    def _next_steps(self, mend: Mend) -> list[Mend]:
+        edits = self._survey.edits
+        if mend.parts and self._has_raised:  # The lines after the one that raised now run too.
+            patch = mend.added_to(self.given)
+            found = self._runner.survey(self.trial, patch, self._case, self._spared, MIN_STEPS)
+            edits = found.edits
+            self.work += SURVEY_WORK
+        elif self._distinct is not None:
+            edits = self._distinct
+        made = {*self.given.edits, *mend.edits}
+        return [Mend((*mend.parts, edit)) for edit in edits if edit.id not in made]
+
+    def _note_partial_mends(self, start: Effect, effects: list[Effect]) -> None:
+        for place, nearness in enumerate(start.nearness):
+            if nearness == RIGHT or start.mends[0].parts:
+                continue
+            right = [
+                m for effect in effects if effect.nearness[place] == RIGHT for m in effect.mends
+            ]
+            if right:
+                self.partial_mends[place] = sorted(right, key=lambda mend: mend.cost)
+
+    def _leads_from_simpler_cases(self, start: Effect, effects: list[Effect]) -> list[Lead]:
+        """The likeliest edit that makes each simpler case right. Those alike get one try."""
+        mends = [e.mends[0] for e in effects if e is not start and e.is_in_shape]
+        mends = sorted(mends, key=lambda mend: mend.cost)[:MAX_TRIED_ON_SIMPLER]
+        leads: list[Lead] = []
+        for case in islice(self._simpler_cases(), MAX_SIMPLER if mends else 0):
+            if self.work >= self._max_work or self._first_right(case, [Mend()]):
+                continue
+            found = self._first_right(case, mends)
+            if found and all(found != lead.mend for lead in leads):
+                leads.append(Lead(found, start.progress + SIMPLER_PROGRESS))
+        return leads
+
+    def _simpler_cases(self) -> Iterator[Case]:
+        """One for each argument or size that can be made simpler."""
+        subjects = set()
+        for simplification in simplifications(self.trial):
+            if simplification.subject not in subjects:
+                subjects.add(simplification.subject)
+                yield from islice(simplified_cases(self.trial, simplification), 1)
+
+    def _first_right(self, case: Case, mends: list[Mend]) -> Mend | None:
+        for done in range(0, len(mends), BATCH):
+            batch = mends[done : done + BATCH]
+            for mend, outcome in zip(batch, self._results(case.arguments, batch), strict=False):
+                if self.trial.comparison.holds(outcome, case.expected):
+                    return mend
+        return None
+
+    def _try(self, waiting: list[Mend], gauge: Gauge, max_work: float) -> Iterator[bool]:
+        done, size = 0, 8  # Small batches at first keep slow code from running far past its limit.
         while self.work < max_work and len(self.mends) < MAX_MENDS:
             batch = [mend for mend in waiting[done : done + size] if self._is_worth_trying(mend)]
             if not batch:
@@ -155,10 +256,8 @@ class Search:
             done, size = done + len(outcomes), min(2 * size, BATCH)
             passing = []
             for mend, outcome in zip(batch, outcomes, strict=False):
-                if self.trial.accepts(self._case, outcome):
+                if gauge.note(mend, outcome).is_right:
                     passing.append(mend)
-                elif len(mend.parts) == 1 and (progress := self._progress(outcome)) > before:
-                    self._leads.append((progress, mend))
             self._confirm(passing)
             yield True
 
@@ -166,10 +265,13 @@ class Search:
         return not self.mends or mend.cost <= self.mends[0].cost + MARGIN
 
     def _outcomes(self, case: int, mends: Sequence[Mend]) -> list[Outcome]:
+        return self._results(self.trial.arguments[case], mends)
+
+    def _results(self, arguments: Arguments, mends: Sequence[Mend]) -> list[Outcome]:
         tried = [mend.edits for mend in mends]
-        outcomes = self._runner.try_edits(self.trial, self.given, case, tried, self._max_steps)
-        numbers = sum(map(size_of, self.trial.arguments[case].values()))
-        self.work += len(outcomes) * numbers / NUMBERS_PER_EDIT
+        outcomes = self._runner.try_edits(self.trial, self.given, arguments, tried, self._max_steps)
+        numbers = sum(map(size_of, arguments.values()))
+        self.work += len(outcomes) * (numbers / NUMBERS_PER_EDIT + self._survey.weight)
         for outcome in outcomes:
             if isinstance(outcome, Returned):
                 self.work += 1 + min(max(outcome.steps, 0), self._max_steps) / STEPS_PER_EDIT
@@ -204,38 +306,18 @@ class Search:
                 max(MAX_CONFIRMING_STEPS, 10 * self._max_steps),
             )
             if failure is None and self.breaks_none(mend, self._must_pass):
-                self.mends.append(mend)
+                self.mends.append(self._without_needless_edits(mend))
             elif failure is not None and failure not in self._hurdles:
                 self._hurdles.append(failure)
 
-    def _progress(self, outcome: Outcome) -> int:
-        """How near the results come: each has the right shape, is proportional, or is right."""
-        trial = self.trial
-        results, expected = trial.comparison.values(outcome), trial.cases[self._case].expected
-        return sum(
-            max(_nearness(result, wanted) for wanted in accepted)
-            for result, accepted in zip(results or [], expected, strict=False)
-        )
-
-    def _pairs(self, singles: list[Mend]) -> list[Mend]:
-        leads = sorted(self._leads, key=lambda lead: (-lead[0], lead[1].cost))[:MAX_LEADS]
-        pairs = [(lead, other) for _, lead in leads for other in singles[:MAX_FOLLOWERS]]
-        pairs += combinations(singles[:MAX_PAIRED], 2)
-        distinct = dict.fromkeys(tuple(sorted(a.parts + b.parts)) for a, b in pairs if a != b)
-        return sorted(map(Mend, distinct), key=lambda mend: mend.cost)
-
-
-def _nearness(got: Value, wanted: Value) -> int:
-    if not (isinstance(got, Array) and isinstance(wanted, Array)):
-        return int(type(got) is type(wanted))
-    if got.squeezed != wanted.squeezed or not is_finite(got) or not got.size:
-        return 0
-    ours, theirs = wanted.flat[:8], got.flat[:8]
-    at = max(range(len(ours)), key=lambda index: abs(ours[index]))
-    if not (ours[at] and theirs[at]):
-        return 1
-    ratio = theirs[at] / ours[at]
-    if any(abs(b - ratio * a) > 1e-4 * abs(theirs[at]) for a, b in zip(ours, theirs, strict=True)):
-        return 1
-    # One number is proportional to any other, so only its sign says anything.
-    return 4 if abs(ratio - 1) < 1e-4 else 1 + (got.size > 1) + (ratio.real > 0)
+    def _without_needless_edits(self, mend: Mend) -> Mend:
+        """A lead may have been a detour, which the later edits have made up for."""
+        for part in mend.parts if len(mend.parts) > 2 else ():
+            fewer = Mend(tuple(other for other in mend.parts if other != part))
+            patch, cases = fewer.added_to(self.given), range(len(self.trial.cases))
+            is_enough = (
+                self._runner.first_failure(self.trial, patch, self.trial.failed[-1:]) is None
+            )
+            if is_enough and self._runner.first_failure(self.trial, patch, cases) is None:
+                mend = fewer if self.breaks_none(fewer, self._must_pass) else mend
+        return mend

@@ -1,4 +1,4 @@
-"""A submission's searches for edits: what each may change, and how long they may all take."""
+"""A submission's searches for edits: what each may change, and how much work they may all do."""
 
 from grader.grading.attribute.loans import Loans
 from grader.grading.attribute.patch_runner import RunnerFor
@@ -9,8 +9,10 @@ from grader.grading.judge.trial import Trial
 from grader.key.visibility import is_hidden, may_inform, withholds_answers
 from grader.model.key import AnswerKey
 
-# The seconds for which a submission's lines are looked for. No score depends on them.
-SEARCH_TIMEOUT = 2.2
+# The work for which a submission's lines are looked for. No score depends on it.
+SEARCH_WORK = 15_000
+# This stops only code whose time goes where no count shows it, such as into sleeping.
+SEARCH_TIMEOUT = 15.0
 # Searches after the first few get a part of the usual work.
 FULL_SEARCHES, LATER_SHARE = 2, 0.25
 
@@ -20,7 +22,7 @@ class Searches:
 
     def __init__(self, key: AnswerKey, states: States, loans: Loans, runner_for: RunnerFor) -> None:
         self._key, self._states, self._loans, self._runner_for = key, states, loans, runner_for
-        self._seconds = 0.0
+        self._work = self._seconds = 0.0
 
     def mending(self, trial: Trial) -> Search | None:
         """The last search for this function's slips, if its edit mends this trial as well."""
@@ -37,11 +39,10 @@ class Searches:
         return search if mending else None
 
     def start(self, trial: Trial) -> Search | None:
-        """Look for an edit that mends the trial, for as long as the submission has time left."""
+        """Look for an edit that mends the trial, for as long as the submission has work left."""
         function, state = trial.condition.call, self._states[trial.condition.call]
         is_code = self._key.rubric.functions[function].role != "variable"
-        # A fault that no edit mends spoils the function's other checks too.
-        is_hopeless = any(search.is_open and not search.mends for search in state.searches)
+        is_hopeless = any(_spoils(search, trial) for search in state.searches)
         if is_hopeless or not (is_code and trial.tester.language.can_edit):
             return None
         if trial.condition.runs:  # Each edit would take hundreds of runs to judge.
@@ -59,7 +60,8 @@ class Searches:
         state.searches.append(search)
         if search.is_open:
             began = runner.seconds
-            search.advance(until=began + SEARCH_TIMEOUT - self._seconds)
+            search.advance(SEARCH_WORK - self._work, began + SEARCH_TIMEOUT - self._seconds)
+            self._work += search.work
             self._seconds += runner.seconds - began
         return search
 
@@ -99,3 +101,12 @@ class Searches:
             if quick and function not in quick[0].tester.uses(name):
                 trials += quick if name == function else quick[:1]
         return trials
+
+
+def _spoils(search: Search, trial: Trial) -> bool:
+    """Whether it met a fault that no edit mends, and that this trial must run into as well."""
+    if search.mends or not search.is_open:
+        return False
+    compared = trial.tester.key.rubric.results_compared
+    shares_a_result = not compared(search.trial.condition).isdisjoint(compared(trial.condition))
+    return shares_a_result or not (search.trial.has_results and trial.is_quick)

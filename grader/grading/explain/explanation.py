@@ -22,9 +22,10 @@ from grader.grading.attribute.rulings import (
     Waiting,
 )
 from grader.grading.explain import evidence
-from grader.grading.explain.location import locate, printable_span, watched_line
+from grader.grading.explain.location import printable_span, watched_line
 from grader.grading.explain.naming import Namer
 from grader.grading.explain.shrink import smallest_failure
+from grader.grading.explain.whereabouts import whereabouts
 from grader.key.visibility import hides_expected, is_hidden
 from grader.model.edits import Span
 from grader.model.errors import GradeError
@@ -39,6 +40,7 @@ WHY_MINOR = {
     "order": "Only the order is wrong, so only a part of the points is lost.",
 }
 PAST_A_CRASH = "Right, but for a line that raises an error and has no bearing on this result."
+TEMPLATE = "This function is not written yet: it works nothing out."
 NOT_RIGHT = "The results are not right."
 EXPLAINING_FAILED = "A fault in the grader's own diagnosis may have left a mistake without its name"
 
@@ -53,6 +55,7 @@ class Words:
     mistake: str | None = None
     hint: str | TitledHint | None = None
     follows: str | None = None
+    clues: tuple[str, ...] = ()
     location: Location | None = None
     edit: str | None = None
     raised_at: Span | None = None
@@ -68,7 +71,7 @@ class Explanation(NamedTuple):
 
 def explain(attribution: Attribution, rubric: Rubric, runner_for: RunnerFor | None) -> Explanation:
     """Explain each ruling. A fault in doing so costs only that ruling's words."""
-    namer = Namer(rubric, runner_for)
+    namer = Namer(rubric, attribution.oracle, runner_for)
     words: dict[str, Words] = {}
     notes: list[str] = []
     for name, ruling in attribution.rulings.items():
@@ -82,6 +85,7 @@ def explain(attribution: Attribution, rubric: Rubric, runner_for: RunnerFor | No
                 raise
             notes = [f"{EXPLAINING_FAILED} ({type(error).__name__})."]
             words[name] = Words(NOT_RIGHT if isinstance(ruling, Charged) else "")
+    _spread_unwritten(words, attribution)
     results = []
     for check, result in zip(rubric.checks, attribution.results, strict=True):
         decisive = deciding(check, attribution.rulings)
@@ -92,8 +96,20 @@ def explain(attribution: Attribution, rubric: Rubric, runner_for: RunnerFor | No
     return Explanation(results, notes)
 
 
+def _spread_unwritten(words: dict[str, Words], attribution: Attribution) -> None:
+    """A template is seen to be one on a small case, and is then one on the data set too."""
+    charged = {n: r.part for n, r in attribution.rulings.items() if isinstance(r, Charged)}
+    blank = set()
+    for name, part in charged.items():
+        if words[name].unwritten and not words[name].error:
+            blank.add(part.function)
+    for name, part in charged.items():
+        if part.function in blank:
+            words[name] = replace(words[name], unwritten=True, mistake=None, clues=())
+
+
 def _helpfulness(words: Words) -> tuple[bool, ...]:
-    return bool(words.mistake), bool(words.location), bool(words.message)
+    return tuple(map(bool, (words.mistake, words.edit, words.location, words.message)))
 
 
 def _with_words(
@@ -110,8 +126,9 @@ def _with_words(
         mistake=words.mistake,
         hint=words.hint if isinstance(words.hint, str) else None,
         titled_hint=words.hint if isinstance(words.hint, TitledHint) else None,
-        takes_hint=is_wrong_value and not (is_at_edge or words.hint),
+        takes_hint=is_wrong_value and not (is_at_edge or words.hint or words.unwritten),
         follows=words.follows,
+        clues=tuple(map(printable, words.clues)),
         location=words.location,
         edit=words.edit,
         raised_at=words.raised_at and printable_span(words.raised_at),
@@ -135,8 +152,8 @@ def _words_for(ruling: Ruling, attribution: Attribution, namer: Namer, rubric: R
             message = f"This waits for {_named(culprits)}, which it uses: fix that first."
             return Words(message, follows=culprits.check.id)
         case Charged():
-            words = _with_hint(_what_happened(ruling), ruling, namer, rubric)
-            return _with_location(words, ruling, attribution)
+            words = _with_whereabouts(_what_happened(ruling), ruling, attribution)
+            return words if words.unwritten else _with_hint(words, ruling, namer, rubric)
         case _:
             return Words()
 
@@ -192,14 +209,15 @@ def _with_hint(words: Words, ruling: Charged, namer: Namer, rubric: Rubric) -> W
     return replace(words, hint=hint, follows=follows.check.id if follows else None)
 
 
-def _with_location(words: Words, ruling: Charged, attribution: Attribution) -> Words:
+def _with_whereabouts(words: Words, ruling: Charged, attribution: Attribution) -> Words:
     if ruling.change and not is_hidden(ruling.part.check):
         return replace(words, location=watched_line(ruling.change))
-    if ruling.failure and ruling.failure.search:
-        found = locate(ruling.failure.search, attribution.must_pass[ruling.part.name])
-        if found:
-            return replace(words, location=found[0], edit=found[1])
-    return words
+    if not ruling.failure:
+        return words
+    found = whereabouts(ruling, ruling.failure, attribution)
+    if found.is_template:
+        return replace(words, message=f"{words.message}\n{TEMPLATE}", unwritten=True)
+    return replace(words, clues=found.clues, location=found.location, edit=found.edit)
 
 
 def _named(pointer: Pointer) -> str:

@@ -18,7 +18,8 @@ def ignored_arguments(trial: Trial, search: Search | None, *, can_edit: bool) ->
     """The arguments on which the right results depend, and the student's do not."""
     given = trial.arguments[-CASES_PROBED:]
     reads_few = search is not None and len(search.unread) > MAX_UNREAD
-    if reads_few or all(outcome == trial.outcomes[0] for outcome in trial.outcomes):
+    is_fixed = trial.is_constant or all(each == trial.outcomes[0] for each in trial.outcomes)
+    if reads_few or is_fixed:
         return []  # The result is typed in, which is no slip.
     call = partial(trial.tester.call, trial.condition.call, probe=True)
 

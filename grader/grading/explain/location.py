@@ -1,9 +1,10 @@
-"""The line that a student is shown: where an edit mends a function, or an argument changed."""
+"""The line that a student is shown: where an edit mends a function, or what was seen at work."""
 
 from msgspec.structs import astuple, replace
 
+from grader.grading.attribute.progress import Mend
 from grader.grading.attribute.rulings import Change
-from grader.grading.attribute.search import MARGIN, Mend, Search
+from grader.grading.attribute.search import MARGIN, Search
 from grader.grading.judge.trial import Trial
 from grader.model.edits import LOOK_AT, Description, Span
 from grader.model.text import printable
@@ -12,6 +13,7 @@ from grader.sandbox import wire
 
 # More places than this would be no help, and an edit that fits fewer cases may do so by chance.
 MAX_RIVAL_LINES, MIN_CASES = 3, 3
+MAX_RIVALS_TRIED = 6
 
 
 def locate(search: Search, must_pass: list[Trial]) -> tuple[Location, str] | None:
@@ -21,10 +23,42 @@ def locate(search: Search, must_pass: list[Trial]) -> tuple[Location, str] | Non
     cases = {id(case) for other in (trial, *own) for case in other.cases}
     if not search.is_open or not search.is_finished or len(cases) < MIN_CASES:
         return None
-    mends = [mend for mend in search.mends if search.breaks_none(mend, must_pass)]
-    described = _described(trial, [mend for mend in mends if mend.cost <= mends[0].cost + MARGIN])
-    if not described:
+    return _place_of(trial, [mend for mend in search.mends if search.breaks_none(mend, must_pass)])
+
+
+def locate_in_part(search: Search) -> tuple[Location, str] | None:
+    """Where an edit puts one of several results right, if none does so for them all."""
+    trial = search.trial
+    if not search.is_open or len(trial.cases) < MIN_CASES:
         return None
+    for place, mends in search.partial_mends.items():
+        likeliest = [mend for mend in mends[:MAX_RIVALS_TRIED] if search.mends_result(mend, place)]
+        found = _place_of(trial, likeliest)
+        if found:
+            location, diff = found
+            lines = "on one of these lines" if location.either else "here"
+            look_at = (
+                f"A small change {lines} makes `{trial.comparison.names[place]}` right, though "
+                f"more is wrong. {location.look_at}"
+            )
+            return replace(location, look_at=look_at, mends=False), diff
+    return None
+
+
+def _place_of(trial: Trial, mends: list[Mend]) -> tuple[Location, str] | None:
+    """The lines of the likely mends or, if those are too many, of the very likeliest."""
+    likely = [mend for mend in mends if mend.cost <= mends[0].cost + MARGIN]
+    sound = []
+    for mend, edits in zip(likely, _described(trial, likely), strict=False):
+        if not any(edit.cancels for edit in edits):
+            sound.append((mend.cost, edits))
+    if not sound:
+        return None
+    likeliest = [edits for cost, edits in sound if cost <= sound[0][0]]
+    return _lines_of([edits for _, edits in sound]) or _lines_of(likeliest)
+
+
+def _lines_of(described: list[list[Description]]) -> tuple[Location, str] | None:
     best, *rivals = described
     spans = _spans(best)
     kinds = [edit.kind for edit in best]
@@ -48,8 +82,13 @@ def watched_line(change: Change) -> Location | None:
     """The line that was seen to change an argument."""
     if change.line is None:
         return None
-    look_at = f"This line changes {change.argument}."
-    return Location(*astuple(printable_span(change.line)), look_at=look_at, mends=False)
+    return seen_at([change.line], f"This line changes {change.argument}.")
+
+
+def seen_at(spans: list[Span], look_at: str) -> Location:
+    """Lines of which something is known, though no edit there was seen to help."""
+    first, *others = map(printable_span, spans)
+    return Location(*astuple(first), look_at=look_at, others=tuple(others), mends=False)
 
 
 def _described(trial: Trial, mends: list[Mend]) -> list[list[Description]]:

@@ -8,8 +8,10 @@ from typing import Any
 from grader.grading.attribute.patch_runner import RunnerFor
 from grader.grading.attribute.rulings import Change, Charged, FailedTrial, Finding
 from grader.grading.explain.collapse import COLLAPSED_ROW, collapses_a_row
+from grader.grading.explain.combining import two_mistakes
 from grader.grading.explain.ignored import ignored_arguments
 from grader.key.mistakes import general_hint
+from grader.key.oracle import Oracle
 from grader.key.visibility import hides_expected
 from grader.model.edits import EditKind
 from grader.model.errors import ReferenceFailed
@@ -35,8 +37,8 @@ NAMED_EDITS: dict[EditKind | None, Finding] = {
 class Namer:
     """Names the losses of one submission, each mistake once in each function."""
 
-    def __init__(self, rubric: Rubric, runner_for: RunnerFor | None) -> None:
-        self._rubric, self._runner_for = rubric, runner_for
+    def __init__(self, rubric: Rubric, oracle: Oracle, runner_for: RunnerFor | None) -> None:
+        self._rubric, self._oracle, self._runner_for = rubric, oracle, runner_for
         self._named: dict[str, set[str]] = defaultdict(set)
         self._probes_run: set[tuple[str, object]] = set()
 
@@ -67,10 +69,15 @@ class Namer:
         if known and not failure.is_fitted:
             return known
         kind_of_edit = failure.search.kind if failure.search else None
+        if failure.search and kind_of_edit == "global":
+            # A constant of the file may be meant, and only have the wrong value.
+            kinds = {part.kind for mend in failure.search.mends for part in mend.parts}
+            kind_of_edit = None if "constant" in kinds else kind_of_edit
         return (
             self._ignored_argument(failure)
             or known
             or self._probed_mistake(failure)
+            or (two_mistakes(failure.trial, self._oracle) if failure.can_be_matched else None)
             or NAMED_EDITS.get(kind_of_edit)
         )
 
@@ -83,7 +90,12 @@ class Namer:
         ignored = ignored_arguments(trial, failure.search, can_edit=can_edit)
         if not ignored:
             return None
-        return Finding(IGNORED, general_hint(IGNORED, self._rubric, " or ".join(ignored)))
+        names = " or ".join(ignored)
+        if failure.search and failure.search.kind in ("global", "variable"):
+            return Finding(IGNORED, general_hint(IGNORED, self._rubric, names))
+        # Nothing was seen to stand in the argument's place: its whole term may be left out.
+        hint = f"The result does not change with {names}, and it should. Where does it belong?"
+        return Finding(IGNORED, hint)
 
     def _probed_mistake(self, failure: FailedTrial) -> Finding | None:
         """A probe of the reference's recognises a mistake that involves chance."""

@@ -7,7 +7,7 @@ from grader.checks.base import Verdict
 from grader.checks.rules import written_rule
 from grader.grading.judge.data_run import DataRun
 from grader.grading.judge.layouts import choose_layouts
-from grader.grading.judge.tester import Tester
+from grader.grading.judge.tester import Tester, failure
 from grader.grading.judge.trial import Trial
 from grader.key.reference import Reference
 from grader.key.visibility import hides_expected
@@ -47,7 +47,7 @@ class Judge:
         """The verdict if there is nothing to call."""
         found = self.tester_for(part.check).found(part.function)
         if isinstance(found, Fault):
-            return Verdict("error", found.message, error=found.message, raised_at=found.raised_at)
+            return failure(found, found.message)
         return None
 
     def prepare(self, part: Part, order: list[int] | None) -> None:

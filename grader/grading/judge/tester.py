@@ -14,7 +14,7 @@ from grader.model.key import MAX_NUMBERS_SMALL, AnswerKey
 from grader.model.rubric import Cases, Condition, Layout
 from grader.model.values.convert import nested
 from grader.model.values.tree import Arguments, Array
-from grader.sandbox.wire import Calls, Describe, Fault, Found, Loaded, Outcome, Reply, Returned
+from grader.sandbox.wire import Calls, Fault, Found, Loaded, Outcome, Question, Reply, Returned
 
 SHAPES: dict[Layout, tuple[int | None, ...]] = {
     "flat": (None,),
@@ -30,7 +30,7 @@ class Runner(Protocol):
 
     def call(self, request: Calls) -> list[Outcome]: ...
 
-    def ask(self, request: Describe) -> Reply | None:
+    def ask(self, request: Question) -> Reply | None:
         """Only a worker can say anything of the student's code."""
         return None
 

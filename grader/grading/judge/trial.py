@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from grader.checks.base import Verdict
-from grader.checks.comparison import Comparison
+from grader.checks.comparison import Comparison, nearest
 from grader.checks.rules import case_rule
 from grader.grading.judge.failure_digest import failure_digest
 from grader.grading.judge.tester import Tester, failure
@@ -13,7 +13,7 @@ from grader.model.errors import ReferenceFailed
 from grader.model.key import Case
 from grader.model.rubric import Check, Condition
 from grader.model.values.tree import Arguments, Array, leaves
-from grader.sandbox.wire import Fault, Outcome
+from grader.sandbox.wire import Fault, Outcome, Returned
 
 
 class Trial:
@@ -100,6 +100,14 @@ class Trial:
             return self.credit(self.cases[index], self.arguments[index], outcome) == 1
         except ReferenceFailed:
             return False
+
+    def is_right_in(self, place: int, case: Case, outcome: Outcome) -> bool:
+        """Whether the compared result in this place is as the case expects."""
+        if not isinstance(outcome, Returned):
+            return False
+        got = self.comparison.pick(outcome)[place]
+        pairs = nearest(self.condition.equal, got, case.expected[place])
+        return any(self.comparison.tolerance.accepts(*pair) for pair in pairs)
 
     @property
     def is_quick(self) -> bool:

@@ -9,7 +9,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from types import FunctionType
 from typing import Any
 
+import numpy
+
 from grader.languages.python.edits import EditableFunction, functions_in
+from grader.languages.python.edits.edit import Edit, applied_together
+from grader.languages.python.edits.settings import Setting, settings_in
+from grader.languages.python.observing import HOOK, Observer
 from grader.model.edits import Description
 from grader.sandbox.patches import FUNCTION_IDS, MAX_EDITS_LISTED, Candidate, EditId
 
@@ -23,6 +28,7 @@ class Editor:
     def __init__(self, sources: Mapping[str, str]) -> None:
         self._sources, self._sources_read = sources, 0
         self._functions: dict[int, EditableFunction] = {}
+        self._settings: dict[int, Setting] = {}
         self._live: dict[int, list[FunctionType]] = {}
 
     def _refresh(self) -> None:
@@ -32,6 +38,9 @@ class Editor:
             for function in functions_in(dict(self._sources)):
                 key = _id(function.label, function.first_line, function.name)
                 self._functions.setdefault(key, function)
+            for setting in settings_in(dict(self._sources), list(self._functions.values())):
+                key = _id(setting.label, setting.line, f"{setting.name} =")
+                self._settings.setdefault(key, setting)
 
     def _find_live(self) -> None:
         self._refresh()
@@ -46,11 +55,13 @@ class Editor:
         """The edits of the functions in which these lines ran, the likeliest first."""
         self._find_live()
         found: list[Candidate] = []
+        edited: list[EditableFunction] = []
         left_alone = set(map(_id_of, spared))
         for key, function in self._functions.items():
             span = range(function.node.lineno, (function.node.end_lineno or 0) + 1)
             ran = {line for line in span if (function.label, line) in lines}
             if ran and key in self._live and key not in left_alone:
+                edited.append(function)
                 with suppress(RecursionError):
                     found += [
                         Candidate(edit.cost, key, number, edit.line, edit.kind)
@@ -59,7 +70,16 @@ class Editor:
                     ]
             if len(found) > 2 * MAX_EDITS_LISTED:
                 break
+        for key, setting in self._settings.items():
+            if any(map(setting.is_read_by, edited)):
+                for number, (_, cost) in enumerate(setting.choices):
+                    found.append(Candidate(cost, key, number, setting.line, "constant"))
         return sorted(found, key=lambda candidate: candidate.cost)[:MAX_EDITS_LISTED]
+
+    def mean_size(self, candidates: list[Candidate]) -> float:
+        """The number of nodes that are compiled to try one of these."""
+        edited = [self._functions.get(candidate.function) for candidate in candidates]
+        return sum(function.size for function in edited if function) / (len(edited) or 1)
 
     @contextmanager
     def applied(self, edits: Iterable[EditId], skip_errors: bool = False) -> Iterator[None]:
@@ -67,31 +87,73 @@ class Editor:
 
         With `skip_errors`, every function goes on past a statement that raises.
         """
-        edits = list(edits)
-        if skip_errors or any(key not in self._live for key, _ in edits):
+        edits = list(dict.fromkeys(edits))
+        if skip_errors or (edits and not self._live):
             self._find_live()
+        by_function: dict[int, list[Edit]] = defaultdict(list)
         with ExitStack() as undo:
-            with ExitStack() as trees:
-                for key, number in edits:
-                    trees.enter_context(self._functions[key].edits[number].applied())
-                changed = self._functions.keys() & self._live.keys() if skip_errors else dict(edits)
-                codes = {key: self._functions[key].compile(skip_errors) for key in changed}
-            for key, code in codes.items():
-                for function in self._live[key]:
-                    undo.callback(setattr, function, "__code__", function.__code__)
-                    function.__code__ = code
+            for key, number in edits:
+                if key in self._settings:
+                    self._set(self._settings[key], number, undo)
+                    continue
+                if key not in self._live:
+                    self._find_live()
+                by_function[key].append(self._functions[key].edits[number])
+            for key in self._functions.keys() & self._live.keys() if skip_errors else by_function:
+                self._swap_code(key, by_function[key], undo, skip_errors)
             yield
+
+    @contextmanager
+    def observed(self, observer: Observer) -> Iterator[None]:
+        """Run a block in which the functions report their values to the observer."""
+        self._find_live()
+        with ExitStack() as undo:
+            for key, function in self._functions.items():
+                for live in self._live.get(key, ()):
+                    live.__globals__[HOOK] = observer
+                    undo.callback(live.__globals__.pop, HOOK, None)
+                with suppress(SyntaxError, ValueError, RecursionError):
+                    self._swap_code(key, [observer.edit_of(function)], undo)
+            yield
+
+    def _swap_code(
+        self, key: int, edits: list[Edit], undo: ExitStack, skip_errors: bool = False
+    ) -> None:
+        with edits[0].applied() if len(edits) == 1 else applied_together(edits):
+            code = self._functions[key].compile(skip_errors)
+        alias = self._functions[key].numpy_alias
+        for function in self._live.get(key, ()):
+            if alias:  # The file's import is not run for code that did not need it.
+                function.__globals__.setdefault(alias, numpy)
+            undo.callback(setattr, function, "__code__", function.__code__)
+            function.__code__ = code
+
+    def _set(self, setting: Setting, number: int, undo: ExitStack) -> None:
+        for key, function in self._functions.items():
+            if setting.is_read_by(function):
+                for live in self._live.get(key, ()):
+                    setting.put(live, setting.choices[number][0], undo)
+
+    def written(self, function: Callable[..., Any]) -> EditableFunction | None:
+        """The source of a live function."""
+        self._refresh()
+        return self._functions.get(_id_of(function))
+
+    def by_name(self) -> dict[str, EditableFunction]:
+        """The top-level functions. Of two with one name, the later counts."""
+        return {each.name: each for each in self._functions.values() if not each.owner}
 
     def describe(self, edit: EditId) -> Description | None:
         self._refresh()
         with suppress(LookupError, RecursionError):
+            if edit[0] in self._settings:
+                return self._settings[edit[0]].describe(edit[1])
             function = self._functions[edit[0]]
             return function.describe(function.edits[edit[1]])
         return None
 
     def unread_parameters(self, function: Callable[..., Any]) -> list[str]:
-        self._refresh()
-        written = self._functions.get(_id_of(function))
+        written = self.written(function)
         return written.unread_parameters if written else []
 
 

@@ -4,6 +4,8 @@ import ast
 import sys
 from itertools import islice
 
+from msgspec.structs import replace
+
 from grader.languages.python.answers import answers_in, as_constant
 from grader.languages.python.binding import Binding, Mismatch
 from grader.languages.python.explain import Explainer
@@ -119,7 +121,7 @@ class Inventory:
         for run in main.runs if relied_on and not offer else []:
             if cause := self.explainer.lost_star(run, name):
                 return self.fault(f"{sentence}\n{cause.message}", cause.package)
-        return self.fault(sentence + offer)
+        return replace(self.fault(sentence + offer), unwritten=not offer)
 
     def _function(self, wanted: Wanted) -> Found | Fault:
         try:

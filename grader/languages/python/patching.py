@@ -11,6 +11,8 @@ from grader.languages.python import surroundings
 from grader.languages.python.borrowing import Ask, Borrowed
 from grader.languages.python.callables import Callables
 from grader.languages.python.editor import Editor, unwrapped
+from grader.languages.python.flow import Flow
+from grader.languages.python.observing import Observer
 from grader.languages.python.results import make_call, with_exception
 from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.values.tree import Arguments
@@ -19,6 +21,11 @@ from grader.sandbox.patches import Loan, Patch
 from grader.sandbox.randomness import reseed
 
 ENDLESS = wire.Fault("", endless=True)
+# So many nodes to compile, or calls inside libraries, take about as long as one plain try.
+NODES_PER_TRY, CALLS_PER_TRY = 1000, 400
+# A first call may import what it needs, which later ones do not.
+MAX_CALLS_UNCHECKED = 1000
+MAX_STEPS_WATCHED = 20_000
 
 
 class Patcher:
@@ -87,13 +94,41 @@ class Patcher:
         reseed(calls.seed)
         with self._borrowing(patch), self.editor.applied(patch.edits):
             self._outcome(calls, calls.arguments[0], limit)
+            other_calls = limit.other_calls
+            if other_calls > MAX_CALLS_UNCHECKED:
+                again = StepLimit(self._files, calls.max_steps)
+                self._outcome(calls, calls.arguments[0], again)
+                other_calls = again.other_calls
         spared = [unwrapped(bindings[name].function) for name in request.spared if name in bindings]
         edits, unread = self.editor.candidates(limit.lines, spared), []
         if binding := bindings.get(calls.function):
             never = self.editor.unread_parameters(unwrapped(binding.function))
             takes = self._callables.wanted[calls.function].takes
             unread = [takes.index(name) for name, own in binding.parameters if own in never]
-        return wire.Surveyed(edits, limit.steps, unread)
+        weight = self.editor.mean_size(edits) / NODES_PER_TRY + other_calls / CALLS_PER_TRY
+        return wire.Surveyed(edits, limit.steps, unread, min(weight, 10**6))
+
+    def watch(self, request: wire.Watch) -> wire.Seen:
+        calls, observer = replace(request.calls, max_steps=MAX_STEPS_WATCHED), Observer()
+        reseed(calls.seed)
+        with self.editor.observed(observer):
+            self._outcome(calls, calls.arguments[0])
+        seen = wire.Seen(not_finite=observer.not_finite, square=observer.square)
+        binding = self._callables.inventory.bindings.get(calls.function)
+        written = binding and self.editor.written(unwrapped(binding.function))
+        wanted = self._callables.wanted[calls.function]
+        if not (binding and written) or wanted.in_place:
+            return seen
+        flow = Flow(written, len(wanted.returns), self.editor.by_name())
+        parameter = dict(binding.parameters).get(request.argument or "")
+        return replace(
+            seen,
+            is_template=flow.is_template,
+            miscounted_returns=flow.miscounted_returns()[:64],
+            never_set=flow.never_set(request.wrong)[:64],
+            using_argument=flow.using(parameter, request.wrong)[:64] if parameter else [],
+            only_feeding=flow.only_feeding(request.wrong, request.right)[:64],
+        )
 
     def describe(self, request: wire.Describe) -> wire.Described:
         return wire.Described(list(map(self.editor.describe, request.edits)))

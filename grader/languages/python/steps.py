@@ -43,6 +43,8 @@ class StepLimit:
 
     def __init__(self, files: Container[str], max_steps: int, *, record: bool = False) -> None:
         self.steps = 0
+        self.other_calls = 0
+        """The calls of Python code outside these files, which show how heavy its libraries are."""
         self.lines: set[tuple[str, int]] = set()
         """With `record`, the file and number of each line that ran."""
         self._files, self._max_steps, self._record = files, max_steps, record
@@ -56,7 +58,10 @@ class StepLimit:
         sys.settrace(self._previous)
 
     def _enter_frame(self, frame: FrameType, event: str, argument: object) -> Any:
-        return self._step if frame.f_code.co_filename in self._files else None
+        if frame.f_code.co_filename in self._files:
+            return self._step
+        self.other_calls += 1
+        return None
 
     def _step(self, frame: FrameType, event: str, argument: object) -> Any:
         self.steps += 1

@@ -46,6 +46,8 @@ class Worker:
                     self._send(self._patcher.survey(request))
                 case wire.Describe():
                     self._send(self._patcher.describe(request))
+                case wire.Watch():
+                    self._send(self._patcher.watch(request))
 
     @cached_property
     def _patcher(self) -> Patcher:

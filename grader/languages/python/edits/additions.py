@@ -43,16 +43,23 @@ def removals(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
             name = type(operator).__name__
             yield Option(kind, 3 - is_number(right), left, f"no {name} {ast.unparse(right)}")
             yield Option(kind, 3 - is_number(left), right, f"no {ast.unparse(left)} {name}")
+            if isinstance(left, ast.BinOp):  # `a * b * (1 - b)` has two factors too many.
+                yield Option(kind, 4, left.left)
         case ast.BoolOp(values=values):
             yield from (Option("condition", 3, value) for value in values)
         case ast.Attribute(value, "T"):
             yield Option("shape", 2, value, "no T")
-        case ast.Subscript(value) if is_read(node):
+        case ast.Subscript(value, entry) if is_read(node):
             yield Option("index", 3, value, "no index")
+            if is_number(entry) and not is_length(node):
+                yield Option("index", 4, altered(node, slice=index("1:")), "rest")
         case ast.Call(function, arguments) if place.slot.field != "iter":
             recipe = f"no {called_name(node)}"
             if arguments:
                 yield Option("function", 3, arguments[0], recipe)
+                if isinstance(arguments[0], ast.BinOp):  # `sqrt(2 * mse)` for `mse`
+                    yield Option("function", 5, arguments[0].left)
+                    yield Option("function", 5, arguments[0].right)
             if isinstance(function, ast.Attribute) and not scope.top_level.is_module(function):
                 yield Option("function", 3, function.value, recipe)
         case ast.Slice(lower, upper):
@@ -114,6 +121,9 @@ def _factors(node: ast.expr, scope: Scope) -> Iterator[Option]:
         cost = 3 if isinstance(length, ast.Name) else 4
         yield scaled("average" if is_first else "factor", cost, ast.Div, length)
         yield scaled("factor", cost + 2, ast.Mult, length)
+        twice = ast.BinOp(ast.Constant(2), ast.Mult(), length)
+        for operator in PRODUCTS if is_first else ():
+            yield scaled("factor", cost + 3, operator, twice)
     for name in scope.variables(node.lineno):
         if name not in scope.sizes:
             unread = name in scope.unread
@@ -158,6 +168,9 @@ def _indices(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
         yield Option(kind, cost, ast.Subscript(node, index(text), ast.Load()), f"[{text}]")
     if isinstance(node, ast.Call):
         return
+    rest, zero = ast.Subscript(node, index("1:"), ast.Load()), ast.Constant(0)
+    first_zeroed = call(scope.top_level.numpy("insert"), rest, zero, zero, zero)
+    yield Option("index", 4, first_zeroed, "first zeroed")
     for name in scope.variables(node.lineno):
         if name in scope.whole and name not in scope.sizes:
             yield Option("index", 4, ast.Subscript(node, load(name), ast.Load()), f"[{name}]")

@@ -1,8 +1,8 @@
 """One small change to a function's syntax tree, which can be made and taken back."""
 
 import ast
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from grader.model.edits import EditKind
@@ -59,6 +59,46 @@ class Edit(NamedTuple):
     @property
     def line(self) -> int:
         return self.nodes[0].lineno
+
+
+@contextmanager
+def applied_together(edits: Sequence[Edit]) -> Iterator[None]:
+    """Make several edits of one function. An outer one takes in the changes inside it."""
+    originals = {slot: slot.get() for edit in edits for slot, _ in edit.changes}
+    replaced: dict[ast.AST, ast.AST] = {}
+    with ExitStack() as undo:
+        for edit in sorted(edits, key=_reach):
+            if replaced:
+                changes = tuple((slot, _updated(new, replaced)) for slot, new in edit.changes)
+                edit = edit._replace(changes=changes)
+            undo.enter_context(edit.applied())
+            for slot, new in edit.changes:
+                if isinstance(new, ast.AST):
+                    replaced[originals[slot]] = new
+        yield
+
+
+def _reach(edit: Edit) -> tuple[int, ...]:
+    """Inner edits sort first. At one place, one that only wraps the expression comes last."""
+    slot, new = edit.changes[0]
+    old = slot.get()
+    if isinstance(old, list):
+        return (1,)
+    wraps = old in ast.iter_child_nodes(new)
+    return 0, old.end_lineno - old.lineno, old.end_col_offset - old.col_offset, wraps
+
+
+def _updated(tree: Any, replaced: dict[ast.AST, ast.AST]) -> Any:
+    """The tree with each replaced node's successor in its place. It is copied where it changes."""
+    if isinstance(tree, list):
+        return [_updated(item, replaced) for item in tree]
+    if not isinstance(tree, ast.AST) or tree in replaced.values():
+        return tree
+    if tree in replaced:
+        return replaced[tree]
+    fields = dict(ast.iter_fields(tree))
+    updated = {field: _updated(held, replaced) for field, held in fields.items()}
+    return tree if updated == fields else altered(tree, **updated)
 
 
 def _locate(node: ast.AST, beside: Located) -> None:

@@ -2,8 +2,11 @@
 
 import ast
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import combinations, permutations, product
 from typing import NamedTuple
+
+import numpy as np
 
 from grader.languages.python.edits.edit import altered, attribute, call, load
 from grader.languages.python.edits.scope import (
@@ -17,6 +20,7 @@ from grader.languages.python.edits.scope import (
 from grader.model.edits import EditKind
 
 MAX_ITEMS_SWAPPED = 6
+NUMPY_NAMES = frozenset(dir(np))
 # For each operator, what may have been meant, at what cost.
 OPERATORS: dict[type[ast.operator], dict[type[ast.operator], int]] = {
     ast.Add: {ast.Sub: 1, ast.Mult: 3, ast.Div: 5},
@@ -80,6 +84,9 @@ def exchanges(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
     match node:
         case ast.BinOp():
             yield from _operators(node, scope)
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq() as old], comparators=[ast.Constant(None)]):
+            identity = ast.Is() if isinstance(old, ast.Eq) else ast.IsNot()
+            yield Option("condition", 1, altered(node, ops=[identity]), "is")
         case ast.Compare(ops=[old]) if isinstance(old, COMPARISONS):
             for new in COMPARISONS:
                 if not isinstance(old, new):
@@ -93,6 +100,19 @@ def exchanges(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
             yield Option("constant", 2, ast.Constant(not value), "not")
         case ast.Constant(int(value) | float(value)):
             yield from _numbers(value, place, scope)
+        case ast.Name(name) if scope.is_undefined(name) and name in NUMPY_NAMES:
+            yield Option("name", 1, scope.top_level.numpy(name), name)
+            yield from _variables(node, place, scope)
+        case ast.Attribute(ast.Name(module), name) if (
+            scope.top_level.modules.get(module) == "numpy" and name not in NUMPY_NAMES
+        ):
+            for meant in get_close_matches(name, sorted(NUMPY_NAMES)):
+                yield Option("name", 1, altered(node, attr=meant), f"{name}>{meant}")
+            yield Option("name", 1, load(name), f"plain {name}")
+        case ast.Call(ast.BinOp() | ast.Constant() | ast.Call() as left, [right]):
+            yield Option("operator", 1, ast.BinOp(left, ast.Mult(), right), "times")
+        case ast.Dict(values=values):
+            yield from (Option("order", 2, altered(node, values=new)) for new in _swaps(values))
         case ast.Name():
             yield from _variables(node, place, scope)
         case ast.Attribute(attr=old) if old in scope.top_level.attributes:
@@ -114,6 +134,11 @@ def exchanges(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
         case ast.Subscript(ast.Subscript(array, first), second):
             swapped = altered(node, value=ast.Subscript(array, second, ast.Load()), slice=first)
             yield Option("index", 2, swapped)
+    if isinstance(node, ast.Call) and isinstance(place.slot.parent, ast.Assign):
+        # A start of one's own, such as zeros, may stand where an argument was meant.
+        for name in scope.parameters:
+            if name in scope.unread:
+                yield Option("variable", 4, load(name))
     if is_length(node):
         for length, _ in scope.lengths(node.lineno):
             yield Option("variable", 4, length, f"length {ast.unparse(length)}")
@@ -150,26 +175,34 @@ def _with_operators_swapped(outer: ast.BinOp, inner: ast.BinOp) -> ast.expr:
     return ast.BinOp(inner.left, outer.op, ast.BinOp(inner.right, inner.op, outer.right))
 
 
-def _numbers(old: float, place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
+def other_numbers(old: float, at_hand: list[float], *, is_whole: bool) -> dict[float, int]:
+    """What may have been meant in place of a number, at what cost."""
     costs: dict[float, int] = dict.fromkeys([0, 1, 2, -1], 3)
-    if not place.is_whole:
-        costs = dict.fromkeys([3, 4, 6, 0.5, *scope.numbers], 4) | costs
+    if not is_whole:
+        costs = dict.fromkeys([3, 4, 6, 0.5, *at_hand], 4) | costs
         costs |= dict.fromkeys([old * 2, old / 2, 1 - old], 4)
         if old % 1:
             costs |= dict.fromkeys([old * 10, old / 10, round(1 - (1 - old) / 10, 12)], 2)
             costs |= dict.fromkeys([old / 100, 1e-12], 3)
-        yield Option("constant", 4, call(load("float"), ast.Constant("inf")))
+        elif old >= 10:  # A share may have been written in percent.
+            costs |= dict.fromkeys([old / 100, old / 10], 3)
     if not old % 1:
         costs |= dict.fromkeys([int(old) + 1, int(old) - 1], 2)
+    costs.pop(old, None)
+    return costs
+
+
+def _numbers(old: float, place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
+    if not place.is_whole:
+        yield Option("constant", 4, call(load("float"), ast.Constant("inf")))
     parent = place.slot.parent
     kind: EditKind = "index" if place.is_whole else "constant"
     if isinstance(parent, ast.keyword) and place.is_whole:
         kind = "axis"
     elif called_name(parent) == "range":
         kind = "range"
-    for new, cost in costs.items():
-        if new != old:
-            yield Option(kind, cost, ast.Constant(new), f"{old}>{new}")
+    for new, cost in other_numbers(old, scope.numbers, is_whole=place.is_whole).items():
+        yield Option(kind, cost, ast.Constant(new), f"{old}>{new}")
     for name in scope.variables(place.node.lineno):
         if name in scope.unread or name in scope.whole or not place.is_whole:
             cost = 2 if name in scope.unread else 4 if place.is_whole else 6

@@ -13,15 +13,16 @@ from types import CodeType
 
 from grader.languages.python.edits.additions import additions, removals
 from grader.languages.python.edits.brackets import moved_calls, regroupings
+from grader.languages.python.edits.cancelling import cancellations
 from grader.languages.python.edits.edit import Edit, Located
 from grader.languages.python.edits.exchanges import exchanges
 from grader.languages.python.edits.scope import Definition, Scope, TopLevel
 from grader.languages.python.edits.statements import statement_edits
 from grader.languages.python.edits.surviving import surviving
-from grader.languages.python.parse import parse
 from grader.languages.python.spans import span_of
 from grader.model.edits import MAX_EDITS_OF_A_FUNCTION, Description, Span
 from grader.model.text import shorten
+from grader.source.parse import parse
 
 # Edits that cost more than this are too many to try in twos.
 MAX_COST_REPEATED = 4
@@ -39,6 +40,7 @@ class EditableFunction:
     ) -> None:
         self.node, self.owner, self.label = node, owner, label
         self._text, self._top_level = text, top_level
+        self.numpy_alias = top_level.numpy_alias
         self.name: str = getattr(node, "name", "<lambda>")
         self.first_line: int = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
 
@@ -51,6 +53,18 @@ class EditableFunction:
         single = [*_expression_edits(scope), *statement_edits(scope)]
         edits = sorted([*single, *_repeated(single)], key=lambda edit: edit.cost)
         return edits[:MAX_EDITS_OF_A_FUNCTION]
+
+    @cached_property
+    def size(self) -> int:
+        """The number of its nodes, on which the time to compile it depends."""
+        return sum(1 for _ in ast.walk(self.node))
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The variables and attributes that it mentions."""
+        nodes = list(ast.walk(self.node))
+        variables = {node.id for node in nodes if isinstance(node, ast.Name)}
+        return variables | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
     @property
     def unread_parameters(self) -> list[str]:
@@ -83,12 +97,15 @@ class EditableFunction:
         before = ast.unparse(self.node).splitlines()
         with edit.applied():
             after = ast.unparse(self.node).splitlines()
+            cancelled = cancellations(self.node)
         changed = [line for line in ndiff(before, after) if line[0] in "+-"]
-        spans = {span.line: span for span in map(self._span, reversed(edit.nodes))}
+        spans = {span.line: span for span in map(self.span, reversed(edit.nodes))}
         ordered = sorted(spans.values(), key=lambda span: span.line != edit.line)
-        return Description(edit.kind, ordered[:8], shorten("\n".join(changed), 1000))
+        diff = shorten("\n".join(changed), 1000)
+        return Description(edit.kind, ordered[:8], diff, cancelled > cancellations(self.node))
 
-    def _span(self, node: Located) -> Span:
+    def span(self, node: Located) -> Span:
+        """Where one of its nodes is, as far as that lies on its first line."""
         end = node.end_col_offset if node.end_lineno == node.lineno else None
         return span_of(self.label, self._text, node.lineno, node.col_offset, end)
 

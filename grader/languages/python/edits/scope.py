@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from grader.languages.python.edits.edit import Slot, attribute, call, load, slots_of
@@ -47,9 +48,13 @@ class TopLevel:
                 elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                     self.attributes[node.attr] = None
 
+    @cached_property
+    def numpy_alias(self) -> str | None:
+        return next((name for name, module in self.modules.items() if module == "numpy"), None)
+
     def numpy(self, path: str) -> ast.expr:
         """A function of NumPy's, by the file's own name for that package if it has one."""
-        alias = next((name for name, module in self.modules.items() if module == "numpy"), None)
+        alias = self.numpy_alias
         found: ast.expr = load(alias) if alias else call(load("__import__"), ast.Constant("numpy"))
         for name in path.split("."):
             found = attribute(found, name)
@@ -125,6 +130,12 @@ class Scope:
         top_level = self.top_level
         known = (self._set_at, top_level.modules, top_level.functions, self.called, vars(builtins))
         return name != "self" and not any(name in names for names in known)
+
+    def is_undefined(self, name: str) -> bool:
+        """Whether nothing that the file shows gives the name a value."""
+        top_level = self.top_level
+        known = (top_level.modules, top_level.functions, top_level.variables, vars(builtins))
+        return name not in self._set_at and not any(name in names for names in known)
 
     def lengths(self, line: int) -> list[tuple[ast.expr, bool]]:
         """Ways to write the length of an axis, and whether that is a first axis."""

@@ -56,6 +56,8 @@ def _rewritten(node: ast.stmt, slot: Slot, scope: Scope) -> Iterator[Edit]:
             for new, cost in ((ast.Add, 2), (ast.Sub, 2), (ast.Mult, 4)):
                 updated = ast.BinOp(with_context(target, ast.Load()), new(), value)
                 yield edit("assignment", cost, ast.Assign([target], updated), f"{new.__name__}=")
+            if isinstance(value, ast.BinOp) and _is_update(target, value):
+                yield from _without_first_entry(node, slot, target, value.op, value.right)
             if getattr(target, "id", None) in scope.parameters:
                 whole = ast.Subscript(with_context(target, ast.Load()), index(":"), ast.Store())
                 yield edit("copy", 4, ast.Assign([whole], value), "in place")
@@ -71,14 +73,20 @@ def _rewritten(node: ast.stmt, slot: Slot, scope: Scope) -> Iterator[Edit]:
     if isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr, ast.If, ast.Break, ast.Continue)):
         yield edit("statement", 3, ast.Pass(), "dropped")
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-        yield from _without_first_entry(node)
+        yield from _without_first_entry(node, slot, node.target, node.op, node.value)
 
 
-def _without_first_entry(node: ast.AugAssign) -> Iterator[Edit]:
+def _is_update(target: ast.expr, value: ast.BinOp) -> bool:
+    return isinstance(target, ast.Name) and getattr(value.left, "id", None) == target.id
+
+
+def _without_first_entry(
+    node: ast.stmt, slot: Slot, target: ast.expr, operator: ast.operator, value: ast.expr
+) -> Iterator[Edit]:
     """`a += b` as `a[1:] += b[1:]`, where neither half would run without the other."""
-    target = ast.Subscript(with_context(node.target, ast.Load()), index("1:"), ast.Store())
-    value = ast.Subscript(node.value, index("1:"), ast.Load())
-    yield Edit("index", 4, (node,), ((Slot(node, "target"), target), (Slot(node, "value"), value)))
+    rest = ast.Subscript(with_context(target, ast.Load()), index("1:"), ast.Store())
+    new = ast.AugAssign(rest, operator, ast.Subscript(value, index("1:"), ast.Load()))
+    yield Edit("index", 4, (node,), ((slot, new),))
 
 
 def _reordered(block: Slot, at: int) -> Iterator[Edit]:

@@ -1,0 +1,78 @@
+"""Lines to mark where no edit was found: those that a worker saw at work in a failing call."""
+
+from msgspec.structs import replace
+
+from grader.grading.explain.location import seen_at
+from grader.grading.explain.narrowing import Narrowed
+from grader.grading.judge.trial import Trial
+from grader.key.visibility import withholds_answers
+from grader.model.values.compare import same_form
+from grader.model.values.tree import Array
+from grader.report.record import Location
+from grader.sandbox.wire import Fault, Seen, Watch
+
+# More lines than this would narrow nothing down.
+MAX_LINES = 4
+
+
+def watch(trial: Trial, narrowed: Narrowed) -> Seen:
+    """Make one of the failing calls again, with the worker looking on."""
+    tester, condition, case = trial.tester, trial.condition, _case_to_watch(trial)
+    outcome = trial.outcomes[case]
+    cannot_run = condition.on_data or (isinstance(outcome, Fault) and outcome.final)
+    if cannot_run or withholds_answers(trial.check) or not tester.language.can_edit:
+        return Seen()
+    returns = tester.key.rubric.functions[condition.call].returns
+    calls = tester.request(condition.call, [trial.arguments[case]], on_data=False)
+    request = Watch(
+        replace(calls, probe=True),
+        wrong=[returns.index(name) for name in narrowed.wrong],
+        right=[returns.index(name) for name in narrowed.right if name not in narrowed.wrong],
+        argument=narrowed.factor,
+    )
+    reply = tester.runner.ask(request)
+    return reply if isinstance(reply, Seen) else Seen()
+
+
+def _case_to_watch(trial: Trial) -> int:
+    """One with a NaN, or else the largest that fails in the same way as the first."""
+    if 2 * len(trial.not_finite) > len(trial.failed):
+        return min(trial.not_finite)
+    kinds = {at: (trial.cases[at].group, type(trial.outcomes[at])) for at in trial.failed}
+    return [at for at, kind in kinds.items() if kind == kinds[trial.failed[0]]][-1]
+
+
+def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Location | None:
+    """The surest thing that was seen, with its lines."""
+    case = _case_to_watch(trial)
+    wrong = " and ".join(f"`{name}`" for name in narrowed.wrong)
+    if seen.miscounted_returns and _has_wrong_form(trial, case):
+        returns = trial.tester.key.rubric.functions[trial.condition.call].returns
+        return seen_at(seen.miscounted_returns, f"This should return `{', '.join(returns)}`.")
+    if seen.never_set:
+        return seen_at(seen.never_set, f"Nothing changes {wrong} after this starting value.")
+    # Code that raises on some cases only may have been given its vectors in the wrong layout.
+    fails_alike = len({type(trial.outcomes[at]) for at in trial.failed}) == 1
+    if seen.square and fails_alike and not _expects_a_matrix(trial, case):
+        look_at = "This makes a square array from a column and a row: each entry meets every other."
+        return seen_at([seen.square], look_at)
+    if seen.not_finite and case in trial.not_finite:
+        return seen_at([seen.not_finite], "This is where a number first becomes NaN or infinite.")
+    if 0 < len(seen.using_argument) <= MAX_LINES:
+        return seen_at(seen.using_argument, f"This is where `{narrowed.factor}` comes in.")
+    if 0 < len(seen.only_feeding) <= MAX_LINES:
+        return seen_at(seen.only_feeding, f"This leads to {wrong}, and to no result that is right.")
+    return None
+
+
+def _has_wrong_form(trial: Trial, case: int) -> bool:
+    outcome = trial.outcomes[case]
+    if isinstance(outcome, Fault):
+        return False
+    pairs = zip(trial.comparison.pick(outcome), trial.cases[case].expected, strict=False)
+    return not all(same_form(got, accepted[0]) for got, accepted in pairs)
+
+
+def _expects_a_matrix(trial: Trial, case: int) -> bool:
+    wanted = [accepted[0] for accepted in trial.cases[case].expected]
+    return any(isinstance(each, Array) and len(each.squeezed) > 1 for each in wanted)

@@ -1,0 +1,121 @@
+"""Simpler cases than a rubric's own: an argument is 0 or 1, or there is only one example.
+
+A function that is wrong in general and right on these has its slip in what they leave out.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from grader.grading.judge.trial import Trial
+from grader.model.errors import GradeError
+from grader.model.key import Case
+from grader.model.rubric import Cases, Input
+from grader.model.values.tree import Arguments, Array, Value
+
+
+class Simplification(NamedTuple):
+    """One way to make any case of a condition simpler."""
+
+    when: str
+    """The words that follow "It is right"."""
+    subject: str
+    """The argument or size that it fixes."""
+    apply: Callable[[Arguments], Arguments]
+    is_factor: bool = False
+    """Whether it takes away the effect of a number that multiplies something."""
+
+    def holds(self, arguments: Arguments) -> bool:
+        return self.apply(arguments) == arguments
+
+
+def simplifications(trial: Trial) -> Iterator[Simplification]:
+    """Those that fit the trial's arguments, the most telling first."""
+    if not trial.is_quick:
+        return
+    rubric, case = trial.tester.key.rubric, trial.cases[trial.failed[-1]]
+    group, drawn = rubric.groups(trial.condition)[case.group], rubric.drawn(trial.condition)
+    inputs = group.inputs_for(drawn)
+    for name in inputs:
+        value = case.arguments.get(name)
+        if type(value) is float:
+            for number in (0.0, 1.0):
+                fix = partial(_with_number, name, number)
+                yield Simplification(f"when `{name}` is {number:g}", name, fix, is_factor=True)
+        elif type(value) is int and inputs[name].between:
+            yield Simplification(f"when `{name}` is 1", name, partial(_with_number, name, 1))
+    if _can_cut(rubric.examples, inputs, case.arguments):
+        cut = partial(_with_one_example, rubric.examples, group, drawn)
+        yield Simplification("for one example", rubric.examples, cut)
+    for name, spec in inputs.items():
+        is_weights = len(spec.shape) == 1 and rubric.examples not in spec.shape
+        if is_weights and spec.between and not spec.is_whole:
+            first = f"when the first entry of `{name}` is 0"
+            yield Simplification(first, name, partial(_with_zeros, name, 1))
+            all_of_them = f"when `{name}` is all zeros"
+            yield Simplification(all_of_them, name, partial(_with_zeros, name, None))
+
+
+def simplified_cases(trial: Trial, simplification: Simplification) -> Iterator[Case]:
+    """The trial's failed cases made simpler, the largest first. They need the reference."""
+    reference, condition = trial.reference, trial.condition
+    if not reference:
+        return
+    groups = reference.rubric.groups(condition)
+    ordinary = trial.cases[trial.failed[0]].group
+    for index in reversed(trial.failed):
+        case = trial.cases[index]
+        if case.group != ordinary:
+            continue
+        arguments = simplification.apply(case.arguments)
+        try:
+            if not reference.admits(groups[case.group], arguments):
+                continue
+            expected = trial.rule.expected(reference, condition, arguments)
+        except GradeError:  # The reference need not work outside the cases that were drawn.
+            return
+        if expected is None or _is_trivial(Case(arguments, expected)):
+            return
+        yield Case(arguments, expected, case.group)
+
+
+def _is_trivial(case: Case) -> bool:
+    """Whether code that does nothing would get a result right, as with a step size of 0."""
+    for wanted, *_ in case.expected:
+        is_zero = isinstance(wanted, Array) and wanted.size > 1 and not any(wanted.flat)
+        if is_zero or wanted in case.arguments.values():
+            return True
+    return False
+
+
+def _with_number(name: str, number: Value, arguments: Arguments) -> Arguments:
+    return arguments | {name: number}
+
+
+def _with_zeros(name: str, count: int | None, arguments: Arguments) -> Arguments:
+    vector = arguments.get(name)
+    if not isinstance(vector, Array):
+        return arguments
+    numbers = vector.numpy()
+    numbers[:count] = 0
+    return arguments | {name: Array.of(numbers, vector.entries)}
+
+
+def _can_cut(size: str, inputs: dict[str, Input], arguments: Arguments) -> bool:
+    """A size that bounds labels, or that counts words, cannot be cut by dropping rows."""
+    holders = [name for name, spec in inputs.items() if size in spec.shape]
+    is_bound = any(spec.below == size for spec in inputs.values())
+    are_arrays = all(isinstance(arguments.get(name), Array) for name in holders)
+    return bool(holders) and are_arrays and not is_bound
+
+
+def _with_one_example(size: str, group: Cases, drawn: list[str], arguments: Arguments) -> Arguments:
+    cut = dict(arguments)
+    for name, spec in group.inputs_for(drawn).items():
+        for axis, length in enumerate(spec.shape):
+            array = cut.get(name)
+            if length == size and isinstance(array, Array) and axis < len(array.shape):
+                cut[name] = Array.of(array.numpy().take([0], axis), array.entries)
+    if size in drawn:
+        cut[size] = 1
+    return cut

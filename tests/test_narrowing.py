@@ -1,0 +1,251 @@
+"""A failure is narrowed down by tests, several slips are found in turn, and no name is false."""
+
+import pytest
+from examples import edit
+
+from grader.assignment import load_key
+from grader.authoring.student import write_bundle
+from grader.grading.attribute import searches
+from grader.grading.attribute.pairing import likely_pairs
+from grader.grading.attribute.patch_runner import PatchRunner
+from grader.grading.pipeline import Extras, grade_submission
+from grader.model.submission import Submission
+
+RUBRIC = """
+format: 1
+title: Ridge
+reference: reference.py
+functions:
+  ridge: {takes: [w, X, y, lam], returns: [J, grad]}
+sizes: {m: [3, 6], n: [2, 4]}
+inputs:
+  w: {shape: [n], between: [-1, 1]}
+  X: {shape: [m, n], between: [-2, 2]}
+  y: {shape: [m], between: [-1, 1]}
+  lam: {between: [0.5, 3]}
+cases:
+  usual: {count: 12}
+  plain: {count: 3, inputs: {lam: {one_of: [0.0]}}}
+checks:
+  - {id: ridge, title: Ridge, points: 10, call: ridge, cases: [usual, plain], equal: {}}
+"""
+RIGHT = """\
+import numpy as np
+
+def ridge(w, X, y, lam):
+    m = len(y)
+    error = X @ w - y
+    J = np.sum(error**2) / (2 * m)
+    J += lam / (2 * m) * np.sum(w[1:] ** 2)
+    grad = X.T @ error / m
+    grad[1:] += lam / m * w[1:]
+    return J, grad
+"""
+COST, PENALTY = "np.sum(error**2) / (2 * m)", "lam / (2 * m) * np.sum(w[1:] ** 2)"
+GRADIENT, SHRINK = "X.T @ error / m", "grad[1:] += lam / m * w[1:]"
+WRONG_IDEA = "grad[1:] += lam * np.cos(7.25 * w[1:])"
+
+
+def write_rubric(folder, rubric=RUBRIC):
+    (folder / "reference.py").write_text(RIGHT)
+    (folder / "rubric.yaml").write_text(rubric)
+    return folder / "rubric.yaml"
+
+
+@pytest.fixture(scope="module")
+def rubric(tmp_path_factory):
+    return write_rubric(tmp_path_factory.mktemp("ridge"))
+
+
+@pytest.fixture
+def lost(rubric, monkeypatch):
+    """The first lost check of a source. Without `search`, no edit is tried."""
+    monkeypatch.setenv("GRADER_DEBUG", "1")
+
+    def lost(source, key=rubric, search=False, function=None):
+        with monkeypatch.context() as patched:
+            if not search:
+                patched.setattr(searches, "SEARCH_WORK", 0)
+            submission = Submission("hw.py", source.encode(), {})
+            report = grade_submission(load_key(key), submission, extras=Extras(edits=True))
+        return next(check for check in report.lost if function in (None, check.function))
+
+    return lost
+
+
+def lines(check):
+    return check.location and sorted(s.line for s in (check.location, *check.location.others))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "clue"),
+    [
+        (SHRINK, WRONG_IDEA, "`J` is right, and only `grad` is wrong."),
+        (SHRINK, WRONG_IDEA, "It is right when `lam` is 0."),
+        (SHRINK, "grad += lam / m * w", "Only the first entry of `grad` is wrong."),
+        (
+            "w[1:] ** 2",
+            "w**2",
+            "It is right when `lam` is 0, and when the first entry of `w` is 0.",
+        ),
+        (GRADIENT, "X.T @ error", "It is right for one example."),
+        ("return J,", "return 4 * J,", "`J` is 4 times the right value."),
+        ("return J,", "return J - 1,", "`J` is too small by 1."),
+        ("return J, grad", "return J", "No `grad` is returned."),
+        ("return J,", "return J * np.nan,", "`J` holds NaN or infinity."),
+        ("X @ w", "X[:, :2] @ w[:2]", "It passes just the cases in which `w` has 2 entries."),
+        (
+            "return J,",
+            "return J + np.random.rand(),",
+            "Its results depend on random numbers, and the right ones do not.",
+        ),
+    ],
+)
+def test_a_clue_says_what_is_wrong_and_when(lost, old, new, clue):
+    assert clue in lost(edit(RIGHT, old, new)).clues
+
+
+def test_a_failure_without_a_pattern_gets_no_clue(lost):
+    check = lost(edit(RIGHT, "X @ w - y", "np.cos(X @ w + 7.25) - y"))
+    assert (check.clues, check.location) == ((), None)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "marked", "words"),
+    [
+        (SHRINK, WRONG_IDEA, [9], "where `lam` comes in"),
+        (COST, "np.sum((X @ w.reshape(-1, 1) - y) ** 2) / (2 * m)", [6], "square array"),
+        (COST, "np.sum(np.log(-(error**2)))", [6], "first becomes NaN"),
+        (GRADIENT, "np.cos(X.T @ error)", [8, 9], "leads to `grad`"),
+        (f"{GRADIENT}\n    {SHRINK}", "np.zeros(len(w))", [8], "Nothing changes `grad`"),
+        ("return J, grad", "return J", [10], "should return `J, grad`"),
+    ],
+)
+def test_lines_are_marked_where_no_edit_is_found(lost, old, new, marked, words):
+    check = lost(edit(RIGHT, old, new))
+    assert (lines(check), check.location.mends) == (marked, False)
+    assert words in check.location.look_at
+
+
+def test_an_argument_is_followed_into_a_helper(lost):
+    source = edit(RIGHT, PENALTY, "penalty(w, lam)")
+    source += "def penalty(v, size):\n    total = np.cos(v).sum()\n    return size * total\n"
+    assert lines(lost(source)) == [12, 13]
+
+
+def test_a_bundle_narrows_by_the_cases_that_it_holds(lost, rubric, tmp_path):
+    write_bundle(str(rubric), None, tmp_path / "bundle.zip")
+    check = lost(edit(RIGHT, SHRINK, WRONG_IDEA), tmp_path / "bundle.zip")
+    assert "It is right when `lam` is 0." in check.clues
+    assert lines(check) == [9]
+
+
+@pytest.mark.parametrize("veil", ["secret", "hidden"])
+def test_nothing_is_told_of_a_veiled_check_or_learned_from_one(lost, tmp_path, veil):
+    check = "  - {id: %s, title: T, points: 5, call: ridge, cases: [usual], %s}\n"
+    checks = check % ("J", f"equal: {{results: [J]}}, {veil}: true")
+    checks += check % ("grad", "equal: {results: [grad]}")
+    rubric = write_rubric(tmp_path, RUBRIC[: RUBRIC.index("  - {id")] + checks)
+    veiled = lost(edit(RIGHT, "return J,", "return 4 * J,"), rubric)
+    assert (veiled.id, veiled.clues, veiled.location) == ("J", (), None)
+    shown = lost(edit(RIGHT, SHRINK, WRONG_IDEA), rubric)
+    assert shown.clues
+    assert "`J`" not in " ".join(shown.clues)
+
+
+@pytest.mark.parametrize(
+    ("slips", "marked"),
+    [
+        ((PENALTY, "lam / 2 * m * np.sum(w**2)"), [7]),
+        ((COST, "np.sum(error**2) / m", GRADIENT, "X.T @ error"), [6, 8]),
+        (("X @ w - y", "X @ v - y", GRADIENT, "X.T @ error"), [5, 8]),
+        ((PENALTY, "lam / 2 * m * np.sum(w**2)", "grad[1:] +=", "grad[1:] -="), [7, 9]),
+    ],
+    ids=["in one term", "in two results", "behind a crash", "three"],
+)
+def test_several_slips_are_found_in_turn(lost, slips, marked):
+    check = lost(edit(RIGHT, *slips), search=True)
+    assert (lines(check), check.location.mends) == (marked, True)
+
+
+def test_an_edit_that_mends_one_result_is_shown_as_no_more(lost):
+    check = lost(edit(RIGHT, "J +=", "J -=", SHRINK, WRONG_IDEA), search=True)
+    assert (lines(check), check.location.mends) == ([7], False)
+    assert "makes `J` right" in check.location.look_at
+
+
+@pytest.mark.parametrize(
+    ("slips", "line"),
+    [
+        (("y, lam)", "y, lam, power=3)", "error**2", "error**power"), 3),
+        (("y, lam)", "y, lam, *, first=0)", "w[1:] ** 2", "w[first:] ** 2"), 3),
+        (("np\n\n", "np\nclass Loss: power = 3\n", "error**2", "error**Loss.power"), 2),
+        (("np\n\n", "np\nPOWER = 3\n", "error**2", "error**POWER"), 2),
+        (("np.sum(error**2)", "np.sum(np.sqaure(error))"), 6),
+        ((SHRINK, "grad = grad + np.multiply(lam / m, w)"), 9),
+    ],
+    ids=["default", "keyword default", "class attribute", "constant", "spelling", "one entry"],
+)
+def test_further_kinds_of_slip_get_their_line(lost, slips, line):
+    assert lost(edit(RIGHT, *slips), search=True).location.line == line
+
+
+def test_the_lines_are_the_same_on_a_slow_machine(lost, monkeypatch):
+    seconds = PatchRunner.seconds.fget
+    monkeypatch.setattr(PatchRunner, "seconds", property(lambda self: 8 * seconds(self)))
+    assert lines(lost(edit(RIGHT, PENALTY, "lam / 2 * m * np.sum(w**2)"), search=True)) == [7]
+
+
+def test_pairs_are_worked_out_from_their_halves():
+    singles = [[13.0], [16.0], [11.5], [14.0]]
+    assert likely_pairs([12.0], [15.0], singles, []) == [(0, 3)]
+    # Of 10 + 2, the second term is made 3 times and 1.5 times as large.
+    assert likely_pairs([12.0], [19.0], singles, [[10.0]]) == [(0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_unwritten"),
+    [
+        ("m = len(y)\n    J, grad = 0, np.zeros(w.shape)\n    return J, grad", True),
+        ("pass", True),
+        ("J = np.sum(y * lam)\n    return 0 * J, 0 * w", False),
+    ],
+)
+def test_a_template_is_not_written_yet_and_has_no_mistake(lost, body, is_unwritten):
+    check = lost(f"import numpy as np\ndef ridge(w, X, y, lam):\n    {body}\n")
+    assert (check.unwritten, check.mistake) == (is_unwritten, None)
+
+
+def test_a_missing_function_is_not_written_yet_but_a_broken_one_is(lost):
+    assert lost("import numpy as np\nsize = 3\n").unwritten
+    assert not lost(edit(RIGHT, "len(y)", "len(y")).unwritten
+
+
+def test_a_term_that_is_left_out_is_not_blamed_on_a_global(lost):
+    source = edit(RIGHT, f"    J += {PENALTY}\n", "", f"    {SHRINK}\n", "")
+    check = lost(source, search=True)
+    assert check.mistake == "ignored-argument"
+    assert "global" not in check.hint
+
+
+def test_labels_that_are_all_zero_have_no_wrong_sign(lost):
+    source = """import numpy as np
+def sigmoid(z):
+    return 1 / (1 + np.exp(-z))
+def predict(theta, X):
+    return sigmoid(X @ theta) >= 50
+"""
+    check = lost(source, "regularized", search=True, function="predict")
+    assert (check.mistake, check.unwritten, lines(check)) == (None, False, [5])
+
+
+def test_two_listed_mistakes_in_one_result_are_both_named(lost):
+    source = """import numpy as np
+def costFunctionReg(theta, X, y, lambda_):
+    h, m = 1 / (1 + np.exp(-X @ theta)), len(y)
+    J = -np.mean(y * np.log(h) + (1 - y) * np.log(1 - h)) + lambda_ / m * theta @ theta
+    return J, (X.T @ (h - y) + lambda_ * np.append(0, theta[1:])) / m
+"""
+    check = lost(source, "regularized", function="costFunctionReg")
+    assert check.mistake == "penalized-intercept"
+    assert "twice too large" in check.hint
