@@ -117,7 +117,7 @@ def test_a_change_to_what_the_reference_looked_at_makes_a_new_key(course, code, 
     assert cache.load(rubric, None)
     second = load_key(course(after))
     assert expected(second) == expected(build_key(rubric)[0]) == 4
-    assert second.behaviour != first.behaviour
+    assert second.stamp.behaviour != first.stamp.behaviour
 
 
 def test_a_database_is_watched(course, tmp_path):
