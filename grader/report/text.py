@@ -107,7 +107,8 @@ def item_lines(item: Item) -> list[Line]:
 
 
 def _adjustments(item: Item) -> list[Line]:
-    return lines_of("\n".join(check.adjustment for check in item.checks if check.adjustment))
+    adjusted = [check for check in item.checks if check.adjustment]
+    return lines_of("\n".join(wording.adjustment_in(item, check) for check in adjusted))
 
 
 def _example(item: Item) -> list[Line]:

@@ -77,6 +77,11 @@ def stopped(item: Item) -> str:
     return f"Fix `{item.stopped_by}` first, since its error stops this too."
 
 
+def adjustment_in(item: Item, check: CheckResult) -> str:
+    """The instructor's decision, with its check's title if the slip costs several."""
+    return f"{check.title}: {check.adjustment}" if len(item.checks) > 1 else check.adjustment
+
+
 def unconfirmed(check: CheckResult, case: Unconfirmed) -> str:
     """What is said before the failing call of a condition that the instructor has not confirmed."""
     name = check.evidence.subject if check.evidence else check.function
