@@ -157,7 +157,7 @@ def test_a_right_answer_gets_full_marks(mark, form):
 
 FAULTS = {
     "x = x +* 2;": "hw.m, line 7, in gradient: x = x +* 2;\nSyntax error",
-    "x = (x;": "Syntax error",
+    "x = (x;": "Syntax error: a `(` is not closed",
     "if x": "hw.m, line 6, in gradient",
     "end": "one `end` too many",
     "x = nothing;": "hw.m, line 7, in gradient: x = nothing;\nerror: 'nothing' undefined",
@@ -251,7 +251,7 @@ def test_two_versions_are_left_to_a_person(mark):
     [
         ("hw.mlx", SCRIPT, "not a Matlab live script"),
         ("hw.m", SCRIPT.encode("utf-16"), "Save it as UTF-8"),
-        ("hw.m", "classdef hw\nend", "defines a class"),
+        ("hw.m", "classdef hw\nend", "(?s)no score.*defines a class"),
         ("hw.m", SQUARE * 401, "more than 400 functions"),
         ("hw.m", "ALPHA = ALPHA + 1;\n" * 401, "more than 400 statements"),
     ],
@@ -260,18 +260,6 @@ def test_two_versions_are_left_to_a_person(mark):
 def test_a_file_that_cannot_be_graded_is_told_why(rubric, tmp_path, name, content, cause):
     with pytest.raises(GradeError, match=cause):
         grader.grade(write(tmp_path, {name: content}) / name, rubric)
-
-
-@pytest.mark.parametrize(
-    ("code", "missing"),
-    [
-        ("writetable(x);", ["the function writetable"]),
-        ("normcdf(x);", ["the function normcdf"]),
-        ("x = alpha * x;", []),
-    ],
-)
-def test_a_function_that_only_matlab_has_is_left_to_a_person(mark, code, missing):
-    assert mark(in_gradient(code)).missing_packages == missing
 
 
 def test_the_courses_own_files_can_be_called_but_earn_nothing(tmp_path):

@@ -18,6 +18,7 @@ StudentStatus = Literal[
     "several possible answers",
     "file refused",
     "package not installed",
+    "may need Matlab",
     "grader failed",
     "needs a decision",
     "needs marking",

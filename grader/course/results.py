@@ -96,7 +96,7 @@ def _find_answer(ledger: Ledger, handin: HandIn, pick: str, rubric: Rubric) -> S
 
 def grade(setup: Setup, submission: Submission, result: Result) -> tuple[Result, Report | None]:
     """Run the student's code. Every plot is kept, so that pages can show any of them later."""
-    from grader.grading.pipeline import Confinement, Extras, grade_submission
+    from grader.grading.pipeline import Confinement, Extras, MayNeedMatlab, grade_submission
 
     submission = replace(submission, helpers=setup.helpers | submission.helpers)
     confinement = Confinement(setup.confine, [Path(folder) for folder in setup.private])
@@ -104,6 +104,9 @@ def grade(setup: Setup, submission: Submission, result: Result) -> tuple[Result,
         report = grade_submission(
             setup.key, submission, confinement, Extras(plots="made", edits=True)
         )
+    except MayNeedMatlab as error:
+        reason = " ".join(error.doubt.replace("\n", " — ", 1).split())
+        return replace(result, status="may need Matlab", reason=reason), error.report
     except SeveralAnswers as error:
         return replace(result, status="several possible answers", reason=str(error)), None
     except NotAProgram as error:
@@ -116,10 +119,13 @@ def grade(setup: Setup, submission: Submission, result: Result) -> tuple[Result,
 def summarised(result: Result, report: Report, packed: bytes) -> Result:
     """The result, with as much of the report as the class's own pages and tables show."""
     missing = report.missing_packages
+    if missing:
+        reason = f"A graded function needs {', '.join(missing)}."
+        result = replace(result, status="package not installed", reason=reason)
+    elif result.status != "may need Matlab":
+        result = replace(result, status="graded", reason="")
     return replace(
         result,
-        status="package not installed" if missing else "graded",
-        reason=f"A graded function needs {', '.join(missing)}." if missing else "",
         score=float(report.score),  # as it is read back, so that digests of it agree
         checks={
             c.id: CheckSummary(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Container, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -66,6 +66,18 @@ class Extras:
     """The number of fresh cases to add to each check."""
 
 
+class MayNeedMatlab(GradeError):
+    """Points were lost that Matlab might have given. `report` is for a person to rule on."""
+
+    def __init__(self, doubt: str, report: Report) -> None:
+        super().__init__(
+            f"There is no score, since {report.submission} may be right in Matlab, and it is GNU "
+            f"Octave that runs it here.\n{printable(doubt)}\nWrite that another way, or have an "
+            "instructor look at it."
+        )
+        self.doubt, self.report = printable(doubt), report
+
+
 CONFINED, NO_EXTRAS = Confinement(), Extras()
 
 
@@ -78,16 +90,17 @@ def grade_submission(
     """Run a submission in workers of its own, and judge it by the key.
 
     Raises NotAProgram if the file itself cannot be read as code, and GradeError if the machine or
-    the rubric's own code is at fault.
+    the rubric's own code is at fault, or may be.
     """
     prepared = _prepare(key, extras.fuzz)
     isolation = _isolation(key, confinement)
     report = _grade(prepared, submission, isolation, extras)
     for tried, part in enumerate(submission.rival_parts):
         if tried < MAX_RIVALS:
-            rival = _grade(prepared, submission.led_by(part), isolation, NO_EXTRAS)
-            if _scores(rival) == _scores(report):
-                continue
+            with suppress(MayNeedMatlab):
+                rival = _grade(prepared, submission.led_by(part), isolation, NO_EXTRAS)
+                if _scores(rival) == _scores(report):
+                    continue
         files = printable(", ".join(sorted([submission.main_file, part])))
         raise SeveralAnswers(
             f"Any of these could be the answer: {files}. They have different versions of a "
@@ -176,7 +189,10 @@ def _grade(
             confinement=session.guards,
             plots=plots,
         )
-        return replace(report, checks=with_unconfirmed(results, rulings, judge, show=not later))
+        report = replace(report, checks=with_unconfirmed(results, rulings, judge, show=not later))
+        if workers.doubt and report.lost:
+            raise MayNeedMatlab(workers.doubt, report)
+        return report
 
 
 def _three_steps(

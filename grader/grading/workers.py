@@ -17,6 +17,10 @@ from grader.sandbox.isolation import Isolation
 from grader.sandbox.session import Session
 from grader.sandbox.wire import Load, Wanted
 
+UNSEEN_DOUBT = (
+    "In a hidden check, or past another error, it fails in a way in which it may not in {}."
+)
+
 
 class Workers:
     """Starts each worker when it is first needed, and leaves ending it to `stack`.
@@ -37,13 +41,15 @@ class Workers:
         self._isolation, self._stack = isolation, stack
         self._budget = Budget(key.rubric.limits.total_seconds)
         self._patch_runners: dict[bool, PatchRunner] = {}
+        self._sessions: list[Session] = []
         self._apart: Tester | None = None
         self._language = language_of(submission.name)
         self.session = self._start(load_request(key, submission), self._budget)
         self.shown = Tester(key, self.session, language=self._language)
 
     def _start(self, load: Load, budget: Budget) -> Session:
-        return self._stack.enter_context(Session(load, self._language, self._isolation, budget))
+        self._sessions.append(Session(load, self._language, self._isolation, budget))
+        return self._stack.enter_context(self._sessions[-1])
 
     def tester_for(self, *checks: Check) -> Tester:
         """The one that may make a call that serves all of these checks."""
@@ -76,6 +82,14 @@ class Workers:
             tester = self.hidden_tester() if apart else self.shown
             self._patch_runners[apart] = PatchRunner(tester, self._reference, start)
         return self._patch_runners[apart]
+
+    @property
+    def doubt(self) -> str | None:
+        """Why lost points may be the fault of the interpreter that stands in for the student's."""
+        if not self._language.stands_in_for or not any(each.doubt for each in self._sessions):
+            return None
+        # The words of any other worker could spell out a hidden case, or what it was lent.
+        return self.session.doubt or UNSEEN_DOUBT.format(self._language.stands_in_for)
 
     @property
     def missing_packages(self) -> set[str]:

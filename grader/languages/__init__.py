@@ -53,6 +53,8 @@ class Language(ABC):
     """What a machine needs besides the grader."""
     finds_functions_by_file_name: bool
     """Whether a call finds its function by a file's name, as against through an import."""
+    stands_in_for: str | None = None
+    """Another interpreter that students write for, and whose right programs may fail in ours."""
     package_file: str | None = None
     """The name of a file that stands for the folder in which it lies."""
     data_suffixes: tuple[str, ...] = ()

@@ -18,9 +18,11 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
+from grader.model.errors import GradeError
 from grader.model.files import MIB
 from grader.model.submission import Submission, code_name, is_notebook
 from grader.model.text import printable, shorten
+from grader.source.live_scripts import is_live_script, live_code
 from grader.source.notebooks import NotebookCell, Output, joined, notebook_cells
 
 MAX_FILES = 20
@@ -29,7 +31,8 @@ MAX_LINES = 5000
 MAX_CHARACTERS = 300_000
 MAX_OUTPUT_CHARACTERS = 4000
 MAX_FIGURE_BYTES = 20 * MIB
-_LEXERS = {"py": "python", "ipynb": "python", "m": "octave"}
+MAX_LIVE_SCRIPT_BYTES = 5 * MIB
+_LEXERS = {"py": "python", "ipynb": "python", "m": "octave", "mlx": "octave"}
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 _PASTED_IMAGE = re.compile(r"data:(image/(?:png|jpeg|gif));base64,([A-Za-z0-9+/=]+)")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -85,6 +88,11 @@ def language(name: str) -> str | None:
 def read_document(name: str, content: bytes, *, outputs: bool = True) -> ShownDocument:
     """A program or notebook, cut to the limits of a page. Without `outputs`, what a notebook
     printed and drew is left out."""
+    if is_live_script(name):
+        try:
+            content = live_code(name, content, MAX_LIVE_SCRIPT_BYTES).encode()
+        except GradeError:
+            return ShownDocument(name, [], "This is not a readable live script.")
     if b"\0" in content:
         return ShownDocument(name, [], "This file is not text.")
     text = content.decode("utf-8-sig", errors="replace")

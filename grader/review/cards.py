@@ -146,6 +146,8 @@ class _Cards:
                 return [retry]
             case "package not installed":
                 return [retry, self._accept("Accept the result"), _TOTAL]
+            case "may need Matlab":
+                return [_TOTAL, self._accept("Accept the result")]
             case "nothing gradable" | "several possible answers" | "file refused":
                 accept = self._accept("Accept the points that I gave")
                 has_points = any(isinstance(d, Points) for d in self.row.mark.decisions)

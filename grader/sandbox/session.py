@@ -61,6 +61,8 @@ class Session:
         """The functions that have returned at least once."""
         self._lend: Lend | None = None
         self.output = bytearray()
+        self.doubt: str | None = None
+        """The first reason to think that a failure may be the interpreter's."""
         self.guards: list[str] = []
 
     def __enter__(self) -> "Session":
@@ -168,6 +170,8 @@ class Session:
             reply = connection.receive(limit)
             if isinstance(reply, wire.Printed):
                 self.output += reply.output[: self._load.output_limit - len(self.output)]
+            elif isinstance(reply, wire.Doubt):
+                self.doubt = self.doubt or reply.reason
             elif isinstance(reply, wire.Borrow) and self._lend:
                 connection.send(wire.Lent(self._lend(reply.function, reply.arguments)))
             else:

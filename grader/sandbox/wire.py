@@ -143,6 +143,12 @@ class Printed(Message, frozen=True):
     output: bytes
 
 
+class Doubt(Message, frozen=True):
+    """The code is not run by its own interpreter, and here that may have made a difference."""
+
+    reason: Text
+
+
 class Refused(Message, frozen=True):
     """The file cannot be read as code."""
 
@@ -265,7 +271,7 @@ class Seen(Message, frozen=True):
 Question = Survey | Describe | Watch
 Answer = Surveyed | Described | Seen
 Request = Load | Calls | Question | Lent
-Reply = Needs | Running | Printed | Refused | Loaded | Returned | Fault | Borrow | Answer
+Reply = Needs | Running | Printed | Doubt | Refused | Loaded | Returned | Fault | Borrow | Answer
 Outcome = Returned | Fault
 
 requests = msgspec.msgpack.Decoder(Request)

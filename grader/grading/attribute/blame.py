@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from grader.checks.base import Verdict
+from grader.grading.attribute.collapse import collapses_a_row
 from grader.grading.attribute.crashes import is_past_a_crash
 from grader.grading.attribute.fixes import Fixes
 from grader.grading.attribute.loans import Loans
@@ -16,6 +17,7 @@ from grader.grading.attribute.rulings import (
     PastACrash,
     Pointer,
     Ruling,
+    Upheld,
     Waiting,
 )
 from grader.grading.attribute.search import Search
@@ -30,6 +32,7 @@ from grader.model.key import RIGHT, AnswerKey
 from grader.sandbox.wire import Fault, Returned
 
 LOOPS_WHEN_RIGHT = "With the functions that it uses put right, it loops over the examples."
+COLLAPSES_TOO = "It goes wrong on a matrix of one row through the habit that was charged in {}."
 
 
 class Blame:
@@ -44,6 +47,8 @@ class Blame:
         self._key, self._states, self._runner_for = key, states, runner_for
         self._models = Models(key, oracle, states)
         self._loans = Loans(key, states)
+        self._collapsing: str | None = None
+        """The function that was charged for a sum that goes along a single row."""
         self.fixes = Fixes(states, self._loans, runner_for) if runner_for else None
         self.searches = Searches(key, states, self._loans, runner_for) if runner_for else None
 
@@ -91,6 +96,11 @@ class Blame:
         if self._runner_for and is_past_a_crash(trial, self._states, self._loans, self._runner_for):
             state.past_a_crash.append(trial)
             return PastACrash(part)
+        failure = FailedTrial(trial, None, passed=tuple(state.passed))
+        if self._runner_for and collapses_a_row(failure, self._runner_for):
+            if self._collapsing:
+                return Upheld(part, Verdict(message=COLLAPSES_TOO.format(self._collapsing)))
+            self._collapsing = part.function
         earlier_mend = search = None
         if self.searches and not trial.is_unwritten:
             earlier_mend = self.searches.mending(trial)

@@ -43,7 +43,9 @@ def _another_will_pay(trial: Trial, runner: PatchRunner, patch: Patch) -> bool:
     for check, name, condition in trial.tester.key.rubric.conditions():
         if check is trial.check or not check.points or not share_a_worker(check, trial.check):
             continue
-        is_due = condition.has_cases and not (condition.edge or condition.unless_lost)
+        # A loss on an edge case pays only for another such loss.
+        is_lesser = condition.edge and trial.condition.edge is not True
+        is_due = condition.has_cases and not (is_lesser or condition.unless_lost)
         is_its_own = condition.call == trial.condition.call
         if is_its_own and is_due and not runner.passed(name, condition, patch):
             return True

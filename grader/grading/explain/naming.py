@@ -5,9 +5,9 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
+from grader.grading.attribute.collapse import COLLAPSED_ROW, collapses_a_row
 from grader.grading.attribute.patch_runner import RunnerFor
 from grader.grading.attribute.rulings import Change, Charged, FailedTrial, Finding
-from grader.grading.explain.collapse import COLLAPSED_ROW, collapses_a_row
 from grader.grading.explain.combining import two_mistakes
 from grader.grading.explain.ignored import ignored_arguments
 from grader.key.mistakes import general_hint

@@ -14,11 +14,7 @@ MAX_FRAMES = 3
 # Octave's errors have no class, so one that the code raises on purpose passes for any of these.
 ANY_EXCEPTION = ["error", "ValueError", "TypeError", "RuntimeError", "AssertionError", "KeyError"]
 ANY_EXCEPTION += ["IndexError", "ZeroDivisionError", "ArithmeticError", "LinAlgError", "Exception"]
-_SYNTAX_ERROR = re.compile(
-    r"(?:parse|syntax) error.*?near line (\d+).*? file (.*?\.m)\b", re.DOTALL
-)
 _POSITION = re.compile(r" near line \d+, column \d+")
-_LACKING = re.compile(r"'(\w{1,63})' undefined.*\n\n.*?(?:not yet implemented|package)", re.DOTALL)
 ADVICE = {
     "nonconformant arguments": "Vectors arrive as columns. Check each `*`, `.*` and `'`.",
     "only square matrix": "Write `.^` for the power of each entry.",
@@ -30,29 +26,21 @@ ADVICE = {
 
 def explain(failure: OctaveError, program: Program) -> Fault:
     """The error in words for the student, with the lines of their code that led to it."""
-    frames = [
-        (piece, piece.line + line - 1)
-        for path, line in failure.stack
-        if (piece := program.piece_in(path))
-    ]
+    frames = program.frames_of(failure)
     inner = frames[0][0] if frames else None
     if isinstance(inner, FunctionPiece) and inner.problem:
         return syntax_fault(inner, *inner.problem)
-    syntax = _SYNTAX_ERROR.search(failure.message)
-    if syntax and (piece := program.piece_in(syntax[2])):
-        return syntax_fault(piece, piece.line + int(syntax[1]) - 1, "")
+    broken = program.syntax_error_in(failure)
+    if broken:
+        return syntax_fault(*broken, "")
     if isinstance(inner, FunctionPiece) and inner.is_unwritten:
         return Fault(f"{inner.name} is not written yet ({inner.place}).", unwritten=True)
     message = _summary(failure)
     lines = list(dict.fromkeys(_quote(piece, line) for piece, line in frames))[:MAX_FRAMES]
     advice = [sentence for words, sentence in ADVICE.items() if words in message][:1]
-    # The code may be right in Matlab, so in a class a person must look at it.
-    if lacking := _lacking(failure.message, "".join(lines[:1])):
-        advice = [f"{lacking} is in Matlab or in a package, and not in Octave itself."]
     on_purpose = not failure.identifier.startswith(("Octave:", "grader:"))
     return Fault(
         shorten("\n".join([*lines[::-1], message, *advice]), 8000),
-        package=lacking and f"the function {lacking}",
         raised=ANY_EXCEPTION if on_purpose else [failure.identifier[:200]],
         raised_at=_span(*frames[0]) if frames else None,
     )
@@ -61,6 +49,10 @@ def explain(failure: OctaveError, program: Program) -> Fault:
 def syntax_fault(piece: Piece, line: int, what: str) -> Fault:
     """A syntax error at this line. `what` describes it, and may be empty."""
     line = min(line, piece.tokens[-1].line)
+    # Octave notices an open bracket only later, and it hides any `end` that follows on its line.
+    bracket = piece.unclosed_bracket
+    if bracket and (what or bracket.line <= line):
+        line, what = bracket.line, f"a `{bracket.text}` is not closed."
     problem = f"Syntax error: {what}" if what else "Syntax error."
     return Fault(f"{_quote(piece, line)}\n{problem}", raised_at=_span(piece, line))
 
@@ -88,9 +80,3 @@ def _quote(piece: Piece, line: int) -> str:
         line = piece.line
     inside = f", in {piece.name}" if isinstance(piece, FunctionPiece) else ""
     return f"{piece.file.name}, line {line}{inside}: {shorten(piece.file.quote(line), 200)}"
-
-
-def _lacking(message: str, line: str) -> str | None:
-    """The function, if the line calls one that Octave knows to be Matlab's or a package's."""
-    match = _LACKING.match(message)
-    return match[1] if match and re.search(rf"\b{match[1]} *\(", line) else None

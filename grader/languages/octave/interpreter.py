@@ -21,7 +21,7 @@ from grader.sandbox.process import Pipes
 
 HEADER = struct.Struct("dd")
 # The status of a reply, where it is not 0 for success.
-FAILED, QUESTION = 1, 2
+FAILED, QUESTION, CAUGHT = 1, 2, 3
 PRIVATE = "private"
 _GATEWAY = "function handle = gateway(name)\nhandle = str2func(name);\nend\n"
 _PROBE = "probe__"
@@ -55,6 +55,8 @@ class Interpreter:
         self._sources = [pipes.stdout, pipes.stderr]
         self._copies = 0
         self.room = 0
+        self.errors: list[OctaveError] = []
+        """Those that were raised, or that the student's code caught, since this was cleared."""
 
     def take_printed(self) -> bytes:
         printed = bytes(self._printed)
@@ -106,14 +108,14 @@ class Interpreter:
 
     def receive(self) -> "OctaveReply | OctaveError":
         """Wait for Octave's next reply. Raises OctaveEnded if none will come."""
-        status, length = HEADER.unpack(self._read(HEADER.size))
-        reply = OctaveReply(np.frombuffer(self._read(8 * int(length))), status == QUESTION)
-        if status != FAILED:
-            return reply
-        identifier, message, files, lines = children(next(reply.values()))
-        numbers = [int(line.flat[0]) for line in children(lines) if isinstance(line, Array)]
-        stack = zip(map(str, children(files)), numbers, strict=False)
-        return OctaveError(str(identifier), str(message), list(stack))
+        while True:
+            status, length = HEADER.unpack(self._read(HEADER.size))
+            reply = OctaveReply(np.frombuffer(self._read(8 * int(length))), status == QUESTION)
+            if status not in (FAILED, CAUGHT):
+                return reply
+            self.errors.append(reply.error())
+            if status == FAILED:
+                return self.errors[-1]
 
     def ask(self, *request: Value) -> "OctaveReply | OctaveError":
         self.send(*request)
@@ -149,6 +151,12 @@ class OctaveReply:
     def count(self) -> int:
         self._position += 1
         return int(self._numbers[self._position - 1])
+
+    def error(self) -> OctaveError:
+        identifier, message, files, lines = children(next(self.values()))
+        numbers = [int(line.flat[0]) for line in children(lines) if isinstance(line, Array)]
+        stack = zip(map(str, children(files)), numbers, strict=False)
+        return OctaveError(str(identifier), str(message), list(stack))
 
     def values(self, logical: EntryType = "float") -> Iterator[Value]:
         """All that are left. `logical` is what becomes of true and false."""

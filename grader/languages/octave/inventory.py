@@ -83,6 +83,14 @@ class Inventory:
             places={n: s[-1].place for n, s in setters.items() if s[1:] and n != ANSWERS},
         )
 
+    def graded_code(self) -> list[Piece]:
+        """The graded functions, the statements behind the graded values, and all that they call."""
+        pieces = [e.piece for e in self.entries.values() if isinstance(e, GradedFunction)]
+        for run in (*self._handle_runs, *self._value_runs):
+            pieces += [piece for _, piece in run.statements]
+        called = [each for piece in pieces for each in self.program.reached_from(piece).values()]
+        return list(dict.fromkeys([*pieces, *called]))
+
     def _unset(self, name: str) -> Fault:
         example = f"{name}.question = 'answer';" if name == ANSWERS else f"{name} = 1;"
         return Fault(f"{name} is not defined. Set it in a script, as in `{example}`")

@@ -19,12 +19,13 @@ class Octave(Language):
     comment = "%"
     main_file = "submission.m"
     uses_authors_starter = False
-    can_edit = False
+    can_edit = True
     tells_vectors_apart = False
     reports_overflow = False
     sums_along_single_rows = True
     apt_packages = ("octave",)
     finds_functions_by_file_name = True
+    stands_in_for = "Matlab"
     data_suffixes = (".txt", ".csv", ".dat", ".mat")
     course_tools = ("submit.m",)  # Coursera's, which sends the work to the course.
 

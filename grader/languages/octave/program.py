@@ -1,23 +1,27 @@
 """All of a hand-in's code, as sources for Octave with one function in each."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from grader.languages.octave import standins
-from grader.languages.octave.interpreter import PRIVATE
+from grader.languages.octave.arguments import takes_options
+from grader.languages.octave.interpreter import PRIVATE, OctaveError
+from grader.languages.octave.rewrite import Rewrite
 from grader.languages.octave.source import FunctionPiece, Piece, SourceFile, statements
+from grader.languages.octave.translation import Translator
 from grader.model.errors import GradeError
 from grader.model.submission import SUFFIXES
 from grader.sandbox.wire import Load
 
 MAX_FUNCTIONS = 400
 MAX_NAME_LENGTH = 100
-# Given a matrix with one row, these go along the row, and not down the columns as otherwise.
-BY_COLUMNS_OF = {"sum", "mean", "prod"}
 # Added to the name of a local function when another file has a function of that name.
 LOCAL_SUFFIX = re.compile(r"__local\d+")
+_SYNTAX_ERROR = re.compile(
+    r"(?:parse|syntax) error.*?near line (\d+).*? file (.*?\.m)\b", re.DOTALL
+)
 
 
 def is_code(name: str) -> bool:
@@ -52,6 +56,7 @@ class Program:
         ranked = sorted(self._offers(), key=lambda offer: offer[0], reverse=True)
         self.functions = {name: function for _, name, function in ranked}
         self._locals = {file: self._shadowed_in(file) for file in self.files}
+        self._taking_options = {n for n, piece in self.functions.items() if takes_options(piece)}
         self.sources: dict[str, str] = {}
         self._written: dict[str, Piece] = {}
 
@@ -86,6 +91,9 @@ class Program:
     def _renamed(self, file: SourceFile) -> dict[str, str]:
         return {name: f"{name}__local{self.files.index(file)}" for name in self._locals[file]}
 
+    def translator(self, file: SourceFile) -> Translator:
+        return Translator(self._renamed(file), self.functions, self._taking_options)
+
     @cached_property
     def scripts(self) -> dict[str, list[Piece]]:
         """By file. A file may wrap its script in a function, as Matlab required before 2016."""
@@ -98,7 +106,9 @@ class Program:
                 scripts[file.stem] = body + file.script
         return {file.stem: scripts[file.stem] for file in self.files if file.stem in scripts}
 
-    def reached_from(self, start: Piece) -> dict[str, FunctionPiece]:
+    def reached_from(
+        self, start: Piece, not_into: Container[Piece] = ()
+    ) -> dict[str, FunctionPiece]:
         """The student's functions that a piece of code may call, directly or not."""
         found: dict[str, FunctionPiece] = {}
         seen, pending = {start}, [start]
@@ -107,7 +117,7 @@ class Program:
             for name in sorted(piece.mentions - variables):
                 if function := self._locals[piece.file].get(name) or self.functions.get(name):
                     found.setdefault(name, function)
-                    if function not in seen:
+                    if function not in seen and function not in not_into:
                         seen.add(function)
                         pending.append(function)
         return found
@@ -147,22 +157,41 @@ class Program:
 
     def write_piece(self, name: str, piece: Piece, before: str = "", after: str = "") -> None:
         """Add a piece to `sources`. `before` goes on its first line, to keep the line numbers."""
-        self.sources[name] = f"{before}{piece.code(self._renamed(piece.file))}\n{after}\n"
+        code = self._translated(piece, Rewrite(piece.file.text, piece.tokens))
+        self.sources = standins.matlabs_for(code) | self.sources
+        self.sources[name] = f"{before}{code}\n{after}\n"
         self._written[name] = piece
 
-    def with_marked_reductions(self) -> dict[str, str]:
-        """The functions again, with each `sum(x)` and its like called through BY_COLUMNS."""
-        return {
-            name: piece.code(
-                self._renamed(piece.file),
-                marked=BY_COLUMNS_OF - self.functions.keys() - piece.variables,
-            )
-            + "\n"
-            for name, piece in self._written.items()
-            if isinstance(piece, FunctionPiece) and not piece.problem
-        }
+    def _translated(self, piece: Piece, rewrite: Rewrite) -> str:
+        self.translator(piece.file).translate(piece, rewrite)
+        return rewrite.code()
 
-    def piece_in(self, path: str) -> Piece | None:
-        """The student's code in one of the files that were written."""
+    def functions_with(self, change: Callable[[FunctionPiece, Rewrite], None]) -> dict[str, str]:
+        """The sources of the functions again, each with these further changes."""
+        sources = {}
+        for name, piece in self._written.items():
+            if isinstance(piece, FunctionPiece) and not piece.problem:
+                rewrite = Rewrite(piece.file.text, piece.tokens)
+                change(piece, rewrite)
+                sources[name] = self._translated(piece, rewrite) + "\n"
+        return sources
+
+    def frames_of(self, failure: OctaveError) -> list[tuple[Piece, int]]:
+        """The student's code and line in each frame of an error, the innermost first."""
+        frames = []
+        for path, line in failure.stack:
+            piece = self._piece_in(path)
+            if piece:
+                frames.append((piece, piece.line + line - 1))
+        return frames
+
+    def syntax_error_in(self, failure: OctaveError) -> tuple[Piece, int] | None:
+        """The code and the line that Octave could not read, if that is what the error says."""
+        match = _SYNTAX_ERROR.search(failure.message)
+        piece = self._piece_in(match[2]) if match else None
+        return (piece, piece.line + int(match[1]) - 1) if match and piece else None
+
+    def _piece_in(self, path: str) -> Piece | None:
         file = Path(path)
-        return self._written.get(file.stem) if file.parent.name == PRIVATE else None
+        name = file.stem.removesuffix("__own")
+        return self._written.get(name) if file.parent.name == PRIVATE else None

@@ -9,6 +9,7 @@ from grader.languages.octave.syntax import NOT_WRITTEN
 from grader.languages.outline import Needs, Outline
 from grader.model.rubric import Rubric
 from grader.model.submission import ANSWERS
+from grader.source.live_scripts import is_live_script
 
 _COMMENT_LINE = re.compile(r"^[ \t]*[%#].*", re.MULTILINE)
 _CONTINUATION = re.compile(r"\.\.\..*\n?")
@@ -18,7 +19,7 @@ _ASSIGNMENT = re.compile(r"\b(\w{1,100})(?:\.\w{1,100})?[ \t]{0,100}=(?!=)[ \t]*
 
 def outline(name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
     """The graded names in a file. Two files are copies only if all of their code is the same."""
-    if _is_live_script(name):
+    if is_live_script(name):
         return Outline(is_packed=True)
     text = _code_in(content)
     code = " ".join(text.split())
@@ -47,13 +48,9 @@ def outline(name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
 
 def needs(name: str, content: bytes) -> Needs:
     """The words by which a file could call or load others."""
-    text = "" if _is_live_script(name) else _code_in(content)
+    text = "" if is_live_script(name) else _code_in(content)
     words = set(re.findall(r"\w+", text))
     return Needs(words, reads_data="load" in words or "read" in text)
-
-
-def _is_live_script(name: str) -> bool:
-    return name.lower().endswith(".mlx")
 
 
 def _code_in(content: bytes) -> str:

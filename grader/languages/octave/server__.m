@@ -1,18 +1,29 @@
 function answer = server__(service, varargin)
   % With no arguments, answers the requests of interpreter.py, which describes their form.
-  % The services are for the amended copy of the student's code: see amending.py.
-  persistent pipes amendment is_in_own saw_matrix;
+  % The services are for the student's code as translation.py and patching.py write it.
+  persistent pipes amendment is_in_own saw_matrix last_caught;
   if nargin == 0
     mlock();
-    serve(set_up());
+    pipes = set_up();
+    serve(pipes);
   elseif strcmp(service, 'amend')
-    [pipes, amendment, is_in_own, saw_matrix] = deal(varargin{:}, false, struct());
+    global edits__ steps__;
+    [amendment, is_in_own, saw_matrix, last_caught] = deal(varargin{1}, false, struct(), '');
+    [edits__, steps__] = deal(cell(1, amendment.statements), Inf);
+  elseif strcmp(service, 'caught') || strcmp(service, 'skipped')
+    failure = varargin{1};
+    if strcmp(service, 'skipped') && any(strcmp(failure.identifier, {'grader:forbidden', 'grader:endless'}))
+      rethrow(failure);
+    elseif ~strcmp(failure.message, last_caught)
+      last_caught = failure.message;
+      reply_failure(pipes.replies, failure, 3);
+    end
   elseif strcmp(service, 'reduce')
     [site, reduce, x] = varargin{:};
     if min(size(x)) > 1
       saw_matrix.(site) = true;
     end
-    if ~isempty(amendment) && amendment.by_columns && isfield(saw_matrix, site)
+    if isfield(saw_matrix, site)
       answer = reduce(x, 1);
     else
       answer = reduce(x);
@@ -73,8 +84,11 @@ function serve(pipes)
         case 'call'
           call_each(replies, feval(request{2:3}), request{4:end});
           continue;
+        case 'patched'
+          call_patched(replies, feval(request{2:3}), request{4:end});
+          continue;
         case 'amend'
-          server__('amend', pipes, request{2});
+          server__('amend', request{2});
         case 'reset'
           workspace = struct();
           reseed(0);
@@ -90,7 +104,7 @@ function serve(pipes)
       end
       reply(replies, 0, numbers);
     catch failure
-      reply_failure(replies, failure);
+      reply_failure(replies, failure, 1);
     end
   end
 end
@@ -107,6 +121,7 @@ end
 
 function results = borrow(pipes, number, given, theirs, compared)
   % The right results, lying as the student's own do. Those that no check compares stay theirs.
+  global lying__;
   numbers = number;
   for x = given
     numbers = [numbers; encode(x{1}, 1e7, 0)];
@@ -120,6 +135,69 @@ function results = borrow(pipes, number, given, theirs, compared)
       results{k} = theirs{k};
     elseif isvector(model) && isvector(results{k}) && numel(model) == numel(results{k})
       results{k} = reshape(results{k}, size(model));
+    elseif iscolumn(results{k}) && ~isscalar(results{k})
+      lying__.is_guessed = true;
+      if lying__.as_rows
+        results{k} = results{k}.';
+      end
+    end
+  end
+end
+
+function results = call_either_way(call, given)
+  % Where the student's own function does not show how a lent vector should lie, it is a column.
+  % If the caller then fails, or spreads it into a matrix, it may have been written for a row.
+  global lying__;
+  lying__ = struct('as_rows', false, 'is_guessed', false);
+  try
+    results = call(given);
+  catch failure
+    if ~lying__.is_guessed
+      rethrow(failure);
+    end
+    lying__.as_rows = true;
+    results = call(given);
+    return;
+  end
+  if lying__.is_guessed && any(cellfun(@(x) min(size(x)) > 1, results))
+    lying__.as_rows = true;
+    try
+      others = call(given);
+      if sum(cellfun('numel', others)) < sum(cellfun('numel', results))
+        results = others;
+      end
+    end
+  end
+end
+
+function call_patched(replies, call, seed, count_steps, limit, calls, edits, is_search, max_steps)
+  % In a search each call has edits of its own, and one set of arguments may serve them all.
+  global edits__ steps__;
+  unedited = edits__;
+  max_steps = merge(max_steps > 0, max_steps, flintmax());
+  for k = 1:max(numel(calls), numel(edits))
+    if k == 1 || is_search
+      reseed(seed);
+      edits__ = unedited;
+      edits__([edits{k}{1:2:end}]) = edits{k}(2:2:end);
+    end
+    steps__ = max_steps;
+    try
+      given = calls{min(k, end)};
+      if count_steps
+        [results, steps] = counted(@(given) call_either_way(call, given), given);
+      else
+        results = call_either_way(call, given);
+        steps = sum(max_steps - steps__);
+      end
+      reply_results(replies, steps, results, limit);
+    catch failure
+      if is_search  % Most edits fail, and nobody reads why.
+        name = double(failure.identifier(:));
+        reply(replies, 1, [4; 4; 3; numel(name); name; 3; 0; 4; 0; 4; 0]);
+      else
+        reply_failure(replies, failure, 1);
+      end
     end
   end
 end
@@ -130,31 +208,41 @@ function call_each(replies, call, seed, count_steps, limit, calls)
     try
       steps = 0;
       if count_steps
-        profile('clear');
-        profile('on');
-        results = call(given{1});
-        profile('off');
-        steps = sum([profile('info').FunctionTable.NumCalls]);
+        [results, steps] = counted(call, given{1});
       else
         results = call(given{1});
       end
-      % The usual case is written out here, since a call costs as much as a small exercise.
-      if all(cellfun('isclass', results, 'double') & cellfun('isreal', results) ...
-             & cellfun('ndims', results) == 2 & cellfun('numel', results) <= limit)
-        numbers = steps;
-        for result = results
-          numbers = [numbers; 1; 2; size(result{1})'; result{1}(:)];
-        end
-      else
-        parts = cellfun(@(x) encode(x, limit, 0), results, 'UniformOutput', false);
-        numbers = vertcat(steps, parts{:});
-      end
-      reply(replies, 0, full(numbers));
+      reply_results(replies, steps, results, limit);
     catch failure
-      profile('off');
-      reply_failure(replies, failure);
+      reply_failure(replies, failure, 1);
     end
   end
+end
+
+function [results, steps] = counted(call, given)
+  profile('clear');
+  profile('on');
+  unwind_protect
+    results = call(given);
+  unwind_protect_cleanup
+    profile('off');
+  end
+  steps = sum([profile('info').FunctionTable.NumCalls]);
+end
+
+function reply_results(replies, steps, results, limit)
+  % The usual case is written out here, since a call costs as much as a small exercise.
+  if all(cellfun('isclass', results, 'double') & cellfun('isreal', results) ...
+         & cellfun('ndims', results) == 2 & cellfun('numel', results) <= limit)
+    numbers = steps;
+    for result = results
+      numbers = [numbers; 1; 2; size(result{1})'; result{1}(:)];
+    end
+  else
+    parts = cellfun(@(x) encode(x, limit, 0), results, 'UniformOutput', false);
+    numbers = vertcat(steps, parts{:});
+  end
+  reply(replies, 0, full(numbers));
 end
 
 function keep(name, handle)
@@ -213,8 +301,8 @@ function reply(replies, status, numbers)
   fflush(replies);
 end
 
-function reply_failure(replies, failure)
+function reply_failure(replies, failure, status)
   stack = failure.stack(1:min(end, 20));
   message = failure.message(1:min(end, 2000));
-  reply(replies, 1, encode({failure.identifier, message, {stack.file}, {stack.line}}, Inf, 0));
+  reply(replies, status, encode({failure.identifier, message, {stack.file}, {stack.line}}, Inf, 0));
 end

@@ -3,27 +3,23 @@
 Each piece is given to Octave by itself, so that a syntax error costs only the piece that it is in.
 """
 
-import encodings.cp437  # noqa: F401 (zipfile needs it, and a confined worker may not find it)
-import io
 import re
-import zipfile
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
-from xml.etree import ElementTree
 
+from grader.languages.octave.expressions import CLOSING, Node, parsed
 from grader.languages.octave.syntax import NOT_WRITTEN
 from grader.languages.octave.tokens import CLOSERS, OPENERS, Token, tokenize
+from grader.model.edits import Span
 from grader.model.errors import GradeError
-from grader.model.submission import MAX_NOTEBOOK_BYTES
+from grader.source.live_scripts import is_live_script, live_code
 
-WORD_PROCESSING = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-# Older versions of Octave accept these.
-RESPELLED = {".+": "+ ", ".-": "- ", ".+=": "+=", ".-=": "-=", "**": "^", ".**": ".^"}
-# Matlab's functions that take 'all', which Octave's do not, or not in every version.
-REDUCTIONS = {"sum", "mean", "prod", "max", "min", "any", "all", "std", "var", "median", "mode"}
-OVER_ALL, BY_COLUMNS = "over_all__", "by_columns__"
+MAX_LINE = 400
+# Matlab has none of these.
+OCTAVES_OWN = {"!", "!=", "+=", "-=", "*=", "/=", "++", "**", ".+", "printf", "puts"}
+OCTAVES_OWN |= CLOSERS - {"end"}
 
 
 @dataclass(eq=False)
@@ -61,30 +57,25 @@ class Piece:
         declarations = (c for c in clauses(self.tokens) if c[0].keyword == "global")
         return {token.text for clause in declarations for token in clause if token.kind == "name"}
 
-    def code(self, renamed: Mapping[str, str], marked: Container[str] = ()) -> str:
-        """Its text, line for line, as every version of Octave accepts it.
-
-        A call with one argument to any of `marked` is made through BY_COLUMNS.
-        """
-        text, position, parts = self.file.text, self.tokens[0].start, []
-        edits = dict([*_over_all(self.tokens), *_without_arguments_blocks(self.tokens)])
-        for name, bracket in _calls_with_one_argument(self.tokens) if marked else ():
-            if name.text in marked:
-                site = f"{self.file.name}:{name.start}".encode().hex()
-                edits |= {name: BY_COLUMNS, bracket: f"('{site}', @{name.text}, "}
-        for token in self.tokens:
-            spellings = {"name": renamed, "operator": RESPELLED}.get(token.kind, {})
-            new = edits.get(token) or spellings.get(token.text)
-            if token.kind == "string" and token.text[1:-1] in renamed and self._calls_by_name:
-                new = f"'{renamed[token.text[1:-1]]}'"
-            if new:
-                parts += [text[position : token.start], new]
-                position = token.end
-        return "".join(parts) + text[position : self.tokens[-1].end]
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Every part of every expression in it that can be read."""
+        roots = [root for clause in clauses(self.tokens) for root in parsed(clause)]
+        return [node for root in roots for node in root.walk()]
 
     @property
-    def _calls_by_name(self) -> bool:
-        return not self.names.isdisjoint(("feval", "cellfun", "arrayfun", "str2func"))
+    def unclosed_bracket(self) -> Token | None:
+        """The first opening bracket that is still open where its statement ends."""
+        for clause in clauses(self.tokens):
+            opened: list[Token] = []
+            for token in clause:
+                if token.text in CLOSING:
+                    opened.append(token)
+                elif token.text in CLOSING.values():
+                    del opened[-1:]
+            if opened:
+                return opened[0]
+        return None
 
 
 @dataclass(eq=False)
@@ -100,7 +91,7 @@ class FunctionPiece(Piece):
     problem: tuple[int, str] | None = None
     """A line with a syntax error that Octave would not see in the function alone, and what."""
 
-    @property
+    @cached_property
     def variables(self) -> set[str]:
         return Piece(self.file, self.body).assigned.union(self.parameters, self.outputs)
 
@@ -121,8 +112,9 @@ class SourceFile:
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name, self.stem = name, name.rpartition("/")[2].rpartition(".")[0]
-        is_live = name.lower().endswith(".mlx")
-        text = _live_code(name, content) if is_live else content.decode(errors="replace")
+        text = (
+            live_code(name, content) if is_live_script(name) else content.decode(errors="replace")
+        )
         self.text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
         if "\0" in text:
             raise GradeError(f"{name} is not plain text. Save it as UTF-8.")
@@ -131,12 +123,22 @@ class SourceFile:
         tokens = tokenize(self.text)
         first = next((token.keyword for token in tokens if token.kind != "break"), "")
         self.is_function_file = first == "function"
-        if first == "classdef":
-            raise GradeError(f"{name} defines a class, and only functions can be graded.")
-        self._split(tokens)
+        self.is_class = first == "classdef"
+        self.is_octaves = any(token.text in OCTAVES_OWN for token in tokens)
+        """Whether it cannot have been written for Matlab."""
+        if not self.is_class:
+            self._split(tokens)
 
     def quote(self, line: int) -> str:
         return "".join(self.text.split("\n", line)[line - 1 : line]).strip()
+
+    def span(self, on: Token, start: int, end: int) -> Span:
+        """As much of a stretch of the text as lies on this token's line."""
+        left = self.text.rfind("\n", 0, on.start) + 1
+        line = self.text[left : left + MAX_LINE].partition("\n")[0].rstrip()
+        indent = len(line) - len(line.lstrip())
+        columns = (min(max(indent, place - left), len(line)) for place in (start, end))
+        return Span(self.name[-200:], None, on.line, line, *columns)
 
     def _split(self, tokens: list[Token]) -> None:
         # Only where every block is closed can one function be inside another.
@@ -216,58 +218,4 @@ def _function(file: SourceFile, tokens: list[Token]) -> FunctionPiece:
         header=header,
         body=tokens[length + 1 : len(tokens) - is_closed],
         is_closed=is_closed,
-    )
-
-
-def _over_all(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
-    """The edits that turn `sum(x, 'all')` into `over_all__(@sum, x, 'all')`."""
-    calls: dict[int, tuple[Token, Token]] = {}
-    for before, token in pairwise(tokens):
-        if token.text in ("(", "[", "{"):
-            calls[token.depth + 1] = before, token
-        elif token.kind == "string" and token.text[1:-1] == "all" and token.depth in calls:
-            name, bracket = calls[token.depth]
-            if name.kind == "name" and name.text in REDUCTIONS:
-                yield name, OVER_ALL
-                yield bracket, f"(@{name.text}, "
-
-
-def _calls_with_one_argument(tokens: list[Token]) -> Iterator[tuple[Token, Token]]:
-    """The name and the opening bracket of each."""
-    begun: dict[int, tuple[Token, Token]] = {}
-    for before, token in pairwise(tokens):
-        if token.text == "(" and before.kind == "name":
-            begun[token.depth] = before, token
-        elif token.text == ",":
-            begun.pop(token.depth - 1, None)
-        elif token.text == ")" and token.depth in begun:
-            yield begun.pop(token.depth)
-
-
-def _without_arguments_blocks(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
-    """The edits that leave only the default values of Matlab's `arguments`, which Octave lacks."""
-    is_inside = False
-    for clause in clauses(tokens):
-        first = clause[0]
-        if is_inside or first.keyword == "arguments":
-            is_inside = first.keyword not in CLOSERS
-            equals = next((i for i, t in enumerate(clause) if (t.text, t.depth) == ("=", 0)), None)
-            yield from ((token, " ") for token in clause[:equals])
-            if equals:
-                yield first, f"if ~exist('{first.text}', 'var'), {first.text}"
-                yield clause[-1], f"{clause[-1].text}; end"
-
-
-def _live_code(name: str, content: bytes) -> str:
-    """The code of a live script. Its lines are numbered as Matlab's editor numbers them."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as live, live.open("matlab/document.xml") as xml:
-            document = ElementTree.fromstring(xml.read(MAX_NOTEBOOK_BYTES))
-    except Exception:  # A damaged zip raises almost anything.
-        raise GradeError(f"{name} is not a Matlab live script, or is damaged.") from None
-    is_code = f"{WORD_PROCESSING}pPr/{WORD_PROCESSING}pStyle[@{WORD_PROCESSING}val='code']"
-    return "\n".join(
-        "".join(text.text or "" for text in paragraph.iter(f"{WORD_PROCESSING}t"))
-        for paragraph in document.iter(f"{WORD_PROCESSING}p")
-        if paragraph.find(is_code) is not None
     )

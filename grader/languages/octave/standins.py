@@ -1,8 +1,8 @@
 """Functions that take the place of Octave's own in a student's code, unless the student has one."""
 
+import re
 from collections.abc import Collection
-
-from grader.languages.octave.source import OVER_ALL
+from pathlib import Path
 
 FORBIDDEN, MISSING, BROKEN = "grader:forbidden", "grader:missing", "grader:broken"
 
@@ -32,21 +32,21 @@ _BODIES = {
     "cputime": "varargout = {time() - 1e9};",
     "now": "varargout = {datenum(1970, 1, 1) + time() / 86400};",
     "clock": "varargout = {datevec(now())};",
-    # Matlab has these, and students use them.
-    "sumsqr": "varargout = {sumsq(varargin{1}(:))};",
-    "logsig": "varargout = {1 ./ (1 + exp(-varargin{1}))};",
-    "tansig": "varargout = {tanh(varargin{1})};",
-    "readmatrix": "varargout = {dlmread(varargin{1})};",
-    OVER_ALL: """[reduce, x] = varargin{1:2};
-        options = varargin(3:end);
-        options(strcmp(options, 'all')) = {1};
-        [varargout{1:max(1, nargout)}] = reduce(x(:), options{:});""",
 }
 # Octave's own start a program to lay out their text.
 _WITHOUT_MAKEINFO = {
     "__makeinfo__": "varargout = {varargin{1}, 0};",
     "print_usage": """names = [varargin, {dbstack()(2:end).name}];
         error('Octave:invalid-fun-call', 'Invalid call to %s: check its arguments.', names{1});""",
+}
+# This is read on import, before the worker is confined.
+_MATLABS = {
+    match[1]: match[0]
+    for match in re.finditer(
+        r"^function (?:[^=\n]+= )?(\w+)\(.*?^end\n",
+        Path(__file__).with_name("matlab__.m").read_text("utf-8"),
+        re.MULTILINE | re.DOTALL,
+    )
 }
 _NEEDS = {"clock": ("now", "time"), "now": ("time",), "cputime": ("time",)}
 
@@ -65,9 +65,22 @@ COUNTERPARTS = {
 
 def standins(mentioned: Collection[str]) -> dict[str, str]:
     """The source of each stand-in that code with these words in it may need."""
-    names = {OVER_ALL, *_BODIES.keys() & mentioned}
+    names = _BODIES.keys() & mentioned
     names.update(*(_NEEDS.get(name, ()) for name in list(names)))
     return {name: _function(name, _BODIES[name]) for name in names}
+
+
+def matlabs_for(code: str) -> dict[str, str]:
+    """The source of each of Matlab's functions that this code calls, directly or not."""
+    found: dict[str, str] = {}
+    pending = [code]
+    for source in pending:
+        for called, named in re.findall(r"\b(\w+) *\(|[@'](\w+)", source):
+            name = called or named
+            if name in _MATLABS and name not in found:
+                found[name] = _MATLABS[name]
+                pending.append(found[name])
+    return found
 
 
 def on_the_path(forbid: list[str], allow: list[str]) -> dict[str, str]:

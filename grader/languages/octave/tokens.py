@@ -25,8 +25,13 @@ _BLOCK_COMMENT = re.compile(r"^[ \t]*[%#]([{}])[ \t]*$", re.MULTILINE)
 # What follows the name in `hold on` or `disp 'done'`.
 _COMMAND_WORDS = re.compile(r"""[ \t]+(?=[\w'"]|-[A-Za-z])(?:'[^'\n]*'|"[^"\n]*"|[^\n;,%#=])+""")
 # A line that cannot be inside brackets, so that one left open does not swallow the whole file.
-_FRESH_START = re.compile(r"[ \t]*(?:function\b|[A-Za-z][\w.]*[ \t]*=(?!=))")
-_ALONE = re.compile(r"[ \t]*(?:\(\w+\)[ \t]*)?[\n%]")
+_FRESH_START = re.compile(
+    r"""[ \t]*(?: (?:function|if|else|elseif|for|while|switch|case|try|catch|return)\b
+               | end\w*[ \t;]*(?:[\n%\#]|\Z)
+               | [A-Za-z][\w.]*[ \t]*=(?!=))""",
+    re.VERBOSE,
+)
+_ALONE = re.compile(r"[ \t]*(?:\([\w, ]+\)[ \t]*)?[\n%]")
 
 
 class Token(NamedTuple):
@@ -54,6 +59,7 @@ def tokenize(source: str) -> list[Token]:
     tokens: list[Token] = []
     brackets: list[str] = []
     position, line = 0, 1
+    is_declaring = False  # In an `arguments` block, `x double` is no command.
     last = Token("break", "", 0, 1, 0)
     while match := _TOKEN.match(source, position):
         text, kind = match[0], _kind(match, last, brackets)
@@ -67,7 +73,9 @@ def tokenize(source: str) -> list[Token]:
         if text in ("\n", ";", ",") and not brackets:
             kind = "break"
         if kind:
-            is_first = last.kind == "break"
+            is_first = last.kind == "break" and not is_declaring
+            if kind == "keyword":
+                is_declaring = text == "arguments"
             tokens.append(last := Token(kind, text, position, line, len(brackets)))
             if is_first and kind == "name" and (words := _COMMAND_WORDS.match(source, last.end)):
                 tokens.append(last := Token("words", words[0], last.end, line, 0))

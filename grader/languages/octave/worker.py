@@ -1,14 +1,16 @@
 """The relay: a confined worker that answers the judge as Python's does, by asking Octave."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
+from grader.languages.octave.doubts import doubt_about, doubts_on_reading
+from grader.languages.octave.editor import ENDLESS
 from grader.languages.octave.explain import explain
-from grader.languages.octave.interpreter import Interpreter, OctaveEnded, OctaveError, OctaveReply
+from grader.languages.octave.interpreter import Interpreter, OctaveEnded, OctaveReply
 from grader.languages.octave.inventory import GradedFunction, Inventory
-from grader.languages.octave.patching import amended_sources, as_request
+from grader.languages.octave.patching import Patcher
 from grader.languages.octave.program import is_code
 from grader.languages.octave.syntax import as_matrices, identifier
 from grader.model.errors import GradeError
@@ -30,19 +32,34 @@ class Relay:
 
     def __init__(self, requests: BinaryIO, replies: BinaryIO, octave: Interpreter) -> None:
         self._requests, self._replies, self._octave = requests, replies, octave
-        self._is_loading = True
+        self._is_loading, self._has_doubted = True, False
 
     def serve(self) -> None:
         while request := wire.read_request(self._requests):
             if isinstance(request, wire.Load):
                 self._load(request)
             elif isinstance(request, wire.Calls):
-                self._call(request)
-            else:
-                self._send(wire.Fault("Only Python is edited."))
+                for outcome in self._outcomes(request):
+                    self._send(outcome)
+            elif isinstance(request, wire.Survey):
+                self._send(self._survey(request))
+            elif isinstance(request, wire.Watch):
+                self._send(self._patcher.seen(request))
+            elif isinstance(request, wire.Describe):
+                self._send(wire.Described(list(map(self._patcher.editor.describe, request.edits))))
 
     def _send(self, reply: wire.Reply) -> None:
         wire.write_reply(self._replies, reply, self._octave.take_printed())
+
+    def _doubt(self, reason: str | None) -> None:
+        """One reason is enough to leave the work to a person."""
+        if reason and not self._has_doubted:
+            self._has_doubted = True
+            self._send(wire.Doubt(wire.sendable(reason, 2000)))
+
+    def _doubt_errors(self) -> None:
+        while self._octave.errors:
+            self._doubt(doubt_about(self._octave.errors.pop(0), self._inventory.program))
 
     def _load(self, request: wire.Load) -> None:
         def announce(place: str, slow: bool) -> wire.Fault | None:
@@ -65,43 +82,60 @@ class Relay:
         self._octave.receive()  # It has started. What it printed so far is not the student's.
         self._octave.room = request.output_limit
         self._gateway = self._octave.install(self._inventory.program.sources)
-        self._send(self._inventory.take(self._gateway))
+        self._patcher = Patcher(self._inventory, request.functions, self._octave)
+        loaded = self._inventory.take(self._gateway)
+        self._doubt_errors()
+        for reason in doubts_on_reading(self._inventory.program, self._inventory.graded_code()):
+            self._doubt(reason)
+        self._send(loaded)
         self._is_loading = False
 
-    @cached_property
-    def _amended_gateway(self) -> str:
-        gateway = self._octave.install(amended_sources(self._inventory, [*self._wanted.values()]))
-        self._inventory.make_handles(gateway)
-        return gateway
+    def _survey(self, request: wire.Survey) -> wire.Surveyed:
+        [outcome] = self._outcomes(request.calls, is_survey=True)
+        if self._has_doubted:  # An edit that gets round a gap of Octave's mends no slip.
+            return wire.Surveyed()
+        if isinstance(outcome, wire.Returned):
+            return self._patcher.surveyed(request, outcome.steps)
+        return self._patcher.surveyed(request, request.calls.max_steps if outcome.endless else 0)
 
-    def _call(self, request: wire.Calls) -> None:
+    def _outcomes(self, request: wire.Calls, *, is_survey: bool = False) -> Iterator[wire.Outcome]:
         inventory, name = self._inventory, request.function
         if name not in self._wanted:
             value = inventory.values[name]
             for _ in request.arguments:
-                self._send(value if isinstance(value, wire.Fault) else wire.Returned([value]))
+                yield value if isinstance(value, wire.Fault) else wire.Returned([value])
             return
-        entry, gateway = inventory.entries[name], self._gateway
+        entry = inventory.entries[name]
         assert isinstance(entry, GradedFunction)
-        if request.patch:
-            gateway = self._amended_gateway
-            graded = list(self._wanted.values())
-            self._octave.ask(
-                "amend", as_request(request.patch, graded, count_steps=request.count_steps)
-            )
-        calls = [
-            Items(tuple(as_matrices(given[argument]) for argument in self._order_of(name)))
-            for given in map(nested, request.arguments)
-        ]
-        options = request.seed % 2**32, request.count_steps, request.max_numbers
-        self._octave.send("call", gateway, entry.caller, *options, Items(tuple(calls)))
-        for _ in calls:
+        self._begin_calls(request, entry, is_survey=is_survey)
+        for _ in request.arguments:
             while isinstance(reply := self._octave.receive(), OctaveReply) and reply.is_question:
                 self._lend(reply)
-            if isinstance(reply, OctaveError):
-                self._send(explain(reply, inventory.program))
+            if request.tried:  # These errors are the edits' own.
+                self._octave.errors.clear()
+            self._doubt_errors()
+            if isinstance(reply, OctaveReply):
+                yield _returned(reply, self._wanted[name].returns, request.max_numbers)
+            elif reply.identifier == ENDLESS:
+                yield wire.Fault("", endless=True)
             else:
-                self._send(_returned(reply, self._wanted[name].returns, request.max_numbers))
+                yield explain(reply, inventory.program)
+
+    def _begin_calls(self, request: wire.Calls, entry: GradedFunction, *, is_survey: bool) -> None:
+        arguments = request.arguments
+        if request.tried and all(each == arguments[0] for each in arguments):
+            arguments = arguments[:1]
+        order = self._order_of(request.function)
+        calls = []
+        for given in map(nested, arguments):
+            calls.append(Items(tuple(as_matrices(given[argument]) for argument in order)))
+        options = request.seed % 2**32, request.count_steps, request.max_numbers
+        if not request.patch:
+            self._octave.send("call", self._gateway, entry.caller, *options, Items(tuple(calls)))
+            return
+        gateway = self._patcher.prepare(request, is_survey=is_survey)
+        patch = self._patcher.edits_of(request), bool(request.tried), request.max_steps
+        self._octave.send("patched", gateway, entry.caller, *options, Items(tuple(calls)), *patch)
 
     def _order_of(self, function: str) -> list[str]:
         """Its arguments, as the student's own code passes them."""
