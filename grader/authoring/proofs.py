@@ -24,7 +24,7 @@ MARGINS = [10.0**power for power in range(-8, 0)]
 class Proof(NamedTuple):
     """One line of the report. A warning is for the author to weigh, and fails nothing."""
 
-    outcome: Literal["holds", "fails", "warns"]
+    outcome: Literal["holds", "fails", "warns", "asks"]
     text: str
 
     @classmethod

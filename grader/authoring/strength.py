@@ -101,7 +101,10 @@ def _chosen_edits(
     key: AnswerKey, edited: Reference
 ) -> Iterator[tuple[str, EditableFunction, FunctionType, Edit]]:
     """The likeliest edits of each function that students write, or that those are built from."""
-    reached = {name for names in key.reach.values() for name in names}
+    conditions = [condition for *_, condition in key.rubric.conditions()]
+    # Where only a distribution is compared, no call could show an edit to be wrong.
+    by_chance = {c.call for c in conditions if c.runs} - {c.call for c in conditions if not c.runs}
+    reached = {name for entry in key.reach.keys() - by_chance for name in key.reach[entry]}
     chosen = []
     for function in functions_in(edited.files.code):
         name = ".".join(filter(None, (function.owner, function.name)))

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from statistics import NormalDist
@@ -10,6 +10,7 @@ from statistics import NormalDist
 from grader.assignment import build_key
 from grader.authoring.idle import idle_submissions
 from grader.authoring.proofs import Proof, fairness, strength
+from grader.authoring.questions import open_questions
 from grader.checks.close import CloseRule
 from grader.checks.distributed import RISK
 from grader.grading.judge.data_run import DataRun
@@ -27,18 +28,24 @@ from grader.model.values.tree import Items
 from grader.report.text import details
 from grader.rubric.builtin import find_rubric
 
-MARKS = {"holds": "✓", "fails": "✗", "warns": "!"}
+MARKS = {"holds": "✓", "fails": "✗", "warns": "!", "asks": "?"}
 RUNS = 20
 ACCEPTABLE_RISK = 1e-4
 TRIAL_STRENGTH = 0.05
 
 
 def verify_rubric(
-    rubric: str, data: Path | None, say: Callable[[str], None], *, strict: bool = False
+    rubric: str,
+    data: Path | None,
+    say: Callable[[str], None],
+    *,
+    strict: bool = False,
+    from_handins: Iterable[tuple[str, bool]] = (),
 ) -> bool:
     """Run `grade verify`: `say` each proof's outcome, and return whether all of them hold.
 
-    With `strict`, a warning fails too.
+    With `strict`, a warning fails too. `from_handins` gives what real hand-ins ask of the
+    rubric, and for each whether it casts doubt on a check.
     """
     key, reference = build_key(find_rubric(rubric), data)
     say(f"{key.rubric.title}, {points(key.rubric.max_score)} points.")
@@ -52,6 +59,8 @@ def verify_rubric(
         _luck(key, reference),
         fairness(key, reference),
         strength(key),
+        (Proof("asks", text) for text in open_questions(key, rubric)),
+        (Proof("warns" if doubts else "asks", text) for text, doubts in from_handins),
     ):
         outcome = "fails" if strict and outcome == "warns" else outcome
         counts[outcome] += 1

@@ -19,6 +19,7 @@ COMMANDS = {
     "verify": "prove that a rubric is fair and catches its mistakes",
     "bundle": "pack an assignment for students or for Gradescope",
     "review": "read, adjust and mark a graded class in the browser",
+    "answer": "say whether a wider case is part of the assignment",
     "remove": "take a student out of a graded class",
 }
 ONE_FILE_ONLY = ("json", "html", "watch", "fuzz")
@@ -148,6 +149,12 @@ def _command_parser(name: str) -> ArgumentParser:
         add("folder", type=Path, metavar="GRADES_FOLDER")
         add("students", nargs="+", metavar="STUDENT", help="as in grades.csv, or an id or login")
         add("--undo", action="store_true", help="put them back")
+    elif name == "answer":
+        add("target", type=Path, metavar="GRADES_FOLDER|RUBRIC")
+        about = "its id, function or check; without it, the questions are listed"
+        add("question", nargs="?", metavar="QUESTION", help=about)
+        add("answer", nargs="?", choices=["yes", "no"], help="whether it is part of the assignment")
+        add("--save", action="store_true", help="write a class's answer into its rubric too")
     elif name == "review":
         add("folder", nargs="?", type=Path, default=Path("grades"), metavar="GRADES_FOLDER")
         add("--port", type=_count(65535), default=0, metavar="N", help="default: any free one")
@@ -159,6 +166,8 @@ def _command_parser(name: str) -> ArgumentParser:
         add("rubric", metavar="RUBRIC", help="a built-in rubric, a YAML file or its folder")
     if name == "verify":
         add("--strict", action="store_true", help="fail on a warning too")
+        about = "put its questions to these hand-ins, such as last year's"
+        add("--against", type=Path, metavar="FOLDER", help=about)
     if name == "bundle":
         kind = parser.add_mutually_exclusive_group(required=True).add_argument
         kind("--student", action="store_true", help="a key without the reference or hidden checks")

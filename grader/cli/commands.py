@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from grader.languages import DEFAULT_SERVER
@@ -99,6 +100,33 @@ def remove(arguments: Namespace) -> int:
     return int(bool(publication.failed))
 
 
+def answer(arguments: Namespace) -> int:
+    """`grade answer`: list the questions of a class or a rubric, or answer one."""
+    from grader.course import is_class_folder
+
+    target, question, failed = arguments.target, arguments.question, 0
+    is_assigned = arguments.answer == "yes"
+    if question and not arguments.answer:
+        raise GradeError("Give the question, and then yes or no.")
+    if is_class_folder(target):
+        from grader.course.asking import answer_question, list_questions
+
+        if question:
+            options = {"is_assigned": is_assigned, "save": arguments.save}
+            said, failed = answer_question(target, question, _say, **options)
+        else:
+            said = list_questions(target, _say)
+    else:
+        from grader.authoring.questions import answer_in_rubric, list_open
+
+        if question:
+            said = answer_in_rubric(target, question, is_assigned=is_assigned)
+        else:
+            said = list_open(target)
+    print(printable(said))
+    return int(bool(failed))
+
+
 def review(arguments: Namespace) -> int:
     """`grade review`: serve a class to the browser until Ctrl-C."""
     from grader.review.server import serve
@@ -145,7 +173,16 @@ def verify(arguments: Namespace) -> int:
     def say(text: str) -> None:
         print(printable(text), flush=True)
 
-    return int(not verify_rubric(arguments.rubric, arguments.data, say, strict=arguments.strict))
+    rubric, data = arguments.rubric, arguments.data
+    from_handins: Iterable[tuple[str, bool]] = ()
+    if arguments.against:
+        from grader.course.asking import try_on
+
+        if not arguments.against.exists():
+            raise GradeError(f"There is no such file or folder: {arguments.against}.")
+        from_handins = try_on(rubric, data, arguments.against)
+    holds = verify_rubric(rubric, data, say, strict=arguments.strict, from_handins=from_handins)
+    return int(not holds)
 
 
 def bundle(arguments: Namespace) -> int:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.course import results
 from grader.course.grading import Grading
 from grader.course.lms.gradebook import Gradebook
-from grader.course.records import Remarks, Scores, Uploads
+from grader.course.records import Answers, Remarks, Scores, Uploads
 from grader.course.results import Setup
 from grader.course.roster import Roster
 from grader.course.store import Ledger
@@ -33,11 +35,11 @@ class Classroom:
 
     def __init__(self, folder: Path, ledger: Ledger, setup: Setup, book: Gradebook | None) -> None:
         self.folder, self.ledger, self.setup = folder, ledger, setup
-        self.rubric = setup.key.rubric
+        self.written_key = setup.key
+        """The key as the rubric's file gives it, without this class's answers."""
         self.accounts = ledger.accounts()
         self.roster = Roster(self.accounts, book)
-        self.grading = Grading(folder, ledger, setup, lambda key: self.roster.name_of(key))
-        self.behaviour = self.grading.behaviour
+        self.apply_answers()
         self.uploads = ledger.get(Uploads) or Uploads()
         self.remarks = (ledger.get(Remarks) or Remarks([])).lines
         """What the last download held that belongs to no student."""
@@ -47,6 +49,19 @@ class Classroom:
         """If this is a set, a decision adds its students to it and leaves their files for later."""
         for account in self.accounts.values():
             self.grading.note_marked_answers(account)
+
+    def apply_answers(self) -> None:
+        """From now on, grade by the rubric with the answers to its questions that are on record."""
+        stored = (self.ledger.get(Answers) or Answers()).is_assigned
+        self.answers = {
+            id: stored[id] for id in self.written_key.rubric.questions() if id in stored
+        }
+        self.setup = replace(self.setup, key=results.answered(self.written_key, self.answers))
+        self.rubric = self.setup.key.rubric
+        self.grading = Grading(
+            self.folder, self.ledger, self.setup, lambda key: self.roster.name_of(key)
+        )
+        self.behaviour = self.grading.behaviour
 
     @property
     def members(self) -> list[str]:

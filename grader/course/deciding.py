@@ -2,6 +2,8 @@
 
 import importlib
 from collections.abc import Collection, Mapping
+from contextlib import closing
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,9 +13,11 @@ from grader.course.account import Account
 from grader.course.classroom import Classroom
 from grader.course.decisions import Decision, GradebookChoice, Identity, Pick, Removal
 from grader.course.enrolment import seat_everyone
+from grader.course.executors.local import run_locally
 from grader.course.folder import delete_student_files, withdraw_outputs
-from grader.course.records import SavedComments
+from grader.course.records import Answers, Options, SavedComments
 from grader.model.errors import GradeError
+from grader.rubric.builtin import find_rubric
 
 
 class Conflict(GradeError):
@@ -157,6 +161,42 @@ def retry(classroom: Classroom, key: str) -> None:
     importlib.invalidate_caches()
     _withdraw_files(classroom, [key])
     classroom.grading.update([classroom.accounts[key]])
+
+
+def answer(
+    classroom: Classroom, question: str, *, is_assigned: bool, in_parallel: bool = False
+) -> int:
+    """Answer one of the rubric's questions for the whole class. Returns how many were graded again.
+
+    `in_parallel` starts other processes, which a program with several threads must not ask for.
+    """
+    classroom.grading.commit()
+    _withdraw_files(classroom, classroom.members)
+    classroom.ledger.put(Answers(classroom.answers | {question: is_assigned}))
+    classroom.apply_answers()
+    # New objects tell work that was begun under the old answers that it is out of date.
+    for key in classroom.members:
+        classroom.accounts[key] = replace(classroom.accounts[key])
+    grading, accounts = classroom.grading, [classroom.accounts[key] for key in classroom.members]
+    graded = sum(not grading.has_result(account) for account in accounts)
+    if in_parallel:
+        tasks = filter(None, map(grading.task, accounts))
+        with closing(run_locally(classroom.setup, tasks, None)) as finished:
+            for task, done in finished:
+                grading.save(task, done)
+        grading.commit()
+    else:
+        _update(classroom, set(classroom.members))
+    return graded
+
+
+def save_in_rubric(classroom: Classroom, question: str, *, is_assigned: bool) -> Path:
+    """Write an answer into the file of the class's rubric, and return that file's path."""
+    from grader.rubric.answering import save_answer
+
+    path = find_rubric((classroom.ledger.get(Options) or Options()).rubric)
+    save_answer(path, question, is_assigned=is_assigned)
+    return path
 
 
 def _withdraw_files(classroom: Classroom, keys: Collection[str]) -> None:

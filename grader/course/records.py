@@ -93,6 +93,8 @@ class CheckSummary(Struct, frozen=True, array_like=True):
     function: str = ""
     failure: str = ""
     """The same for all who returned the same wrong numbers, or raised the same error."""
+    cause: str = ""
+    """The check on which the slip that cost this one was first charged."""
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -108,6 +110,8 @@ class Result(Struct, frozen=True, kw_only=True):
     score: float | None = None
     checks: dict[str, CheckSummary] = {}
     missing_packages: list[str] = []
+    unconfirmed: dict[str, list[str]] = {}
+    """For each of the rubric's questions that it raises, the checks that fail only there."""
     report: str = ""
     """The digest of the report, if there is one."""
     answers: dict[str, str] | None = None
@@ -158,6 +162,13 @@ class Assignment(Struct, frozen=True):
     name: str
     checks: list[str]
     title_in_download: str = ""
+
+
+class Answers(Struct, frozen=True):
+    """The instructor's answers to the rubric's questions."""
+
+    is_assigned: dict[str, bool] = {}
+    """By the question's id."""
 
 
 class Export(Struct, frozen=True):

@@ -32,6 +32,17 @@ class Setup(Struct, frozen=True):
     private: list[str]
 
 
+def answered(key: AnswerKey, answers: dict[str, bool]) -> AnswerKey:
+    """The key with these answers to its questions. Only a yes has any code run again."""
+    if not answers:
+        return key
+    stamp = replace(key.stamp, digest=digest(key.stamp.digest, sorted(answers.items())))
+    assigned = sorted(question for question, is_assigned in answers.items() if is_assigned)
+    behaviour = key.stamp.behaviour or key.stamp.digest
+    stamp = replace(stamp, behaviour=digest(behaviour, assigned) if assigned else behaviour)
+    return replace(key, rubric=key.rubric.answered(answers), stamp=stamp)
+
+
 def behaviour(setup: Setup) -> str:
     """A digest of all that decides which calls students' code gets.
 
@@ -124,6 +135,10 @@ def summarised(result: Result, report: Report, packed: bytes) -> Result:
         result = replace(result, status="package not installed", reason=reason)
     elif result.status != "may need Matlab":
         result = replace(result, status="graded", reason="")
+    unconfirmed: dict[str, list[str]] = {}
+    for check in report.checks:
+        for condition in check.unconfirmed:
+            unconfirmed.setdefault(condition.question, []).append(check.id)
     return replace(
         result,
         score=float(report.score),  # as it is read back, so that digests of it agree
@@ -136,10 +151,12 @@ def summarised(result: Result, report: Report, packed: bytes) -> Result:
                 hint=c.hint or "",
                 function=c.function or "",
                 failure=c.failure,
+                cause=c.cause or "",
             )
             for c in report.checks
         },
         missing_packages=missing,
+        unconfirmed=unconfirmed,
         report=content_digest(packed),
     )
 

@@ -39,6 +39,7 @@ _KINDS: dict[type, str] = {
     Page: "page",
     records.Options: "options",
     records.Assignment: "assignment",
+    records.Answers: "answers",
     records.Export: "export",
     records.Uploads: "uploads",
     records.Scores: "scores",

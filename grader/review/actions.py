@@ -56,6 +56,27 @@ def restore(id: str) -> Response:
     return _back(_done(Action(f"{name} is back in the class.", change)))
 
 
+@blueprint.post("/answer")
+@once
+def answer_question() -> Response:
+    """Answer one of the rubric's questions, change that answer, or save it in the rubric."""
+    question, word = request.form["question"], request.form["answer"]
+    with shared_class().changing() as classroom:
+        if question not in classroom.written_key.rubric.questions() or word not in ("yes", "no"):
+            abort(404, "The rubric has no such question, or that is no answer.")
+        require_seen(str(classroom.answers.get(question)))
+        if question in state().saved_answers:
+            abort(409, "That answer is saved in the rubric, so change it there.")
+        if request.form.get("save"):
+            path = deciding.save_in_rubric(classroom, question, is_assigned=word == "yes")
+            state().saved_answers.add(question)
+            text = f"Saved in {path}."
+        else:
+            graded = deciding.answer(classroom, question, is_assigned=word == "yes")
+            text = f"Graded {_students(graded)} again." if graded else "They keep their points."
+    return _back(Notice(text))
+
+
 @blueprint.post("/<any(undo, redo):way>/<id>")
 @once
 def reverse(way: str, id: str) -> Response:

@@ -179,6 +179,8 @@ class _Cards:
             return [self._accept("Grade the draft"), _TOTAL, leave]
         if row.question == "group points":
             return [self._overwrite("Upload these points")]
+        if row.mark.questions:
+            return [self._accept("Accept it without an answer"), _TOTAL]
         if row.mark.doubted:
             return self._for_doubted(row.mark.doubted)
         if account.rival and account.newest:

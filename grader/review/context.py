@@ -34,6 +34,8 @@ class State:
         self.history = History()
         self.answered_forms: dict[str, str] = {}
         """Where each form that was carried out led, by its digest."""
+        self.saved_answers: set[str] = set()
+        """The questions that the rubric's file no longer asks."""
         self.form_lock = threading.Lock()
         self._search: SimilaritySearch | None = None
         self._numbers, self._lock = count(1), threading.Lock()

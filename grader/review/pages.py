@@ -14,6 +14,7 @@ from grader.course.decisions import Amount, Dismissal, Remark, Total
 from grader.course.records import Export, HandIn, digest
 from grader.course.views.dashboard import Statistics, in_order_of_need
 from grader.course.views.pages import adjusted
+from grader.course.views.questions import example_of, questions_of, suspects_of
 from grader.course.views.rows import Row, search_form
 from grader.model.rubric import Check
 from grader.report import listing
@@ -79,6 +80,8 @@ def overview() -> str:
         "overview.html",
         stats=Statistics(shared_class().rubric, rows),
         newcomers=with_newcomers(find_groups(rows)),
+        asked=[each for each in questions_of(shared_class().classroom, rows) if each.rows],
+        suspects=suspects_of(shared_class().rubric, rows),
         book=book,
         export=shared_class().classroom.ledger.get(Export),
         uploaded=sum(bool(row.grades) for row in rows),
@@ -100,9 +103,11 @@ def download(name: str) -> Response:
 @blueprint.get("/look")
 def look() -> str:
     """The students who need a look, each with the buttons that settle it."""
-    paged = Paged(in_order_of_need(list(shared_class().rows.values())), 40)
+    rows, classroom = list(shared_class().rows.values()), shared_class().classroom
+    asked = [(each, example_of(classroom, each)) for each in questions_of(classroom, rows)]
+    paged = Paged(in_order_of_need([row for row in rows if not row.waits_for_an_answer]), 40)
     cards = [card_for(row, shared_class().classroom) for row in paged.items]
-    return render("look.html", paged=paged, cards=cards)
+    return render("look.html", paged=paged, cards=cards, asked=asked, saved=state().saved_answers)
 
 
 def _chosen_rows() -> list[Row]:

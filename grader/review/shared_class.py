@@ -72,12 +72,13 @@ class SharedClass:
             if self._closing:
                 raise GradeError("`grade review` is stopping.")
             classroom.grading.commit()
-            roster = classroom.roster
+            roster, rubric = classroom.roster, classroom.rubric
             changed = classroom.stale_pages = set()
             try:
                 yield classroom
             finally:
-                if classroom.roster is not roster:
+                self.rubric = classroom.rubric
+                if classroom.roster is not roster or classroom.rubric is not rubric:
                     self._read_all()
                     changed |= classroom.accounts.keys()  # a page names its student
                 else:

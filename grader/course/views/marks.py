@@ -41,6 +41,8 @@ class Mark(Struct, kw_only=True):
     """The checks that wait for a person to mark them."""
     so_far: float | None = None
     """The total without those."""
+    questions: list[str] = []
+    """The ids of the rubric's questions that have to be answered before there can be a score."""
     doubted: Points | None = None
     """The decision that has to be confirmed or taken back before there can be a score."""
     adjusted: bool = False
@@ -100,7 +102,25 @@ def mark(rubric: Rubric, account: Account) -> Mark:
     found.remarks += found.about_the_past
     if found.unmarked:
         found.status, found.so_far, found.score = "needs marking", found.score, None
+    if found.status in ("graded", "needs marking") and not account.accepted:
+        _wait_for_answers(found, rubric, result)
     return found
+
+
+def _wait_for_answers(found: Mark, rubric: Rubric, result: Result) -> None:
+    """Withhold a score that depends on an open question, unless a person gave those points."""
+    still_open = rubric.questions() if result.unconfirmed else {}
+    places = []
+    for question, checks in result.unconfirmed.items():
+        if question in still_open and not found.given.keys() >= set(checks):
+            condition = still_open[question][0][1]
+            found.questions.append(question)
+            places.append(f"{condition.asks or 'on wider cases'} ({question})")
+    if found.questions:
+        found.status = "needs a decision"
+        found.reason = f"It is right on cases like yours, and fails only {' and '.join(places)}."
+        if found.score is not None:
+            found.so_far, found.score = found.score, None
 
 
 def _about_lapsed(rubric: Rubric, account: Account, decisions: list[Decision]) -> str:

@@ -49,8 +49,11 @@ def render_files(
 def adjusted(rubric: Rubric, account: Account, found: Mark, report: Report | None) -> Report:
     """The report with each decision put in and explained."""
     report = report or _empty_report(rubric, account, found)
-    checks = []
+    checks, still_open = [], rubric.questions()
     for check in report.checks:
+        if check.unconfirmed:
+            asked = tuple(each for each in check.unconfirmed if each.question in still_open)
+            check = replace(check, unconfirmed=asked)
         if check.id in found.given:
             checks.append(_decided(check, found.given[check.id]))
         elif check.status != "skipped" or found.total is None:  # a total leaves nothing to mark

@@ -1,5 +1,6 @@
 """Writing the files that describe the whole class, and summing them up in a few lines."""
 
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -14,6 +15,7 @@ from grader.course.uploads import note_written, revision_times
 from grader.course.views import tables
 from grader.course.views.dashboard import render_dashboard
 from grader.course.views.feedback import Feedback
+from grader.course.views.questions import in_words, questions_of, suspects_of
 from grader.course.views.rows import Row
 from grader.model.errors import GradeError
 from grader.model.files import replacing
@@ -61,8 +63,16 @@ def publish(
         steps.append(f"Scores that moved: {len(changes)}, listed in {folder / 'changes.csv'}.")
     if book and book.maximum is None:
         remarks.append(f"{book.sheet.path} gives no points possible, so scores are not scaled.")
+    asked = [question for question in questions_of(classroom, rows) if question.rows]
+    doubts = [suspect.text for suspect in suspects_of(rubric, rows)]
+    for question in asked:
+        steps.append(in_words(classroom, question))
+        command = f"grade answer {shlex.quote(str(folder))} {question.id}"
+        steps.append(f"  Answer in `grade review`, or run: {command} yes (or no)")
+    steps += doubts
+    doubts += [f"{question.id}: {question.text} See `grade answer`." for question in asked]
     dashboard = []
-    for piece in render_dashboard(rubric, rows, remarks):
+    for piece in render_dashboard(rubric, rows, [*doubts, *remarks]):
         pause()
         dashboard.append(piece)
     files = {

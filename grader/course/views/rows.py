@@ -123,6 +123,11 @@ class Row(Struct, dict=True):
         """Whether its status waits for a decision. Marking has a list of its own."""
         return self.status not in ("graded", "needs marking") and not self.settled
 
+    @property
+    def waits_for_an_answer(self) -> bool:
+        """Whether a question about the rubric, which is put once for all, is all that is open."""
+        return bool(self.mark.questions) and self.reason == self.mark.reason
+
     def withhold(self, status: StudentStatus, reason: str, question: Question = "") -> None:
         """Take the score out of the outputs, and say why."""
         so_far = self.reason if self.score is None else f"It earned {points(self.score)}."
