@@ -189,9 +189,11 @@ def _grade(
             confinement=session.guards,
             plots=plots,
         )
+        # Nothing that an unconfirmed condition runs into may withhold the score.
+        doubt = workers.doubt
         report = replace(report, checks=with_unconfirmed(results, rulings, judge, show=not later))
-        if workers.doubt and report.lost:
-            raise MayNeedMatlab(workers.doubt, report)
+        if doubt and report.lost:
+            raise MayNeedMatlab(doubt, report)
         return report
 
 
