@@ -124,6 +124,17 @@ def test_a_slip_in_a_helper_is_charged_once(report, rubric):
     assert graded.checks["sgd"]["message"] == "Right, given the mistake in gradient."
 
 
+def test_words_are_compared_but_not_told_of_as_numbers(report, tmp_path):
+    fair = "import random\ndef flip():\n    return random.choice('HT')\n"
+    (tmp_path / "reference.py").write_text(fair)
+    (tmp_path / "rubric.yaml").write_text(
+        "{format: 1, title: T, reference: reference.py, functions: {flip: {takes: [], returns: y}},"
+        " checks: [{id: a, title: A, points: 1, call: flip, distributed: {}}]}"
+    )
+    lost = report(fair.replace("HT", "HHHHT"), "--rubric", tmp_path).lost
+    assert lost["a"].endswith("the results are not distributed as they should be.")
+
+
 def test_a_bundle_judges_it(report, grade, rubric, tmp_path):
     bundle = tmp_path / "chance.zip"
     assert grade("bundle", rubric, "--student", "-o", bundle).returncode == 0

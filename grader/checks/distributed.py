@@ -24,7 +24,7 @@ from grader.model.key import Case, Expected
 from grader.model.kinds import Distributed
 from grader.model.rubric import Condition, Rubric
 from grader.model.values.show import number
-from grader.model.values.tree import Arguments, Array, Fields, Value, is_finite
+from grader.model.values.tree import Arguments, Array, Fields, Value, is_finite, leaves
 from grader.sandbox.wire import Outcome, Returned
 
 # The chance that right code loses a check, shared out among all the comparisons that it makes.
@@ -118,6 +118,8 @@ class DistributedRule(CaseRule[Distributed]):
         if never_varies and not outcome.is_fresh:
             return self._beyond_reach(trial, case, runs[0])
         problem = self._least_likely(trial, case, runs)
+        if problem and _holds_words(trial, outcome):  # Their summaries mean nothing to a reader.
+            problem = [f"Over {len(runs)} runs, the results are not distributed as they should be."]
         if problem and never_varies:
             problem[0] = f"It returns the same in all {len(runs)} runs, whatever the seed."
         return problem
@@ -168,6 +170,11 @@ def _norms(case: Case) -> Iterator[Norm]:
 
 def _subject(trial: Trial, norm: Norm) -> str:
     return norm.what.replace("@", trial.comparison.names[norm.place], 1)
+
+
+def _holds_words(trial: Trial, returned: Returned) -> bool:
+    results = trial.comparison.pick(returned)
+    return any(isinstance(leaf, str) for result in results for leaf in leaves(result))
 
 
 def _shown(trial: Trial, outcome: Outcome) -> Outcome:
