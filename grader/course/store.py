@@ -16,6 +16,7 @@ from msgspec import Struct
 from grader.course import records
 from grader.course.account import Account
 from grader.course.decisions import AnyDecision, Decision
+from grader.course.dismissed import DismissedWork
 from grader.course.records import Enrolment, HandIn, Page, Result
 from grader.course.student import Student
 from grader.model.errors import GradeError
@@ -37,6 +38,7 @@ _KINDS: dict[type, str] = {
     Result: "result",
     Decision: "decision",
     Page: "page",
+    DismissedWork: "dismissed work",
     records.Options: "options",
     records.Assignment: "assignment",
     records.Answers: "answers",

@@ -40,8 +40,8 @@ def decide(id: str) -> Response:
             notice = Notice(f"{row.name}: graded again.")
         else:
             account, words = carry_out(classroom, row)
-            notice = _done(Action(f"{row.name}: {words}.", deciding.record(classroom, [account])))
-    return _back(notice)
+            notice = done(Action(f"{row.name}: {words}.", deciding.record(classroom, [account])))
+    return back_with(notice)
 
 
 @blueprint.post("/students/<id>/restore")
@@ -53,7 +53,7 @@ def restore(id: str) -> Response:
         require_seen(account.revision())
         change = deciding.record(classroom, [deciding.put_back(account)])
     name = classroom.roster.name_of(account.student.key)
-    return _back(_done(Action(f"{name} is back in the class.", change)))
+    return back_with(done(Action(f"{name} is back in the class.", change)))
 
 
 @blueprint.post("/answer")
@@ -74,7 +74,7 @@ def answer_question() -> Response:
         else:
             graded = deciding.answer(classroom, question, is_assigned=word == "yes")
             text = f"Graded {_students(graded)} again." if graded else "They keep their points."
-    return _back(Notice(text))
+    return back_with(Notice(text))
 
 
 @blueprint.post("/<any(undo, redo):way>/<id>")
@@ -84,13 +84,13 @@ def reverse(way: str, id: str) -> Response:
     action = state().history.find(id) or abort(409, f"It is too late to {way} that.")
     with shared_class().changing() as classroom:
         state().history.reverse(classroom, action, undo=way == "undo")
-    done = "Undone" if action.is_undone else "Done again"
+    word = "Undone" if action.is_undone else "Done again"
     if request.form.get("hide"):
         # Names stay hidden, so the marker stays among the answers.
         is_answer = action.place.startswith("/marking/")
         place = action.place.partition("?")[0] if is_answer else "/marking"
-        return _go(f"{place}?hide=1", Notice(f"{done}.", action))
-    return _go(action.place, Notice(f"{done}. {action.text}", action))
+        return _go(f"{place}?hide=1", Notice(f"{word}.", action))
+    return _go(action.place, Notice(f"{word}. {action.text}", action))
 
 
 @blueprint.post("/groups/<check>")
@@ -119,7 +119,7 @@ def decide_group(check: str) -> Response:
                 keys += following
             text = f"Gave {describe(decision, classroom.rubric)} to {_students(len(keys))}."
             action = Action(text, deciding.decide(classroom, dict.fromkeys(keys, decision)))
-    return _back(_done(action))
+    return back_with(done(action))
 
 
 @blueprint.post("/marking/<check>/<id>")
@@ -137,7 +137,7 @@ def mark(check: str, id: str) -> Response:
             accounts, comments = marking.edited(classroom, edit, accounts)
         change = deciding.record(classroom, accounts, comments)
     text = f"Gave {points(decision.points)} of {points(question.points)}."
-    notice = _done(Action(text, change, edit), _answer_page(question, row))
+    notice = done(Action(text, change, edit), _answer_page(question, row))
     following = _next_to_mark(question, row)
     if following is None:
         notice.text += " Every answer is marked."
@@ -197,21 +197,21 @@ def edit_comment(check: str) -> Response:
             text = f"Changed a comment for {_students(holders)}."
         edit = CommentEdit(old, new)
         change = deciding.record(classroom, *marking.edited(classroom, edit, []))
-    return _back(_done(Action(text, change, edit)))
+    return back_with(done(Action(text, change, edit)))
 
 
 def _students(count: int) -> str:
     return f"{count} student{'' if count == 1 else 's'}"
 
 
-def _done(action: Action, place: str = "") -> Notice:
+def done(action: Action, place: str = "") -> Notice:
     """Put the action in the history, and return what the next page says of it."""
     action.place, action.marker = place or request.form.get("back", "/"), marker()
     state().history.add(action)
     return Notice(action.text, action)
 
 
-def _back(notice: Notice) -> Response:
+def back_with(notice: Notice) -> Response:
     """Redirect to the page that sent the form."""
     return _go(request.form.get("back", "/"), notice)
 

@@ -14,7 +14,7 @@ from grader.course.store import Damaged
 from grader.course.wording import describe
 from grader.model.errors import GradeError
 from grader.report.page import templates
-from grader.review import actions, pages
+from grader.review import actions, pages, similar_pages
 from grader.review.context import MARKER_COOKIE, State, marker
 from grader.review.forms import AskFirst
 from grader.review.shared_class import SharedClass, public_id
@@ -37,6 +37,7 @@ def create_app(shared_class: SharedClass) -> Flask:
     app.teardown_request(shared_class.leave)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(actions.blueprint)
+    app.register_blueprint(similar_pages.blueprint)
     style = "".join(environment.get_template(name).render() for name in STYLES)
     script = environment.get_template("review.js").render()
     app.add_url_rule("/review.css", "style", lambda: Response(style, mimetype="text/css"))

@@ -1,6 +1,7 @@
 """What was done in the app, so that each action can be undone whole, and done again."""
 
 import threading
+from collections.abc import Callable
 from itertools import count
 
 from msgspec import Struct
@@ -28,6 +29,8 @@ class Action(Struct):
     """Tells apart the browsers of people who work at the same time."""
     id: str = ""
     is_undone: bool = False
+    also: Callable[[Classroom, bool], None] | None = None
+    """Undoes, or given False does again, what it did to a record that no score depends on."""
 
 
 class History:
@@ -65,5 +68,7 @@ class History:
             accounts, comments = marking.edited(classroom, edit, accounts)
         action.change = record(classroom, accounts, comments, undoing=action.change)
         action.comment, action.is_undone = edit, undo
+        if action.also:
+            action.also(classroom, undo)
         with self._lock:
             self._actions = [*(other for other in self._actions if other is not action), action]

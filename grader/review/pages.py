@@ -19,7 +19,7 @@ from grader.course.views.rows import Row, search_form
 from grader.model.rubric import Check
 from grader.report import listing
 from grader.report.listing import ShownDocument
-from grader.review import marking, similar
+from grader.review import marking
 from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
 from grader.review.context import check_of, marker, row_of, shared_class, state
 from grader.review.groups import Group, find_groups, with_newcomers
@@ -153,7 +153,7 @@ def student(id: str) -> str:
         handin=handin,
         counts=counts,
         report=report,
-        documents=_documents(row, handin),
+        documents=documents_in(row, handin),
         card=card_for(row, classroom) if row.needs_a_look else None,
         decisions=[d for d in row.mark.decisions if not isinstance(d, Dismissal)],
         total=account.decided(Total),
@@ -172,7 +172,7 @@ def place_in(row: Row, rows: list[Row]) -> int:
     return next((at for at, other in enumerate(rows) if other.key == row.key), 0)
 
 
-def _documents(row: Row, handin: HandIn | None) -> list[ShownDocument]:
+def documents_in(row: Row, handin: HandIn | None) -> list[ShownDocument]:
     """The work that was graded. Where there is none, any programs that could be."""
     classroom = shared_class().classroom
     if handin and (work := classroom.work(row.key, handin.number)):
@@ -253,7 +253,7 @@ def answer(check: str, id: str) -> str:
     question, row, classroom = check_of(check, manual=True), row_of(id), shared_class().classroom
     rows = marking_order(question) or [row]
     at = place_in(row, rows)
-    report, documents = classroom.graded_report(row.key), _documents(row, row.account.current)
+    report, documents = classroom.graded_report(row.key), documents_in(row, row.account.current)
     marks = [mark for other in rows if (mark := marking.mark_of(other, question))]
     return render(
         "answer.html",
@@ -271,25 +271,3 @@ def answer(check: str, id: str) -> str:
         total=len(rows),
         neighbours=(rows[at - 1], rows[(at + 1) % len(rows)]),
     )
-
-
-@blueprint.get("/similar")
-def similar_work() -> str:
-    """The pairs of students whose work is alike, or how far the search has got."""
-    search = state().search()
-    paged = Paged(search.found.pairs if search.found else [], 50)
-    rows = {row.key: row for row in search.rows}
-    return render("similar.html", search=search, paged=paged, rows=rows, fewest=similar.MIN_CLASS)
-
-
-@blueprint.get("/similar/<first>/<second>")
-def similar_pair(first: str, second: str) -> str | Response:
-    """Two students' work side by side, with the shared lines tinted."""
-    rows, found = [row_of(first), row_of(second)], state().search().found
-    keys = {row.key for row in rows}
-    pair = next((pair for pair in found.pairs if {*pair.keys} == keys), None) if found else None
-    if not (found and pair):
-        return redirect(url_for(".similar_work"))
-    sides = [_documents(row, row.account.current) for row in rows]
-    shared = similar.shared_lines(sides, pair, found.rare_runs)
-    return render("pair.html", pair=pair, sides=zip(rows, sides, shared, strict=True))

@@ -1,207 +1,239 @@
-"""Pairs of students who share what is rare in their class. It never changes a score.
+"""Clusters of students who share what independent work would not. It never changes a score.
 
-Code is compared as overlapping runs of tokens, in which a variable stands only for where it was
-last used, so renaming changes nothing. A run or a comment counts only if few students have it and
-the assignment did not supply it.
+A trait weighs as many bits as it is unlikely, by how few in the class have it. Students whose code
+is nearly the same are a family and count as one, so a solution does not become usual by being
+copied. Each student is weighed against a few likely partners only, so time grows with the class.
 """
 
-import re
-import zlib
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import combinations
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable
+from math import log2
 
 import numpy as np
 from msgspec import Struct
-from pygments.token import Comment, Name, String
+from numpy.typing import NDArray
 
-from grader.report.listing import ShownDocument, tokens
+from grader.review.traits import Kind, Numbers, Traits, kinds_of
 
-RUN_LENGTH = 12
 MIN_CLASS = 10
-MIN_COMMENT_WORDS = 4
-# What lists a pair: this much rare code, or this many rare comments. Beside the same unusual wrong
-# output, half of either is enough. Two people who write one short function alike stay far below.
-MIN_RUNS, MIN_SHARE = 100, 0.5
-MIN_COMMENTS, MIN_WORDS = 3, 24
-# Chinese and Japanese have no spaces, and two characters are about a word.
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
-_WEIGHTS = np.random.default_rng(0).integers(1, 2**63, RUN_LENGTH, dtype=np.uint64) | np.uint64(1)
-Place = tuple[str, int | None, int]
-"""A file, a cell and a line."""
+MAX_PARTNERS = 8
+MAX_HOLDERS_ASKED = 24
+FAMILY_SHARE = 0.7
+MIN_SHARE = 0.35
+MARGIN_BITS = 13
+IDIOM_STEPS = 14
+MIN_PHRASES = 22
+MIN_OWN_PHRASES = 12
+# Computations overlap each other, and so do phrases, so one of them says little by itself.
+_WORTH = {
+    Kind.COMPUTATION: 0.5,
+    Kind.TYPING: 1.0,
+    Kind.IDLE: 4.0,
+    Kind.PHRASE: 0.25,
+    Kind.DOCSTRING: 0.1,
+    Kind.OUTPUT: 2.0,
+}
+_WORTH_BY_KIND = np.array([_WORTH[kind] for kind in Kind])
+Weights = NDArray[np.float64]
 
 
-class Traits(Struct):
-    """What one student's work is compared by."""
+class Evidence(Struct):
+    """What two students have in common, without what was supplied or what most have."""
 
-    runs: Any
-    """The hashes of its runs of tokens, sorted."""
-    comments: set[str]
-    failures: set[tuple[str, str]] = set()
-    """Each check with a wrong output that has no name, and that output's signature."""
+    strength: float
+    """From 1 up, the two are listed."""
+    share: float
+    """Of their uncommon code, by weight."""
+    phrases: int
+    typed_lines: int
+    idle_lines: int
+    wrong_outputs: int
 
 
-class Pair(Struct):
-    """Two students, by their keys, and the rare things that both have."""
+class Cluster(Struct):
+    """Students, by their keys, each of whom is notably like another of them."""
 
-    keys: tuple[str, str]
-    runs: int = 0
-    share: float = 0
-    """Of the code that is not common in the class, in the work that has less of it."""
-    comments: list[str] = []
-    checks: list[str] = []
+    keys: list[str]
+    """The two who are most alike come first."""
+    evidence: Evidence
+    """Of those two."""
+
+
+class Comparison:
+    """A class's traits, with how rare each is. `works` are by student, and `supplied` has the
+    traits of the starter, the reference and all else that anyone could have had."""
+
+    def __init__(
+        self, works: dict[str, Traits], supplied: Traits, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        self._keys, self._pause = list(works), pause
+        self._number_of = {key: number for number, key in enumerate(works)}
+        everything = np.concatenate([work.hashes for work in works.values()] or [supplied.hashes])
+        traits, counts = np.unique(everything, return_counts=True)
+        is_kept = (counts <= max(len(works) / 2, 2)) & ~np.isin(traits, supplied.hashes)
+        self._traits, self._counts = traits[is_kept], counts[is_kept]
+        self._usual = np.union1d(traits[~is_kept], supplied.hashes)
+        self._kinds = kinds_of(self._traits)
+        self._own: list[Numbers] = []
+        """Each student's traits, as places in `_traits`."""
+        self._functions: list[Numbers] = []
+        places = np.cumsum(is_kept) - 1
+        for work in works.values():
+            among_all = np.searchsorted(traits, work.hashes)
+            self._own.append(places[among_all[is_kept[among_all]]])
+            self._functions.append(work.functions[is_kept[among_all]])
+        self._index_holders()
+        self._partners = [self._likely_partners(student) for student in range(len(works))]
+        self._count_families()
+        self.clusters = self._find_clusters() if len(works) >= MIN_CLASS else []
+        """The strongest first."""
+
+    def _index_holders(self) -> None:
+        held = np.concatenate([*self._own, np.zeros(0, np.int64)])
+        students = np.repeat(np.arange(len(self._own)), [len(own) for own in self._own])
+        self._holders = students[np.argsort(held, kind="stable")]
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._rarity = np.log2(len(self._own) / self._counts)
+        self._code_rarity = self._rarity * (self._kinds == Kind.COMPUTATION)
+        # Traits that the very same students have get the same sum of their random numbers.
+        lots = np.random.default_rng(0).integers(2**40, size=len(self._own))
+        self._circles = np.zeros(len(self._traits), np.int64)
+        np.add.at(self._circles, held, lots[students])
+
+    def _likely_partners(self, student: int) -> list[int]:
+        """Those who share most with this student, in code or in text."""
+        self._pause()
+        own = self._own[student]
+        own = own[self._counts[own] > 1]
+        asked = np.minimum(self._counts[own], MAX_HOLDERS_ASKED)
+        traits = np.repeat(own, asked)
+        offsets = np.arange(len(traits)) - np.repeat(np.cumsum(asked) - asked, asked)
+        holders = self._holders[self._starts[traits] + offsets]
+        traits, holders = traits[holders != student], holders[holders != student]
+        others, places = np.unique(holders, return_inverse=True)
+        is_text = self._kinds[traits] == Kind.PHRASE
+        partners = set()
+        for counted, most in ((~is_text, MAX_PARTNERS), (is_text, MAX_PARTNERS // 4)):
+            votes = np.bincount(places, self._rarity[traits] ** 2 * counted, len(others))
+            best = np.argsort(-votes, kind="stable")[:most]
+            partners.update(others[best[votes[best] > 0]].tolist())
+        return sorted(partners)
+
+    def _count_families(self) -> None:
+        """A student joins the family of the first founder whose code is nearly theirs."""
+        self._family = list(range(len(self._own)))
+        members: dict[int, list[Numbers]] = {}
+        for student, partners in enumerate(self._partners):
+            self._pause()
+            for founder in sorted({self._family[other] for other in partners if other < student}):
+                both = self._both(student, founder)
+                if self._share(student, founder, both, self._code_rarity) >= FAMILY_SHARE:
+                    self._family[student] = founder
+                    break
+            members.setdefault(self._family[student], []).append(self._own[student])
+        self._families = len(members)
+        self._families_with = np.zeros(len(self._traits), np.int64)
+        for traits in members.values():
+            self._families_with[np.concatenate(traits)] += 1
+        rarity = np.log2(self._families / np.maximum(self._families_with, 1))
+        self._code_weights = rarity * (self._kinds == Kind.COMPUTATION)
+        self._text_weights = self._rarity * (self._kinds == Kind.PHRASE)
+
+    def _both(self, first: int, second: int) -> Numbers:
+        return np.intersect1d(self._own[first], self._own[second], assume_unique=True)
+
+    def _share(self, first: int, second: int, both: Numbers, weights: Weights) -> float:
+        sizes = weights[self._own[first]].sum() * weights[self._own[second]].sum()
+        return float(weights[both].sum() / np.sqrt(sizes)) if sizes else 0.0
+
+    def evidence(self, first: str, second: str) -> Evidence | None:
+        """What any two students share, if both were compared."""
+        if first not in self._number_of or second not in self._number_of:
+            return None
+        pair = self._number_of[first], self._number_of[second]
+        return self._weigh(*pair, self._both(*pair))
+
+    def uncommon(self, traits: Numbers) -> Numbers:
+        """Those of these traits that were not supplied, and that few in the class have."""
+        widespread = self._traits[self._families_with > self._few]
+        return traits[~(np.isin(traits, self._usual) | np.isin(traits, widespread))]
 
     @property
-    def is_notable(self) -> bool:
-        scale = 0.5 if self.checks else 1
-        words = sum(len(comment.split()) for comment in self.comments)
-        return (self.runs >= MIN_RUNS * scale and self.share >= MIN_SHARE) or (
-            len(self.comments) >= MIN_COMMENTS * scale and words >= MIN_WORDS * scale
+    def _few(self) -> int:
+        return max(self._families // 5, 2)
+
+    def _surprise(self, first: int, both: Numbers, outsiders: Numbers) -> float:
+        """How unlikely it is, in bits, that two students have all this in common by chance."""
+        kinds, is_private = self._kinds[both], outsiders == 0
+        bits = np.log2(len(self._own) / (outsiders + 1)) * _WORTH_BY_KIND[kinds]
+        # What others have too, and always together, is one idiom however long it is.
+        _, circle, lengths = np.unique(self._circles[both], return_inverse=True, return_counts=True)
+        bits[~is_private] /= lengths[circle][~is_private]
+        total = float(bits.sum())
+        if (is_private & (kinds == Kind.IDLE)).any():
+            return total
+        # One short function may be an idiom that nobody else happened to use. Whatever else the
+        # two alone have speaks against that.
+        functions = self._functions[first][np.searchsorted(self._own[first], both)]
+        private = np.bincount(functions, bits * is_private, 1)
+        idiom = min(private.max(), IDIOM_STEPS * log2(len(self._own)))
+        elsewhere = private.sum() - private.max()
+        return total - max(0.0, float(idiom - 2 * elsewhere))
+
+    def _weigh(self, first: int, second: int, both: Numbers) -> Evidence:
+        size, kinds = len(self._own), self._kinds[both]
+        outsiders = self._families_with[both] - len({self._family[first], self._family[second]})
+        share = self._share(first, second, both, self._code_weights)
+        strength = 0.0
+        if share >= MIN_SHARE:
+            # The more pairs a class has, the more of them are alike by chance.
+            needed = 2 * log2(size) + MARGIN_BITS
+            strength = self._surprise(first, both, outsiders) * share**2 / needed
+
+        is_rare = (outsiders < self._few) | (self._counts[both] <= size // 5)
+        rare = np.bincount(kinds[is_rare], minlength=len(Kind)).tolist()
+        leniency = 2 if rare[Kind.OUTPUT] else 1
+        if rare[Kind.PHRASE] * leniency >= MIN_PHRASES:
+            text_share = self._share(first, second, both, self._text_weights)
+            own_phrases = self._text_weights[both].sum() / log2(max(size, MIN_CLASS) / 2)
+            strength = max(strength, float(own_phrases) * text_share * leniency / MIN_OWN_PHRASES)
+        return Evidence(
+            strength=strength,
+            share=share,
+            phrases=rare[Kind.PHRASE] + rare[Kind.DOCSTRING],
+            typed_lines=rare[Kind.TYPING],
+            idle_lines=rare[Kind.IDLE],
+            wrong_outputs=rare[Kind.OUTPUT],
         )
 
+    def _notable_pairs(self) -> list[tuple[Evidence, int, int]]:
+        pairs = []
+        for first, partners in enumerate(self._partners):
+            self._pause()
+            for second in partners:
+                if second < first and first in self._partners[second]:
+                    continue  # weighed already
+                evidence = self._weigh(first, second, self._both(first, second))
+                if evidence.strength >= 1:
+                    pairs.append((evidence, min(first, second), max(first, second)))
+        return sorted(pairs, key=lambda pair: -pair[0].strength)
 
-class Similarities(Struct):
-    """The notable pairs, the most alike first, and the runs that a few students share."""
-
-    pairs: list[Pair]
-    rare_runs: Any
-
-
-class _Scan:
-    """Some files as hashed runs and comments, with the place of each."""
-
-    def __init__(self, documents: Iterable[ShownDocument]) -> None:
-        self.places: list[Place] = []
-        self.comments: list[tuple[str, Place]] = []
-        self._codes: list[int] = []
-        self._gaps: list[int] = []
-        self._last_use: dict[str, int] = {}
-        for document in documents:
-            for cell in document.cells:
-                if cell.kind == "code":
-                    self._add_code(document.name, cell.number, cell.source)
-                else:
-                    self._add_words(cell.source, (document.name, None, 0))
-
-    def _add_code(self, file: str, cell: int | None, source: str) -> None:
-        line, previous = 1, ""
-        for kind, text in tokens(file, source):
-            place, line = (file, cell, line), line + text.count("\n")
-            if kind in Comment or kind in String:
-                self._add_words(text, place)
-            elif text.strip():
-                gap = 0
-                if kind in Name and kind not in Name.Builtin and previous != ".":
-                    gap = len(self._codes) - self._last_use.get(text, -RUN_LENGTH)
-                    self._last_use[text], text = len(self._codes), "name"
-                self._codes.append(zlib.crc32(text.encode()))
-                self._gaps.append(gap)
-                self.places.append(place)
-                previous = text
-
-    def _add_words(self, text: str, place: Place) -> None:
-        for offset, line in enumerate(text.split("\n")):
-            words = _WORD.findall(line.casefold())
-            if sum(word.isalpha() and len(word) > 1 for word in words) >= MIN_COMMENT_WORDS:
-                self.comments.append((" ".join(words), (*place[:2], place[2] + offset)))
-
-    @property
-    def runs(self) -> Any:
-        """The hash of the run that begins at each token."""
-        codes, gaps = np.array(self._codes, np.uint64), np.array(self._gaps, np.uint64)
-        count = max(0, len(codes) - RUN_LENGTH + 1)
-        hashes = np.zeros(count, np.uint64)
-        for at, weight in enumerate(_WEIGHTS):
-            gap = gaps[at : at + count]
-            hashes += (codes[at : at + count] + gap * (gap <= at)) * weight
-        return hashes
-
-
-def traits_of(documents: Iterable[ShownDocument]) -> Traits:
-    """The runs of tokens and the comments in these files."""
-    scan = _Scan(documents)
-    return Traits(np.unique(scan.runs), {text for text, _ in scan.comments})
-
-
-def compare(works: dict[str, Traits], supplied: Traits) -> Similarities:
-    """Find the notable pairs among `works`, which are by student.
-
-    `supplied` has the traits of the starter, the reference and all else that anyone could have had.
-    """
-    if len(works) < MIN_CLASS:
-        return Similarities([], np.zeros(0, np.uint64))
-    max_sharers = min(max(len(works) // 10, 3), 8)
-    pairs, rare_runs = _share_code(works, supplied, max_sharers)
-
-    def pair_of(keys: tuple[str, str]) -> Pair:
-        return pairs.get(keys) or pairs.setdefault(keys, Pair(keys))
-
-    comments = {key: work.comments - supplied.comments for key, work in works.items()}
-    for keys, comment in _rarely_shared(comments, max_sharers):
-        pair_of(keys).comments.append(comment)
-    failures = {key: work.failures for key, work in works.items()}
-    for keys, (check, _) in _rarely_shared(failures, max_sharers):
-        pair_of(keys).checks.append(check)
-    notable = [pair for pair in pairs.values() if pair.is_notable]
-    notable.sort(key=lambda pair: -pair.runs - 10 * len(pair.comments))
-    return Similarities(notable, rare_runs)
-
-
-def _share_code(
-    works: dict[str, Traits], supplied: Traits, max_sharers: int
-) -> tuple[dict[tuple[str, str], Pair], Any]:
-    keys = list(works)
-    own = [np.setdiff1d(work.runs, supplied.runs, assume_unique=True) for work in works.values()]
-    runs = np.concatenate(own)
-    order = np.argsort(runs, kind="stable")
-    runs, owners = runs[order], np.repeat(np.arange(len(keys)), list(map(len, own)))[order]
-    distinct, counts = np.unique(runs, return_counts=True)
-    is_rare = np.repeat(counts <= max_sharers, counts)
-    runs, owners = runs[is_rare], owners[is_rare]
-    totals = np.bincount(owners, minlength=len(keys))
-    # Equal runs are neighbours now, so each pair that shares one is found at some small distance.
-    sharers = [
-        (owners[:-gap] * len(keys) + owners[gap:])[runs[:-gap] == runs[gap:]]
-        for gap in range(1, max_sharers)
-    ]
-    codes, shared = np.unique(np.concatenate(sharers), return_counts=True)
-    pairs, enough = {}, shared >= MIN_RUNS / 4
-    for code, count in zip(codes[enough].tolist(), shared[enough].tolist(), strict=True):
-        a, b = divmod(code, len(keys))
-        share = count / int(min(totals[a], totals[b]))
-        pairs[keys[a], keys[b]] = Pair((keys[a], keys[b]), count, share)
-    return pairs, distinct[(counts > 1) & (counts <= max_sharers)]
-
-
-def _rarely_shared(
-    sets: dict[str, set[Any]], max_sharers: int
-) -> Iterator[tuple[tuple[str, str], Any]]:
-    counts = Counter(item for items in sets.values() for item in items)
-    holders = defaultdict(list)
-    for key, items in sets.items():
-        for item in sorted(item for item in items if 1 < counts[item] <= max_sharers):
-            holders[item].append(key)
-    for item, keys in holders.items():
-        yield from ((pair, item) for pair in combinations(keys, 2))
-
-
-def shared_lines(
-    sides: list[list[ShownDocument]], pair: Pair, rare_runs: Any
-) -> list[dict[str, set[tuple[int | None, int]]]]:
-    """For each of the two students, by file, the cells and lines that hold what they share."""
-    scans = [_Scan(documents) for documents in sides]
-    runs = [scan.runs for scan in scans]
-    both = np.intersect1d(runs[0], runs[1])
-    if len(rare_runs):
-        both = both[rare_runs[np.searchsorted(rare_runs, both) % len(rare_runs)] == both]
-    found = []
-    for scan, own in zip(scans, runs, strict=True):
-        starts = np.flatnonzero(np.isin(own, both)).tolist() if len(rare_runs) else []
-        places = {place for at in starts for place in scan.places[at : at + RUN_LENGTH]}
-        places |= {place for text, place in scan.comments if text in pair.comments}
-        lines = defaultdict(set)
-        for file, cell, line in places:
-            lines[file].add((cell, line))
-        found.append(dict(lines))
-    return found
+    def _find_clusters(self) -> list[Cluster]:
+        pairs = self._notable_pairs()
+        neighbours = defaultdict(list)
+        for _, first, second in pairs:
+            neighbours[first].append(second)
+            neighbours[second].append(first)
+        clusters = []
+        placed: set[int] = set()
+        for evidence, first, second in pairs:
+            if first in placed:
+                continue
+            members = [first, second]
+            placed.update(members)
+            for member in members:  # which grows meanwhile
+                newcomers = [other for other in neighbours[member] if other not in placed]
+                members += newcomers
+                placed.update(newcomers)
+            clusters.append(Cluster([self._keys[member] for member in members], evidence))
+        return clusters

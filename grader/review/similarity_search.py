@@ -3,15 +3,14 @@
 import threading
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from grader.course.classroom import Classroom
 from grader.course.student import Student
 from grader.course.views.rows import Row
 from grader.languages.python.starter import starter_code
 from grader.report.listing import ShownCell, ShownDocument, documents_of, language, read_document
 from grader.review.shared_class import SharedClass
-from grader.review.similar import Similarities, Traits, compare, traits_of
+from grader.review.similar import Comparison
+from grader.review.traits import Traits, traits_of
 
 
 class SimilaritySearch:
@@ -21,7 +20,7 @@ class SimilaritySearch:
         self, shared_class: SharedClass, rows: list[Row], earlier: "SimilaritySearch | None"
     ) -> None:
         self.rows, self.done = rows, 0
-        self.found: Similarities | None = None
+        self.found: Comparison | None = None
         self.trouble = ""
         self._classroom, self._give_way = shared_class.classroom, shared_class.give_way
         self._traits: dict[tuple[Student, str], Traits] = earlier._traits if earlier else {}
@@ -35,10 +34,13 @@ class SimilaritySearch:
         try:
             works = {}
             for row in self.rows:
-                works[row.key] = self._traits.get(_version(row)) or self._read(row)
+                if _version(row) not in self._traits:
+                    self._traits[_version(row)] = self._read(row)
+                works[row.key] = self._traits[_version(row)]
                 self.done += 1
                 self._give_way()
-            self.found = compare(works, traits_of(_supplied(self._classroom)))
+            supplied = traits_of(_supplied(self._classroom))
+            self.found = Comparison(works, supplied, self._give_way)
         except Exception as error:
             self.trouble = repr(error)
 
@@ -46,14 +48,13 @@ class SimilaritySearch:
         work = None
         with suppress(KeyError):  # they left the class meanwhile
             work = self._classroom.work(row.key)
-        failures = {
-            (id, check.failure)
+        # One slip fails many checks, so a function counts once.
+        wrong_outputs = {
+            check.function: f"{id} {check.failure}"
             for id, check in row.failures.items()
             if check.function and not (check.error or check.mistake)
         }
-        traits = traits_of(documents_of(work, outputs=False) if work else [])
-        self._traits[_version(row)] = traits = replace(traits, failures=failures)
-        return traits
+        return traits_of(documents_of(work, outputs=False) if work else [], wrong_outputs.values())
 
 
 def _version(row: Row) -> tuple[Student, str]:
