@@ -102,7 +102,7 @@ def visit(browser: Browser) -> None:
         browser.get("search", "students?q=eleve+2")
         listed = browser.get("students", "students?sort=score")
         browser.get("a student", re.findall(r'href="([^"]*/students/\w+)"', listed)[turn])
-        groups = browser.get("groups", "groups/gradient")
+        groups = browser.get("groups", "groups")
         if turn >= ROUNDS / 2:
             browser.get("similar work", "similar")
     browser.send("deciding for the largest group", groups, "/groups/", points="1")

@@ -6,16 +6,17 @@ from msgspec import Struct
 
 from grader.course.decisions import (
     ABOUT_THE_NEWEST,
+    ABOUT_THE_STUDENT,
     Accept,
     Amount,
     CheckPoints,
     Decision,
     GradebookChoice,
-    Identity,
     Noted,
     Pick,
     Points,
     Removal,
+    SlipGroups,
     Total,
 )
 from grader.course.records import HandIn, Page, Result, digest
@@ -42,6 +43,8 @@ class Account(Struct):
     damaged_handins: list[int] = []
     """The numbers of the records that failed their checksum, here and in the next field."""
     damaged_decisions: list[int] = []
+    slip_groups: SlipGroups = SlipGroups()
+    """The class's. They are the same in every account."""
 
     @property
     def history(self) -> list[HandIn]:
@@ -160,7 +163,7 @@ class Account(Struct):
 
     def is_about_what_counts(self, decision: Decision) -> bool:
         """Whether it is about the work that counts, or about an answer that this work repeats."""
-        if isinstance(decision, Identity):
+        if isinstance(decision, ABOUT_THE_STUDENT):
             return True
         if isinstance(decision, ABOUT_THE_NEWEST):
             return self.is_about(decision, self.newest)

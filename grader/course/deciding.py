@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course import making
+from grader.course import making, slips
 from grader.course.account import Account
 from grader.course.classroom import Classroom
-from grader.course.decisions import Decision, GradebookChoice, Identity, Pick, Removal
+from grader.course.decisions import Decision, GradebookChoice, Identity, Pick, Removal, SlipGroups
 from grader.course.enrolment import seat_everyone
 from grader.course.executors.local import run_locally
 from grader.course.folder import delete_student_files, withdraw_outputs
@@ -74,21 +74,33 @@ def record(
     accounts: Collection[Account],
     comments: SavedComments | None = None,
     undoing: Change | None = None,
+    groups: SlipGroups | None = None,
 ) -> Change:
-    """Store the decisions of these accounts, with any saved `comments`, and update the students'
-    files. The class's own files are taken away until `publish` writes them again."""
+    """Store the decisions of these accounts, with any saved `comments` and `groups` of slips, and
+    update the students' files. The class's own files are taken away until `publish` writes them
+    again."""
     ledger = classroom.ledger
     new = {account.student.key: account for account in accounts}
     steps = {key: _step(classroom.accounts[key], account) for key, account in new.items()}
-    _withdraw_files(classroom, new)
+    changed = set(new)
+    if groups:
+        changed |= {
+            key for key, own in classroom.accounts.items() if slips.is_affected(own, groups)
+        }
+    _withdraw_files(classroom, changed)
     with ledger.transaction():
         for key, account in new.items():
             ledger.put_decisions(classroom.accounts[key], account.decisions)
         if comments:
             ledger.put(comments)
+        if groups:
+            ledger.put(groups)
+    if groups:
+        for key, account in classroom.accounts.items():
+            classroom.accounts[key] = replace(account, slip_groups=groups)
     for key, account in new.items():
         classroom.accounts[key] = replace(classroom.accounts[key], decisions=[*account.decisions])
-    change, changed = Change(steps), set(new)
+    change = Change(steps)
     if any(_moves_seats(new[key], step) for key, step in steps.items()):
         with ledger.transaction():
             changed |= _seat_again(classroom, change, undoing.closed if undoing else {})
@@ -154,6 +166,14 @@ def _is_reversible(account: Account, step: Step) -> bool:
         return False
     later = [decision for decision in account.standing if decision.number >= step.next_decision]
     return not any(making.replaces(account, new, old) for new in later for old in ended)
+
+
+def follow_regraded_slips(classroom: Classroom) -> None:
+    """Let each group take in later work, although its slip now shows by other wrong numbers."""
+    stored = classroom.ledger.slip_groups()
+    groups = slips.with_present_kinds(stored, classroom.accounts.values())
+    if groups != stored:
+        record(classroom, [], groups=groups)
 
 
 def retry(classroom: Classroom, key: str) -> None:

@@ -1,4 +1,4 @@
-"""What a person can decide about a student. Each kind is a record of its own in the ledger.
+"""What a person can decide about a student or a slip. Each kind is a record in the ledger.
 
 They are stored as JSON, by field name and with their `tag`. A new field needs a default, and any
 other change needs a migration.
@@ -45,7 +45,8 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     withdrawn: bool = False
     """It was replaced, taken back or undone, and only stays on record."""
     batch: str = ""
-    """Shared by the decisions for one group, and by those from one saved comment."""
+    """Shared by the marks from one saved comment, and by the points that version 0.2.0 gave to
+    those who failed one check in the same way."""
     sheet_row: str = ""
     """For a row of `adjustments.csv`, a digest of the cells that make it this decision."""
     confirmation: str = ""
@@ -135,6 +136,38 @@ class Checked(Decision, frozen=True, kw_only=True, tag="checked"):
     """The student's decisions are right, although the record of an earlier one is damaged."""
 
 
+class TakenOut(Decision, frozen=True, kw_only=True, tag="taken out"):
+    """The student's slip is not treated like the rest of its group, whatever they hand in."""
+
+    slip: str
+    """Its `SlipSummary.kind`."""
+
+    @property
+    def subject(self) -> object:
+        return TakenOut, self.slip
+
+
+class SlipGroup(Struct, frozen=True, omit_defaults=True):
+    """Slips that count as one, and what it costs. It holds for the class, later work included."""
+
+    kinds: list[str]
+    """As in `SlipSummary.kind`. There are several if groups were merged."""
+    cost: float | None = None
+    """For all the checks that the slip costs. None leaves the grader's points."""
+    comment: str = ""
+    """For each of the students."""
+    worth: dict[str, float] = {}
+    """The points of each check when the cost was set."""
+
+
+class SlipGroups(Struct, frozen=True, omit_defaults=True):
+    """All that was decided about the class's slips. No kind is in two groups."""
+
+    groups: list[SlipGroup] = []
+    damaged: bool = False
+    """The stored record failed its checksum, so there may have been costs that are lost."""
+
+
 AnyDecision = (
     Total
     | Amount
@@ -148,10 +181,14 @@ AnyDecision = (
     | Noted
     | Dismissal
     | Checked
+    | TakenOut
 )
 
 ABOUT_THE_NEWEST = (Pick, Removal, Dismissal)
 """These are about the newest hand-in. The others are about the one that counts."""
+
+ABOUT_THE_STUDENT = (Identity, TakenOut)
+"""These hold whatever the student hands in."""
 
 
 def adds_up(decision: Decision) -> bool:

@@ -13,7 +13,8 @@ from grader.model.text import fold
 
 def enrol(classroom: Classroom, student: Student) -> Account:
     """The student's account, which is opened if they have none. Call `seat_everyone` next."""
-    account = classroom.accounts.setdefault(student.key, Account(student))
+    new = Account(student, slip_groups=classroom.ledger.slip_groups())
+    account = classroom.accounts.setdefault(student.key, new)
     if account.student != student:
         account.student = student
         classroom.ledger.put(Enrolment(student, account.stem), student.key)

@@ -13,6 +13,7 @@ from grader.course import lapses
 from grader.course.account import Account
 from grader.course.decisions import (
     ABOUT_THE_NEWEST,
+    ABOUT_THE_STUDENT,
     Amount,
     Basis,
     CheckPoints,
@@ -193,7 +194,7 @@ def replaces(account: Account, new: Decision, old: Decision) -> bool:
 
 def is_same_work(account: Account, first: Decision, second: Decision) -> bool:
     """Whether two decisions are about the same work, or the same written answer."""
-    if isinstance(first, Identity):
+    if isinstance(first, ABOUT_THE_STUDENT):
         return True
     if isinstance(first, CheckPoints):
         one, other = first.basis.finding, second.basis.finding

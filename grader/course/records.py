@@ -97,6 +97,28 @@ class CheckSummary(Struct, frozen=True, array_like=True):
     """The check on which the slip that cost this one was first charged."""
 
 
+class SlipSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One cause of lost points in a result."""
+
+    kind: str
+    """A digest that is the same for all students who made this slip."""
+    way: Literal["mistake", "unwritten", "error", "result"]
+    """What those have in common: a named mistake, no code, an error, or a wrong result."""
+    subject: str
+    """What they were to write. It is empty for a question."""
+    checks: list[str]
+    """The check that shows it, and then those that follow from it."""
+    name: str = ""
+    words: str = ""
+    """The mistake's hint, the error, or the check's message."""
+    former: list[str] = []
+    """Its other kinds, from when the same work was graded with other cases."""
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.kind, *self.former]
+
+
 class Result(Struct, frozen=True, kw_only=True):
     """What grading found in a hand-in, before any decision. The full report is stored apart."""
 
@@ -109,6 +131,7 @@ class Result(Struct, frozen=True, kw_only=True):
     remarks: list[str] = []
     score: float | None = None
     checks: dict[str, CheckSummary] = {}
+    slips: list[SlipSummary] = []
     missing_packages: list[str] = []
     unconfirmed: dict[str, list[str]] = {}
     """For each of the rubric's questions that it raises, the checks that fail only there."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.course import is_class_folder, migration
 from grader.course.adjustments import COLUMNS
 from grader.course.classroom import Classroom
-from grader.course.deciding import decide, put_back, record
+from grader.course.deciding import decide, follow_regraded_slips, put_back, record
 from grader.course.decisions import Removal
 from grader.course.executors.local import run_locally
 from grader.course.executors.task import Task
@@ -97,6 +97,7 @@ def _updated(request: Request, say: Say) -> Iterator[tuple[Classroom, list[str],
                     progress.advance()
             finally:
                 classroom.grading.commit()
+        follow_regraded_slips(classroom)
         yield classroom, remarks, graded
 
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from grader.course import records
 from grader.course.account import Account
-from grader.course.decisions import AnyDecision, Decision
+from grader.course.decisions import AnyDecision, Decision, SlipGroups
 from grader.course.dismissed import DismissedWork
 from grader.course.records import Enrolment, HandIn, Page, Result
 from grader.course.student import Student
@@ -47,6 +47,7 @@ _KINDS: dict[type, str] = {
     records.Scores: "scores",
     records.Remarks: "remarks",
     records.SavedComments: "comments",
+    SlipGroups: "slip groups",
 }
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
     name: msgspec.json.Decoder(kind) for kind, name in _KINDS.items()
@@ -161,11 +162,20 @@ class Ledger:
     def accounts(self) -> dict[str, Account]:
         """Every student's account, by their key."""
         rows = self._run(f"{_SELECT} WHERE student > '' ORDER BY student, kind, number")
-        return {key: _account(key, own) for key, own in groupby(rows, lambda row: row[0])}
+        groups = self.slip_groups()
+        return {key: _account(key, own, groups) for key, own in groupby(rows, lambda row: row[0])}
 
     def account(self, student: str) -> Account:
         where = f"{_SELECT} WHERE student = ? ORDER BY kind, number"
-        return _account(student, self._run(where, (student,)))
+        return _account(student, self._run(where, (student,)), self.slip_groups())
+
+    def slip_groups(self) -> SlipGroups:
+        """Unlike `get`, it tells a damaged record from none, since scores depend on it."""
+        where = f"{_SELECT} WHERE student = ? AND kind = ?"
+        rows = self._run(where, (_WHOLE_CLASS, _KINDS[SlipGroups]))
+        if not rows:
+            return SlipGroups()
+        return _decode(*rows[0]) or SlipGroups(damaged=True)
 
     def is_empty(self) -> bool:
         return not self._run("SELECT 1 FROM records LIMIT 1")
@@ -209,9 +219,9 @@ def _decode(student: str, kind: str, number: int, body: bytes | None, checksum: 
     return None
 
 
-def _account(key: str, rows: Iterable[Any]) -> Account:
+def _account(key: str, rows: Iterable[Any], groups: SlipGroups) -> Account:
     system, _, id = key.removesuffix(":absent").partition(":")
-    account = Account(Student(system, id, id, absent=key.endswith(":absent")))
+    account = Account(Student(system, id, id, absent=key.endswith(":absent")), slip_groups=groups)
     for row in rows:
         _, kind, number, *_ = row
         match _decode(*row):

@@ -29,6 +29,8 @@ def describe(decision: decisions.Decision, rubric: Rubric) -> str:
             return f"their row in the gradebook is {decision.row}"
         case decisions.Removal():
             return "removed from the class"
+        case decisions.TakenOut():
+            return "taken out of a group"
         case decisions.Noted():
             return "left as it is"
         case decisions.Dismissal():

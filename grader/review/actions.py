@@ -11,20 +11,20 @@ from grader.course.classroom import Classroom
 from grader.course.decisions import CheckPoints
 from grader.course.records import SavedComment, digest
 from grader.course.views.rows import Row
-from grader.course.wording import describe
 from grader.model.errors import GradeError
 from grader.model.rubric import Check
 from grader.model.text import points
-from grader.review import marking
+from grader.review import grouping, marking
 from grader.review.choices import carry_out, require_no_total
 from grader.review.context import Notice, check_of, marker, row_of, shared_class, state
 from grader.review.forms import once, require_seen, typed_comment, typed_points
-from grader.review.groups import find_groups
+from grader.review.groups import Member
 from grader.review.history import Action
 from grader.review.marking import CommentEdit
-from grader.review.pages import marking_order, place_in
+from grader.review.pages import all_groups, marking_order, place_in
 from grader.review.shared_class import public_id
 
+_GROUP_CHANGED = "That group has changed. Reload to see it."
 blueprint = Blueprint("actions", __name__)
 
 
@@ -38,6 +38,8 @@ def decide(id: str) -> Response:
         if request.form["do"] == "retry":
             deciding.retry(classroom, row.key)
             notice = Notice(f"{row.name}: graded again.")
+        elif request.form["do"] == "keep costs":
+            notice = done(_recorded(classroom, grouping.keep_costs(classroom, row)))
         else:
             account, words = carry_out(classroom, row)
             notice = done(Action(f"{row.name}: {words}.", deciding.record(classroom, [account])))
@@ -93,33 +95,43 @@ def reverse(way: str, id: str) -> Response:
     return _go(action.place, Notice(f"{word}. {action.text}", action))
 
 
-@blueprint.post("/groups/<check>")
+@blueprint.post("/groups/<id>")
 @once
-def decide_group(check: str) -> Response:
-    """Give points to a group, extend them to its new members, or take them back."""
+def decide_group(id: str) -> Response:
+    """Set or take back what a slip costs, or change who is in its group."""
     with shared_class().changing() as classroom:
-        groups = find_groups(shared_class().rows.values()).get(check_of(check).id, [])
-        group = next((g for g in groups if g.batch == request.form["group"]), None)
-        group = group or abort(409, "That group has changed. Reload to see it.")
+        groups = {group.id: group for group in all_groups()}
+        group = groups.get(id) or abort(409, _GROUP_CHANGED)
         require_seen(group.revision)
-        following = group.following
-        if request.form["do"] == "take back":
-            accounts = [
-                making.with_withdrawn(classroom.accounts[key], [decision.number])
-                for key, decision in following.items()
-            ]
-            text = f"Took back the points of {_students(len(accounts))}."
-            action = Action(text, deciding.record(classroom, accounts))
-        else:
-            decision = CheckPoints(
-                check=check, points=typed_points(), comment=typed_comment(), batch=group.batch
-            )
-            keys = [row.key for row in group.waiting]
-            if request.form["do"] != "extend":
-                keys += following
-            text = f"Gave {describe(decision, classroom.rubric)} to {_students(len(keys))}."
-            action = Action(text, deciding.decide(classroom, dict.fromkeys(keys, decision)))
+        match request.form["do"]:
+            case "cost":
+                outcome = grouping.set_cost(classroom, group)
+            case "no cost":
+                outcome = grouping.take_back(classroom, group)
+            case "merge":
+                other = groups.get(request.form["other"]) or abort(409, _GROUP_CHANGED)
+                outcome = grouping.merge(classroom, group, other)
+            case "separate":
+                outcome = grouping.separate(group)
+            case "take out":
+                outcome = grouping.take_out(classroom, _chosen_among(group.members))
+            case "put back":
+                outcome = grouping.put_back(classroom, _chosen_among(group.taken_out))
+            case _:
+                abort(400, "There is no such action.")
+        action = _recorded(classroom, outcome)
     return back_with(done(action))
+
+
+def _chosen_among(members: list[Member]) -> Member:
+    key = row_of(request.form["student"]).key
+    return next((m for m in members if m.row.key == key), None) or abort(409, _GROUP_CHANGED)
+
+
+def _recorded(classroom: Classroom, outcome: grouping.Outcome) -> Action:
+    groups = outcome.edit.applied_to(classroom.ledger.slip_groups()) if outcome.edit else None
+    change = deciding.record(classroom, outcome.accounts, groups=groups)
+    return Action(outcome.text, change, groups=outcome.edit)
 
 
 @blueprint.post("/marking/<check>/<id>")

@@ -181,6 +181,8 @@ class _Cards:
             return [self._overwrite("Upload these points")]
         if row.mark.questions:
             return [self._accept("Accept it without an answer"), _TOTAL]
+        if row.mark.doubts_groups:
+            return [Choice("Keep the costs under Groups, for everyone", {"do": "keep costs"})]
         if row.mark.doubted:
             return self._for_doubted(row.mark.doubted)
         if account.rival and account.newest:

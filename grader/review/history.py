@@ -8,10 +8,34 @@ from msgspec import Struct
 
 from grader.course.classroom import Classroom
 from grader.course.deciding import Change, Conflict, record, reversal
+from grader.course.decisions import SlipGroup, SlipGroups
 from grader.review import marking
 from grader.review.marking import CommentEdit
 
 MAX_ACTIONS = 1000
+
+
+class GroupEdit(Struct, frozen=True):
+    """The groups of slips that an action took away, and those that it put in their place."""
+
+    before: list[SlipGroup]
+    after: list[SlipGroup]
+    settles_damage: bool = False
+    """It said that the class goes on without the costs in a damaged record."""
+    restores_damage: bool = False
+
+    def reversed(self) -> "GroupEdit":
+        return GroupEdit(self.after, self.before, self.restores_damage, self.settles_damage)
+
+    def applied_to(self, stored: SlipGroups) -> SlipGroups:
+        """Raises Conflict if something else has been decided about these slips."""
+        others = [group for group in stored.groups if group not in self.before]
+        taken = {kind for group in others for kind in group.kinds}
+        is_missing = any(group not in stored.groups for group in self.before)
+        if is_missing or any(taken.intersection(group.kinds) for group in self.after):
+            raise Conflict("That group has been changed since, so nothing was saved.")
+        damaged = self.restores_damage or (stored.damaged and not self.settles_damage)
+        return SlipGroups(others + self.after, damaged)
 
 
 class Action(Struct):
@@ -23,6 +47,8 @@ class Action(Struct):
     """What it did to decisions or, while it is undone, what undoing it did."""
     comment: CommentEdit | None = None
     """Likewise for the saved comments."""
+    groups: GroupEdit | None = None
+    """Likewise for the groups of slips."""
     place: str = ""
     """The page on which it was done."""
     marker: str = ""
@@ -66,8 +92,11 @@ class History:
         edit, comments = action.comment and action.comment.reversed(), None
         if edit:
             accounts, comments = marking.edited(classroom, edit, accounts)
-        action.change = record(classroom, accounts, comments, undoing=action.change)
-        action.comment, action.is_undone = edit, undo
+        regrouping, groups = action.groups and action.groups.reversed(), None
+        if regrouping:
+            groups = regrouping.applied_to(classroom.ledger.slip_groups())
+        action.change = record(classroom, accounts, comments, action.change, groups)
+        action.comment, action.groups, action.is_undone = edit, regrouping, undo
         if action.also:
             action.also(classroom, undo)
         with self._lock:

@@ -19,10 +19,11 @@ from grader.course.views.rows import Row, search_form
 from grader.model.rubric import Check
 from grader.report import listing
 from grader.report.listing import ShownDocument
+from grader.report.record import CheckResult
 from grader.review import marking
 from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
 from grader.review.context import check_of, marker, row_of, shared_class, state
-from grader.review.groups import Group, find_groups, with_newcomers
+from grader.review.groups import Group, Member, find_groups
 from grader.review.shared_class import public_id
 
 DOWNLOADS = ("upload.csv", "feedback.zip", "grades.csv")
@@ -38,9 +39,10 @@ blueprint = Blueprint("pages", __name__)
 class Paged(Generic[T]):
     """The part of a long list that the address asks for."""
 
-    def __init__(self, items: Sequence[T], size: int) -> None:
+    def __init__(self, items: Sequence[T], size: int, argument: str = "page") -> None:
+        self.argument = argument
         self.total, self.last = len(items), max(1, -(-len(items) // size))
-        self.number = min(max(request.args.get("page", 1, int), 1), self.last)
+        self.number = min(max(request.args.get(argument, 1, int), 1), self.last)
         self.items = items[(self.number - 1) * size : self.number * size]
 
 
@@ -79,7 +81,7 @@ def overview() -> str:
     return render(
         "overview.html",
         stats=Statistics(shared_class().rubric, rows),
-        newcomers=with_newcomers(find_groups(rows)),
+        uneven=[group for group in all_groups() if group.left_behind],
         asked=[each for each in questions_of(shared_class().classroom, rows) if each.rows],
         suspects=suspects_of(shared_class().rubric, rows),
         book=book,
@@ -145,7 +147,11 @@ def student(id: str) -> str:
     report = classroom.graded_report(row.key, handin.number) if handin else None
     if counts and (report or row.mark.checks):
         report = adjusted(shared_class().rubric, account, row.mark, report)
-    groups = find_groups(rows) if counts and row.failures else {}
+    groups = {}
+    for each in all_groups() if counts and row.failures else ():
+        member = each.member(row)
+        for slip in member.slips if member else ():
+            groups[slip.checks[0]] = each
     at = place_in(row, rows)
     return render(
         "student.html",
@@ -160,9 +166,7 @@ def student(id: str) -> str:
         amounts=[d for d in row.mark.decisions if isinstance(d, Amount)],
         remark=account.decided(Remark),
         picks=[(file, pick_of(handin, file)) for file in pickable(handin)[:50]],
-        groups={
-            g.check: g for own in groups.values() for g in own if any(r is row for r in g.rows)
-        },
+        groups=groups,
         neighbours=(rows[at - 1], rows[(at + 1) % len(rows)]),
     )
 
@@ -202,30 +206,53 @@ def student_file(id: str, number: int, index: int) -> Response:
     return send_file(content, "application/octet-stream", as_attachment=True, download_name=name)
 
 
+def all_groups() -> list[Group]:
+    """The class's slips as they are now, the most costly first."""
+    stored = shared_class().classroom.ledger.slip_groups()
+    return find_groups(shared_class().rows.values(), stored, shared_class().rubric)
+
+
 @blueprint.get("/groups")
-@blueprint.get("/groups/<check>")
-def groups(check: str = "") -> str:
-    """For one check, the students who fail it in the same way."""
-    found = find_groups(shared_class().rows.values())
-    checks = [each for each in shared_class().rubric.checks if each.id in found]
-    offered = Counter(group.check for group in with_newcomers(found))
-    first = max(checks, key=lambda c: (c.id in offered, len(found[c.id][0].rows)), default=None)
-    chosen = check_of(check) if check else first
-    own = found.get(chosen.id, []) if chosen else []
-    own.sort(key=lambda group: not (group.decision and group.waiting))
-    paged = Paged(own, 12)
+def groups() -> str:
+    """The slips that several students share, and then a short line for each of the others."""
+    found = all_groups()
+    check = check_of(request.args["check"]) if request.args.get("check") else None
+    if check:
+        found = [group for group in found if check.id in group.checks]
+    shared = Paged([group for group in found if len(group.members) > 1], 12)
+    single = [group for group in found if len(group.members) <= 1]
     return render(
         "groups.html",
-        checks=[(each, found[each.id], offered[each.id]) for each in checks],
-        check=chosen,
-        paged=paged,
-        examples=[_example(group) for group in paged.items],
+        check=check,
+        shared=shared,
+        single=Paged(single, 50, "single"),
+        example=_shown_by,
     )
 
 
-def _example(group: Group) -> object:
-    report = shared_class().classroom.graded_report(group.rows[0].key)
-    return next(check for check in report.checks if check.id == group.check) if report else None
+@blueprint.get("/groups/<id>")
+def group(id: str) -> str | Response:
+    """One group, with each member's own line and edit."""
+    found = all_groups()
+    chosen = next((each for each in found if id in each.kinds), None)
+    if chosen is None:
+        return redirect(url_for(".groups", done=request.args.get("done")))
+    # The likeliest to be the same slip are those that cost the same checks.
+    others = [other for other in found if other is not chosen and other.members]
+    others.sort(key=lambda other: chosen.checks.keys().isdisjoint(other.checks))
+    paged = Paged(chosen.members, 30)
+    return render("group.html", group=chosen, others=others, paged=paged, example=_shown_by)
+
+
+def _shown_by(member: Member) -> list[CheckResult]:
+    """For each of the member's slips, the check that has its line, or else the first."""
+    report = shared_class().classroom.graded_report(member.row.key)
+    by_id = {check.id: check for check in report.checks} if report else {}
+    shown = []
+    for slip in member.slips:
+        checks = [by_id[id] for id in slip.checks if id in by_id]
+        shown += [check for check in checks if check.location][:1] or checks[:1]
+    return shown
 
 
 def marking_order(question: Check) -> list[Row]:

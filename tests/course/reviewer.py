@@ -40,7 +40,7 @@ class Page(HTMLParser):
         found = dict(attributes)
         if tag == "form":
             self._action, self._fields = found.get("action", ""), {}
-        elif tag in ("input", "textarea") and "name" in found:
+        elif tag in ("input", "textarea", "select") and "name" in found:
             self._name = found["name"]
             self._fields[self._name] = found.get("value", "")
         elif tag == "button":
@@ -74,8 +74,11 @@ class Reviewer:
     def page_of(self, name):
         return self.get(f"/students/{self.id(name)}")
 
+    def row(self, name):
+        return self.shared_class.rows[self.shared_class.classroom.roster.only(str(name))]
+
     def score(self, name):
-        return self.shared_class.rows[self.shared_class.classroom.roster.only(str(name))].score
+        return self.row(name).score
 
     def choices(self, name):
         """The words on the buttons of this student's card."""

@@ -1,5 +1,6 @@
 """Any order of downloads, decisions, rubric edits and exports, against a simple model."""
 
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -32,6 +33,7 @@ class Term(RuleBasedStateMachine):
         self.question = False  # whether the rubric has `why`, which is marked by hand
         # Given in `grade review`: each (points, attachment), by check and student.
         self.given = defaultdict(list)
+        self.cost = 60  # of the slip in `double`, in whatever work has it
         self.canvas = dict.fromkeys(IDS, "")
         self.by_hand = set()  # whose grade in Canvas was typed there
         self.typed = 0.25  # unlike any grade of ours
@@ -110,11 +112,12 @@ class Term(RuleBasedStateMachine):
     @rule(points=st.sampled_from([10, 30]), undo=st.booleans())
     def decide_for_the_group(self, points, undo):
         with reviewing(self.course) as app:
-            page = app.press("/groups/double", r"(Give to|Change for) \d", points=points)
+            group = re.search(r"/groups/\w+", app.get("/groups?check=double").html)[0]
+            page = app.press(group, "Set the cost", points=points)
             if undo:
                 app.press(page, "Undo", within="/undo/")
-        for id in [] if undo else self.having(0, 40):
-            self.given["double", id].append((points, self.newest[id][0]))
+            else:
+                self.cost = points
         self.check(None)
 
     @rule(half=st.sampled_from([20, 40]))
@@ -146,13 +149,8 @@ class Term(RuleBasedStateMachine):
     def right_score(self, id):
         """The score, or None if there can be none, and whether a person has to be told."""
         attachment, quality = self.newest.get(id, (0, None))
-        given = {
-            check: points
-            for check in ("double", "why")
-            for points, about in self.given[check, id]
-            if about == attachment
-        }
-        double = given.get("double", 60 * (quality in (60, 100)))
+        marks = [points for points, about in self.given["why", id] if about == attachment]
+        double = 0 if quality is None else 60 - self.cost * (quality in (0, 40))
         half = self.half * (quality in (40, 100))
         check, points, about, worth = self.rows.get(id, (None,) * 4)
         if about != attachment:
@@ -164,9 +162,9 @@ class Term(RuleBasedStateMachine):
         else:
             score, tell = double + points + (0 if check else half), False
         total_by_hand = quality is None and not check
-        if self.question and "why" not in given and not total_by_hand:
+        if self.question and not marks and not total_by_hand:
             return None, tell
-        score += given.get("why", 0)
+        score += marks[-1] if marks else 0
         return score, tell or score > self.out_of or id in self.by_hand
 
     @property

@@ -6,7 +6,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from classroom import PDF, canvas_export, table, work, zipped
+from classroom import PDF, canvas_export, work, zipped
 from reviewer import ORIGIN, begin, hand_in, reviewing
 
 from grader.course.deciding import decide
@@ -98,30 +98,6 @@ def test_bad_points_are_refused_and_change_nothing(course, points):
         page = app.press(f"/students/{app.id(101)}", "Set", "double", status=400, points=points)
         assert "points" in page.text
     assert course.uploaded() == {"101": "40"}
-
-
-def test_a_group_spares_own_points_and_is_offered_to_later_work(course):
-    other_slip = work(100).replace("x * 2", "x * 5")
-    begin(
-        course,
-        {101: work(40), 102: work(40, "b"), 103: work(40), 104: other_slip},
-        dict.fromkeys(range(101, 106), ""),
-    )
-    with reviewing(course) as app:
-        stale = app.get("/groups/double")
-        app.press(f"/students/{app.id(103)}", "Set", "double", points=1)
-        app.press(stale, "Give to 3", points=9, status=409)
-        app.press("/groups/double", "Give to 2", points=30, comment="Close")
-    assert course.uploaded() == {"101": "70", "102": "70", "103": "41", "104": "40"}
-    assert len(table(course.out / "changes.csv")) == 4
-    hand_in(course, {105: work(40, "late")})
-    assert course.uploaded()["105"] == "40"
-    with reviewing(course) as app:
-        assert "New students have joined a group" in app.get("/").text
-        app.press("/groups", "Give them the same")
-        app.press(f"/students/{app.id(101)}", "Take back")
-    assert course.uploaded() == {"101": "40", "102": "70", "103": "41", "104": "40", "105": "70"}
-    assert "Close" in (course.out / "students/s105_105.html").read_text()
 
 
 def test_each_doubt_has_an_action_that_settles_it(course):

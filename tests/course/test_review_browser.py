@@ -75,10 +75,10 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
         expect(page.locator("main")).to_contain_text("Nobody needs a look")
 
         page.get_by_role("link", name="Groups").click()
-        page.get_by_label("Points").fill("45")
+        page.get_by_label("Points").fill("15")
         page.get_by_label("Comment").fill("Right idea")
-        page.get_by_role("button", name="Give to 19").click()
-        expect(page.locator(".group")).to_contain_text("you gave 45")
+        page.get_by_role("button", name="Set the cost").click()
+        expect(page.locator(".group")).to_contain_text("you made it cost 15")
 
         page.get_by_role("link", name="Marking").click()
         page.wait_for_url("**/marking/why/*")

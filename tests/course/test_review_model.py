@@ -28,7 +28,12 @@ class Work:
     answer: str = ""
     total: tuple[float, float] | None = None  # with what it was out of
     amount: float = 0
-    double: tuple[float, str] | None = None  # with "own" or "group"
+    double: float | None = None
+
+    @property
+    def slips(self):
+        made = {"double": self.quality in (0, 40), "half": self.quality in (0, 60)}
+        return [slip for slip in made if made[slip]]
 
 
 @dataclass
@@ -38,6 +43,9 @@ class Model:
     marks: dict = field(default_factory=dict)  # by answer: points, or a saved comment's text
     comments: dict = field(default_factory=dict)  # points, by text
     deleted: set = field(default_factory=set)
+    costs: dict = field(default_factory=dict)  # by slip, with what `half` was worth
+    merged: bool = False
+    taken_out: set = field(default_factory=set)  # of students and slips
     half: int = 20
     accepted: bool = False
     overwrite: bool = False
@@ -54,6 +62,30 @@ class Model:
         points, out_of = self.work(id).total or (0, 0)
         return points > 0 and out_of != self.out_of
 
+    def with_merged(self, slip):
+        return ["double", "half"] if self.merged else [slip]
+
+    def grouped_slips(self, id):
+        if id == NO_PACKAGE:
+            return []
+        return [slip for slip in self.work(id).slips if (id, slip) not in self.taken_out]
+
+    def waits_for_cost(self, id):
+        cost, half = self.costs.get("half", (0, 0))
+        is_outdated = cost > 0 and half != self.half
+        return is_outdated and "half" in self.grouped_slips(id) and not self.work(id).total
+
+    def earned(self, id):
+        """The points for `double` and `half`. Two slips of a merged group share one cost."""
+        points, paid = {"double": 60, "half": self.half}, 0
+        for slip in self.work(id).slips:
+            lost = points[slip]
+            if slip in self.costs and slip in self.grouped_slips(id):
+                lost = min(lost, self.costs[slip][0] - paid)
+                paid += lost * self.merged
+            points[slip] -= lost
+        return (self.work(id).double or points["double"]) + points["half"]
+
     def score(self, id):
         own = self.work(id)
         if own.total:
@@ -62,10 +94,10 @@ class Model:
             return None
         if id == NO_PACKAGE and not self.accepted:
             return None
+        if self.waits_for_cost(id):
+            return None
         mark = self.marks[own.answer]
-        double = own.double[0] if own.double else 60 * (own.quality >= 60)
-        half = self.half * (own.quality in (40, 100))
-        return max(0, double + half + self.comments.get(mark, mark) + own.amount)
+        return max(0, self.earned(id) + self.comments.get(mark, mark) + own.amount)
 
     def upload(self):
         scores = {id: self.score(id) for id in self.works}
@@ -88,9 +120,9 @@ def code(own, note=""):
 class Session:
     """An instructor who presses buttons at random. Each `do_` method is one thing to try."""
 
-    def __init__(self, course, seed, stack):
+    def __init__(self, course, seed, stack, pressed):
         self.course, self.random, self.stack = course, random.Random(seed), stack
-        self.pressed, self.serial = set(), 1000
+        self.pressed, self.serial = pressed, 1000
         qualities = {101: 0, 102: 40, NO_PACKAGE: 60, CHANGED: 100, STRANGER: 60}
         qualities |= dict.fromkeys([BY_HAND, ABSENT, TWO_FILES])
         self.model = model = Model({id: [Work(q, f"by {id}")] for id, q in qualities.items()})
@@ -142,6 +174,11 @@ class Session:
     def some(self, *choices):
         return self.random.choice(choices)
 
+    def untried(self, choices):
+        """Of choices that are seldom offered, by their action, a new one if there is any."""
+        new = [choice for action, choice in choices.items() if action not in self.pressed]
+        return self.some(*(new or choices.values()))
+
     def do_set_a_check(self):
         id, points = self.some(*CODERS), self.some(5, 15, 25)
         page = self.app.page_of(id)
@@ -150,7 +187,7 @@ class Session:
             assert self.press(page, "Set", "double", points=points)
             self.app.press(second_tab, "Set", "double", points=1, status=409)
             self.app.sent.pop()
-            self.model.work(id).double = points, "own"
+            self.model.work(id).double = points
 
     def do_take_off(self):
         id, points = self.some(*CODERS), self.some(-2.5, -10)
@@ -183,22 +220,63 @@ class Session:
         assert self.press(self.app.page_of(self.some(*CODERS)), "Save the comment", comment="Hm")
         self.choose(ABSENT, "Leave without a grade")
 
-    def do_decide_for_the_group(self):
-        members = [own for own in map(self.model.work, CODERS) if own.quality < 60]
-        members = [own for own in members if own.total is None]
-        points, page = self.some(10, 30), self.app.get("/groups/double")
-        following = [own for own in members if own.double and own.double[1] == "group"]
-        waiting = [own for own in members if own.double is None]
-        same = [fields for text, _, fields in page.buttons if text == "Give them the same"]
-        if same and self.press(page, "Give them the same"):
-            changed, points = waiting, float(same[0]["points"])
-        elif self.some(True, False) and self.press(page, "Take back"):
-            changed, points = following, None
+    def present(self):
+        return [*CODERS, TWO_FILES, *[STRANGER] * (self.model.stranger != "removed")]
+
+    def makers(self, slip):
+        """Those who are in the slip's group."""
+        return [id for id in self.present() if slip in self.model.grouped_slips(id)]
+
+    def group_of(self, id, slip):
+        """The group's page, by the link beside the student's check."""
+        html = self.app.page_of(id).html.partition(f'data-check="{slip}"')[2]
+        return re.search(r'(/groups/\w+)"', html)[1]
+
+    def do_set_what_a_slip_costs(self):
+        model = self.model
+        for slip in ("double", "half"):
+            if not self.makers(slip):
+                continue
+            page, cost = self.group_of(self.makers(slip)[0], slip), self.some(0, 7.5, 20)
+            if slip in model.costs and self.some(True, False, False):
+                assert self.press(page, "Take back")
+                for each in model.with_merged(slip):
+                    del model.costs[each]
+            else:
+                assert self.press(page, "Set the cost", points=cost)
+                model.costs |= dict.fromkeys(model.with_merged(slip), (cost, model.half))
+
+    def do_merge_or_separate(self):
+        model, slips = self.model, self.random.sample(["double", "half"], 2)
+        if not all(map(self.makers, slips)):
+            return
+        page, other = (self.group_of(self.makers(slip)[0], slip) for slip in slips)
+        if model.merged:
+            assert self.press(page, "Separate again")
+            model.merged = False
+            return
+        costs = [model.costs[slip] for slip in slips if slip in model.costs]
+        typed = {"other": other.rpartition("/")[2]}
+        if len({cost for cost, _ in costs}) > 1:
+            question = self.app.press(page, "Merge with", status=422, **typed)
+            self.app.sent.pop()
+            assert self.press(question, "Merge all the same")
         else:
-            changed = waiting + following
-            assert self.press(page, "Give to|Change for", points=points) == bool(changed)
-        for own in changed:
-            own.double = points and (points, "group")
+            assert self.press(page, "Merge with", **typed)
+        model.merged, model.costs = True, dict.fromkeys(slips, costs[0]) if costs else {}
+
+    def do_take_out_or_put_back(self):
+        model, id = self.model, self.some(*CODERS)
+        if "double" not in model.work(id).slips:
+            return
+        page = self.group_of(id, "double")
+        own = {(id, slip) for slip in model.with_merged("double") if slip in model.work(id).slips}
+        if (id, "double") in model.taken_out:
+            assert self.press(page, "Put back", self.app.id(id))
+            model.taken_out -= own
+        else:
+            assert self.press(page, "Take out", self.app.id(id))
+            model.taken_out |= own
 
     def do_mark(self):
         model = self.model
@@ -245,7 +323,7 @@ class Session:
             self.check_promise(NO_PACKAGE)
 
     def do_settle_the_gradebook(self):
-        overwrite = self.some(True, False)
+        overwrite = self.untried({"overwrite": True, "keep": False})
         if self.choose(CHANGED, "Overwrite" if overwrite else "Keep the gradebook"):
             self.model.overwrite = overwrite
 
@@ -297,6 +375,7 @@ class Session:
         model.works[id].append(new)
         model.counts[id] = len(model.works[id]) - 1
         self.check()
+        self.settle_costs()
         lapsed = self.app.page_of(id).text.partition("no longer counts")[2].partition("Before")[0]
         keep = "^Keep(?! only)"
         label = self.some("Use the new score|afresh", keep, f"Go back to hand-in {before + 1}")
@@ -321,6 +400,16 @@ class Session:
         for id in (*CODERS, BY_HAND, ABSENT):
             self.settle_doubt(id)
 
+    def settle_costs(self):
+        model = self.model
+        waiting = [id for id in self.present() if model.waits_for_cost(id)]
+        if not waiting:
+            return
+        if not self.choose(waiting[0], "Keep the cost"):
+            assert self.press(self.group_of(waiting[0], "half"), "Set the cost")
+        for slip in model.with_merged("half"):
+            model.costs[slip] = model.costs[slip][0], model.half
+
     def settle_doubt(self, id):
         if not self.model.is_doubted(id):
             return
@@ -331,7 +420,7 @@ class Session:
             "Scale it": (round(points * now / then, 2), now),
             "Take it back": None,
         }
-        label = self.some(*totals)
+        label = self.untried(dict(zip(("confirm", "rescale", "take back"), totals, strict=True)))
         assert self.choose(id, label)
         own.total = totals[label]
         self.check_promise(id)
@@ -348,7 +437,8 @@ class Session:
 ACTIONS = {
     *("check", "amount", "total", "remark", "take back", "pick", "note", "accept", "retry"),
     *("keep lapsed", "drop lapsed", "confirm", "rescale", "keep", "overwrite", "is", "remove"),
-    *("points", "extend", "marking", "comments", "students", "undo", "redo"),
+    *("cost", "no cost", "merge", "separate", "take out", "put back", "keep costs"),
+    *("marking", "comments", "students", "undo", "redo"),
 }
 
 
@@ -359,11 +449,11 @@ def test_any_order_of_actions_gives_the_models_upload(course, monkeypatch):
     for seed in SEEDS:
         own = type(course)(course.root / str(seed))
         with ExitStack() as stack:
-            session = Session(own, seed, stack)
+            session = Session(own, seed, stack, pressed)
             for _ in range(3):
                 for step in session.random.sample(steps, len(steps)):
                     print(seed, step)
                     getattr(session, step)()
                     session.check()
-        pressed |= session.pressed
+                    session.settle_costs()
     assert pressed == ACTIONS

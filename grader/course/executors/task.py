@@ -10,6 +10,7 @@ from grader.course.account import Account
 from grader.course.answers import answer_digests
 from grader.course.records import Result
 from grader.course.results import Setup
+from grader.course.slips import summarise_slips, with_former_kinds
 from grader.course.views.pages import render_files
 from grader.model.errors import GradeError
 from grader.model.files import MIB
@@ -62,7 +63,11 @@ def run_task(setup: Setup, task: Task) -> Done:
         if result and report:
             result = results.summarised(result, report, packed)
             answers = answer_digests(setup.key.rubric, report, task.submission or task.graded)
-            result = replace(result, answers=answers)
+            earlier = task.account.result
+            if earlier and earlier.path != result.path:
+                earlier = None
+            slips = with_former_kinds(summarise_slips(report), earlier)
+            result = replace(result, answers=answers, slips=slips)
         return _done(setup, task, result, report, packed)
     except GradeError as error:
         return failure(setup, task, str(error))

@@ -12,11 +12,13 @@ from grader.course.decisions import (
     Identity,
     Noted,
     Points,
+    TakenOut,
     Total,
 )
 from grader.course.lapses import installed_packages, lapsed
 from grader.course.making import completed, is_mark, out_of
 from grader.course.records import CheckSummary, Result, StudentStatus
+from grader.course.slips import Charge, charges
 from grader.course.wording import describe, title_of
 from grader.model.rubric import Rubric
 from grader.model.text import points
@@ -53,6 +55,10 @@ class Mark(Struct, kw_only=True):
     """Those in force."""
     given: dict[str, CheckPoints] = {}
     """Of those, the ones that set a check's points, by check."""
+    from_groups: dict[str, CheckPoints] = {}
+    """The points for other checks, which follow from what a slip was made to cost the class."""
+    doubts_groups: bool = False
+    """Those costs have to be confirmed before there can be a score."""
     total: float | None = None
     """The total that a person gave, before any amount is added or taken off."""
     lapsed: list[Decision] = []
@@ -83,15 +89,24 @@ def mark(rubric: Rubric, account: Account) -> Mark:
         remarks=[*result.remarks],
     )
     # Marking a written answer is routine. It says nothing about the rest of the student's work.
-    rulings = [d for d in decisions if not (isinstance(d, Noted | Identity) or is_mark(d, rubric))]
+    routine = (Noted, Identity, TakenOut)
+    rulings = [d for d in decisions if not (isinstance(d, routine) or is_mark(d, rubric))]
+    charged = charges(account) if found.total is None else []
     if account.damaged_handins:
         found.status = "grader failed"
         found.reason = "The record of a hand-in is damaged. Grade their downloads again."
     elif result.status != "grader failed":
         doubt = _doubt(rubric, account, result, found)
+        if not doubt and found.total is None:
+            doubt = _doubt_about_groups(rubric, account, result, charged)
+            found.doubts_groups = bool(doubt)
         if doubt:
             found.status, found.reason = "needs a decision", doubt
         elif _is_settled(result, rulings):
+            for charge in charged:
+                for id, share in charge.points(result, rubric).items():
+                    if id not in found.given:
+                        found.from_groups[id] = share
             _score(found, rubric, result, rulings)
         else:
             found.remarks += _what_settles(rubric, result, rulings)
@@ -167,6 +182,21 @@ def _doubt(rubric: Rubric, account: Account, result: Result, found: Mark) -> str
     return ""
 
 
+def _doubt_about_groups(
+    rubric: Rubric, account: Account, result: Result, charged: list[Charge]
+) -> str:
+    if account.slip_groups.damaged and result.slips:
+        return "The record of what slips cost is damaged. Set the costs again in `grade review`."
+    for charge in charged:
+        if charge.is_outdated(rubric):
+            return (
+                f"You made the slip in “{title_of(charge.checks[0], rubric)}” cost"
+                f" {points(charge.cost)}, and its checks are now worth other points."
+                " Keep or change that in `grade review`."
+            )
+    return ""
+
+
 def _is_covered(decision: Decision, found: Mark, result: Result) -> bool:
     """A total for graded work stands for all of its checks."""
     return isinstance(decision, CheckPoints) and found.total is not None and bool(result.report)
@@ -237,7 +267,7 @@ def _what_settles(rubric: Rubric, result: Result, decisions: list[Decision]) -> 
 
 
 def _score(found: Mark, rubric: Rubric, result: Result, rulings: list[Decision]) -> None:
-    given = {check: decision.points for check, decision in found.given.items()}
+    given = {check: d.points for check, d in (found.from_groups | found.given).items()}
     earned = {id: check.score for id, check in result.checks.items()}
     amounts = [decision.points for decision in rulings if isinstance(decision, Amount)]
     found.status, found.reason, found.by_hand = "graded", "", not result.report
@@ -249,7 +279,7 @@ def _score(found: Mark, rubric: Rubric, result: Result, rulings: list[Decision])
         score = result.score or 0
         score += sum(value - earned.get(id, 0) for id, value in given.items())
     found.score = max(0.0, round(score + sum(amounts), 6))
-    found.adjusted = any(isinstance(decision, Points) for decision in rulings)
+    found.adjusted = bool(found.from_groups) or any(isinstance(d, Points) for d in rulings)
     # A total covers the written answers too.
     is_whole = found.total is not None or (found.by_hand and bool(amounts))
     found.checks = {c.id: given.get(c.id, earned.get(c.id, 0)) for c in rubric.checks}

@@ -17,7 +17,8 @@ from grader.report.record import CheckResult, PlotChoice, Report
 def page_inputs(rubric: Rubric, account: Account, setup: str) -> str:
     """A digest of all that the student's files show. `setup` stands for the rubric and --plots."""
     found, result = mark(rubric, account), account.result
-    decided = [(d.check, d.points, d.comment) for d in found.given.values()], _comments(found)
+    given = found.from_groups | found.given
+    decided = [(d.check, d.points, d.comment) for d in given.values()], _comments(found)
     return digest(setup, result, found.status, found.reason, found.score, decided)
 
 
@@ -49,13 +50,14 @@ def render_files(
 def adjusted(rubric: Rubric, account: Account, found: Mark, report: Report | None) -> Report:
     """The report with each decision put in and explained."""
     report = report or _empty_report(rubric, account, found)
+    given = found.from_groups | found.given
     checks, still_open = [], rubric.questions()
     for check in report.checks:
         if check.unconfirmed:
             asked = tuple(each for each in check.unconfirmed if each.question in still_open)
             check = replace(check, unconfirmed=asked)
-        if check.id in found.given:
-            checks.append(_decided(check, found.given[check.id]))
+        if check.id in given:
+            checks.append(_decided(check, given[check.id]))
         elif check.status != "skipped" or found.total is None:  # a total leaves nothing to mark
             checks.append(check)
     checks = _without_needless_reasons(checks, found)
@@ -82,7 +84,9 @@ def _comment(decision: Decision) -> str:
 
 def _decided(check: CheckResult, decision: CheckPoints) -> CheckResult:
     score, done = decision.points, "Marked by your instructor."
-    if check.status != "skipped":
+    if check.status != "skipped" and score == check.score:
+        done = "Your instructor left the points as they are."
+    elif check.status != "skipped":
         done = f"Your instructor changed the points from {points(check.score)} to {points(score)}."
     check = replace(check, score=score, adjustment=f"{done} {decision.comment}".strip())
     return check if check.lost else _without_reason(check)
@@ -92,7 +96,8 @@ def _without_needless_reasons(checks: list[CheckResult], found: Mark) -> list[Ch
     """A failure that was given full points is no longer explained, unless it may be the reason
     for points that another check still loses."""
     failed = {check.id: check for check in checks if check.lost}
-    forgiven = {id for id, c in failed.items() if id in found.given and c.score >= c.max_score}
+    given = found.from_groups | found.given
+    forgiven = {id for id, c in failed.items() if id in given and c.score >= c.max_score}
     costly = [check for check in failed.values() if check.id not in forgiven]
     while costly:
         check = costly.pop()

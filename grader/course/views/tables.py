@@ -51,9 +51,8 @@ def scores_of(rows: list[Row], setup: str) -> Scores:
     def published(row: Row) -> Published:
         current = row.account.current
         file = digest(current and current.digest, row.account.picked_file)
-        decided = digest(
-            [(d.number, isinstance(d, Points) and d.points) for d in row.mark.decisions]
-        )
+        own = [(d.number, isinstance(d, Points) and d.points) for d in row.mark.decisions]
+        decided = digest([*own, *row.mark.from_groups.values()])
         return Published(row.label, row.score, file, setup, decided)
 
     return Scores({row.key: published(row) for row in rows})
