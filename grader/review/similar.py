@@ -19,10 +19,11 @@ MIN_CLASS = 10
 MAX_PARTNERS = 8
 MAX_HOLDERS_ASKED = 24
 FAMILY_SHARE = 0.7
-MIN_SHARE = 0.35
-MARGIN_BITS = 13
-IDIOM_STEPS = 14
+MIN_SHARE = 0.3
+MARGIN_BITS = 7
+IDIOM_STEPS = 20
 MIN_PHRASES = 22
+MIN_PASSAGE_PHRASES = 40
 MIN_OWN_PHRASES = 12
 # Computations overlap each other, and so do phrases, so one of them says little by itself.
 _WORTH = {
@@ -32,6 +33,7 @@ _WORTH = {
     Kind.PHRASE: 0.25,
     Kind.DOCSTRING: 0.1,
     Kind.OUTPUT: 2.0,
+    Kind.SHAPE: 2.0,
 }
 _WORTH_BY_KIND = np.array([_WORTH[kind] for kind in Kind])
 Weights = NDArray[np.float64]
@@ -174,29 +176,40 @@ class Comparison:
             return total
         # One short function may be an idiom that nobody else happened to use. Whatever else the
         # two alone have speaks against that.
-        functions = self._functions[first][np.searchsorted(self._own[first], both)]
-        private = np.bincount(functions, bits * is_private, 1)
+        private = np.bincount(self._functions_of(first, both), bits * is_private, 1)
         idiom = min(private.max(), IDIOM_STEPS * log2(len(self._own)))
         elsewhere = private.sum() - private.max()
         return total - max(0.0, float(idiom - 2 * elsewhere))
 
+    def _functions_of(self, student: int, traits: Numbers) -> Numbers:
+        return np.asarray(self._functions[student][np.searchsorted(self._own[student], traits)])
+
+    def _text_strength(self, first: int, second: int, phrases: Numbers, leniency: int) -> float:
+        """`phrases` are the rare ones that both have."""
+        if len(phrases) * leniency < MIN_PHRASES:
+            return 0.0
+        # What three or more have may be the remarks of a template, unless it is one long passage.
+        functions, is_theirs = self._functions_of(first, phrases), self._counts[phrases] == 2
+        lengths = np.bincount(functions)[functions]
+        phrases = phrases[is_theirs | (lengths * leniency >= MIN_PASSAGE_PHRASES)]
+        if len(phrases) * leniency < MIN_PHRASES:
+            return 0.0
+        share = self._share(first, second, phrases, self._text_weights)
+        needed = MIN_OWN_PHRASES * log2(max(len(self._own), MIN_CLASS) / 2) / leniency
+        return float(self._text_weights[phrases].sum()) * share / needed
+
     def _weigh(self, first: int, second: int, both: Numbers) -> Evidence:
         size, kinds = len(self._own), self._kinds[both]
         outsiders = self._families_with[both] - len({self._family[first], self._family[second]})
+        is_rare = (outsiders < self._few) | (self._counts[both] <= size // 5)
+        rare = np.bincount(kinds[is_rare], minlength=len(Kind)).tolist()
+        phrases = both[is_rare & (kinds == Kind.PHRASE)]
+        strength = self._text_strength(first, second, phrases, 2 if rare[Kind.OUTPUT] else 1)
         share = self._share(first, second, both, self._code_weights)
-        strength = 0.0
         if share >= MIN_SHARE:
             # The more pairs a class has, the more of them are alike by chance.
             needed = 2 * log2(size) + MARGIN_BITS
-            strength = self._surprise(first, both, outsiders) * share**2 / needed
-
-        is_rare = (outsiders < self._few) | (self._counts[both] <= size // 5)
-        rare = np.bincount(kinds[is_rare], minlength=len(Kind)).tolist()
-        leniency = 2 if rare[Kind.OUTPUT] else 1
-        if rare[Kind.PHRASE] * leniency >= MIN_PHRASES:
-            text_share = self._share(first, second, both, self._text_weights)
-            own_phrases = self._text_weights[both].sum() / log2(max(size, MIN_CLASS) / 2)
-            strength = max(strength, float(own_phrases) * text_share * leniency / MIN_OWN_PHRASES)
+            strength = max(strength, self._surprise(first, both, outsiders) * share**2 / needed)
         return Evidence(
             strength=strength,
             share=share,

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from grader.report.listing import ShownDocument
 from grader.review.computations import Program, idle_statements, text_hash
-from grader.review.statements import Place, Remark, Statement, split
+from grader.review.statements import Place, Remark, Statement, Token, split
 
 PHRASE_WORDS = 4
 MIN_TYPED_TOKENS = 5
+MIN_SHAPE_TOKENS = 9
 # Chinese and Japanese have no spaces, and two characters are about a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
 _KIND_BITS = 3
@@ -34,6 +35,8 @@ class Kind(IntEnum):
     """A phrase of a function's docstring, which often comes from the course's own material."""
     OUTPUT = 5
     """A wrong output that no known mistake explains."""
+    SHAPE = 6
+    """A statement with its brackets and order, but without its names."""
 
 
 class Traits(Struct):
@@ -87,21 +90,30 @@ def _scan(documents: Iterable[ShownDocument]) -> tuple[list[tuple[int, Place]], 
     for tokens, typed in statements:
         if len(tokens) >= MIN_TYPED_TOKENS:
             found.append((_trait(Kind.TYPING, text_hash(typed)), tokens[0].place))
+        if len(tokens) >= MIN_SHAPE_TOKENS:
+            found.append((_trait(Kind.SHAPE, *_shape(tokens)), tokens[0].place))
     for tokens, _ in idle_statements(statements):
-        shape = [text_hash(token.text) for token in tokens if token.kind != "name"]
-        found.append((_trait(Kind.IDLE, len(tokens), *shape), tokens[0].place))
+        found.append((_trait(Kind.IDLE, *_shape(tokens)), tokens[0].place))
     return found, _function_numbers(statements)
 
 
+def _shape(tokens: list[Token]) -> list[int]:
+    return [0 if token.kind == "name" else text_hash(token.text) for token in tokens]
+
+
 def _function_numbers(statements: list[Statement]) -> dict[Place, int]:
-    """For each line, how many functions have begun up to it."""
-    numbers, count = {}, 0
+    """For each line up to a cell's last statement, how many functions have begun by then."""
+    numbers: dict[Place, int] = {}
+    count = 0
     for tokens, _ in statements:
+        file, cell, line = tokens[0].place
+        above = line - 1
+        while above and (file, cell, above) not in numbers:
+            numbers[file, cell, above] = count
+            above -= 1
         count += tokens[0].text in ("def", "function")
-        file, cell, first_line = tokens[0].place
-        # The line after a statement may be a comment.
-        for line in range(first_line, tokens[-1].place[2] + 2):
-            numbers[file, cell, line] = count
+        for own in range(line, tokens[-1].place[2] + 1):
+            numbers[file, cell, own] = count
     return numbers
 
 

@@ -131,6 +131,18 @@ def test_an_essay_is_found_however_it_is_wrapped_and_whatever_the_code(sharers):
     assert clusters(sources) == [[f"s{number}" for number in range(sharers)]]
 
 
+def test_remarks_all_over_the_code_are_a_template_once_three_have_them():
+    def with_remarks(keys):
+        sources = independent(30)
+        for key in keys:
+            for remark in REMARKS.splitlines():
+                sources[key] = sources[key].replace("h):\n", f"h):  {remark}\n", 1)
+        return sources
+
+    assert clusters(with_remarks(["s1", "s2"])) == [["s1", "s2"]]
+    assert clusters(with_remarks(["s1", "s2", "s3"])) == []
+
+
 def test_a_docstring_from_the_course_is_no_reason_by_itself():
     sources = independent(30)
     for key in ("s1", "s2"):
