@@ -36,6 +36,8 @@ def write_autograder(rubric: str, data: Path | None, out: Path, language: str = 
     files["requirements.txt"] = "\n".join(
         [*needed, *sorted({*FOR_STUDENTS, *_libraries(key)}), ""]
     ).encode()
+    if key.reference and key.reference.in_matlab:
+        language = "octave"
     files["apt-packages.txt"] = " ".join(language_named(language).apt_packages).encode()
     pathless = replace(key.stamp, sources=[], findings=None)
     files[KEY_FILE] = msgspec.msgpack.encode(replace(key, stamp=pathless))

@@ -1,5 +1,6 @@
 """What `grade verify` finds out with no help from the author: fairness, and strength."""
 
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from grader.key.reference import Reference
 from grader.model.key import AnswerKey
 from grader.model.kinds import ValueKind
 from grader.model.rubric import Condition
+from grader.model.submission import Submission
 from grader.model.text import shorten
 
 MAX_EDITS_SHOWN = 4
@@ -35,13 +37,23 @@ class Proof(NamedTuple):
 def fairness(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
     """Whether code that is as right as the reference could lose points."""
     conditions = {name: c for _, name, c in key.rubric.conditions() if c.call}
-    found = [*_signs(key, reference, conditions), *_unsteady(key, reference, conditions)]
+    in_matlab = reference.files.in_matlab
+    signs = _untried_signs(in_matlab) if in_matlab else _signs(key, reference, conditions)
+    found = [*signs, *_unsteady(key, reference, conditions)]
     yield from found
     if not found:
         counts = [f"{count} of {name}" for name, count in key.expected.left_out.items() if count]
         left_out = f" Such cases were left out: {', '.join(counts)}." if counts else ""
         yield Proof("holds", f"No case hangs on a kink, a tie, a sign or rounding.{left_out}")
-    yield from _single_precision(key, reference, conditions)
+    if not in_matlab:
+        yield from _single_precision(key, reference, conditions)
+
+
+def _untried_signs(solution: Submission) -> Iterator[Proof]:
+    code = b" ".join([solution.content, *solution.helpers.values()])
+    if re.search(rb"\b(eigs?|svds?|qr) *\(", code):
+        problem = "The reference calls eig, svd or qr, whose other signs cannot be tried in Matlab."
+        yield Proof("warns", f"{problem} Add `up_to: sign` to each check that depends on them.")
 
 
 def _signs(
@@ -111,6 +123,8 @@ def _single_precision(
 
 def strength(key: AnswerKey) -> Iterator[Proof]:
     """Whether a small edit can make the reference wrong, and leave it its marks."""
+    if key.reference and key.reference.in_matlab:
+        return
     # An edit that fails on an open question shows no gap but that question.
     tried, survivors, untried, unwidened = measure_strength(
         replace(key, rubric=key.rubric.confirming())

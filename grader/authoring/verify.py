@@ -87,6 +87,8 @@ def _values(key: AnswerKey) -> Iterator[str]:
 def as_submission(key: AnswerKey) -> Submission:
     """The reference and its modules, as a student would hand them in."""
     assert key.reference
+    if key.reference.in_matlab:
+        return key.reference.in_matlab
     main = PurePosixPath(key.reference.modules[MAIN])
     files = {
         str(PurePosixPath(file).relative_to(main.parent)): source.encode()

@@ -32,6 +32,7 @@ from grader.model.key import (
     Stamp,
 )
 from grader.model.rubric import Call, Input, Rubric
+from grader.model.submission import SUFFIXES, size_limit
 from grader.model.text import suggest
 from grader.model.trail import Trail
 from grader.model.values.convert import as_argument, unpack
@@ -98,12 +99,30 @@ class Compiler:
         return decode(self._content(self._beside(place, file), MAX_SOURCE_BYTES, f"the {place}"))
 
     def _reference_files(self, rubric: Rubric) -> ReferenceFiles:
+        named = (self._path.parent / rubric.reference).absolute()
+        if named.is_dir() or named.suffix.lower() in SUFFIXES["octave"]:
+            return self._matlab_files(rubric, named)
         path = self._beside("reference", rubric.reference).resolve()
         folder = self._path.parent.resolve()
         folder = folder if path.is_relative_to(folder) else path.parent
         main = path.relative_to(folder).as_posix()
         code = {main: self._text("reference", rubric.reference)}
         return ReferenceFiles(str(folder), {MAIN: main}, code, seed=0)
+
+    def _matlab_files(self, rubric: Rubric, path: Path) -> ReferenceFiles:
+        from grader.key import matlab
+
+        def read(file: Path) -> bytes:
+            return self._content(file, size_limit(file.name), "a file of the reference")
+
+        if path.is_dir():
+            self._trail.note("listing", path)
+        else:
+            self._beside("reference", rubric.reference)
+        solution = matlab.read_solution(path, read)
+        code = {solution.name: matlab.as_module(solution, rubric)}
+        folder = str(self._path.parent.resolve())
+        return ReferenceFiles(folder, {MAIN: solution.name}, code, seed=0, in_matlab=solution)
 
     def compile(self, audience: str, say: Callable[[str], None]) -> AnswerKey:
         """Draw the cases and work out what is expected. Each `audience` gets other cases."""

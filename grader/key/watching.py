@@ -38,6 +38,17 @@ _current = threading.local()
 _one_watch_at_a_time = threading.RLock()
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For the grader's own work, done in the middle of the author's."""
+    watcher = vars(_current).pop("watcher", None)
+    try:
+        yield
+    finally:
+        if watcher:
+            _current.watcher = watcher
+
+
 class Watcher:
     """Adds to a trail what the code of `files` looks at. It takes `home` for its own folder."""
 

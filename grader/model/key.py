@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from grader.model.plots import Line
 from grader.model.rubric import Call, Rubric
 from grader.model.section import Answer
+from grader.model.submission import Submission
 from grader.model.trail import Finding
 from grader.model.values.convert import as_argument, as_list
 from grader.model.values.tree import Arguments, Array, Value, size_of
@@ -61,6 +62,8 @@ class ReferenceFiles(Struct):
     """The other files that it read."""
     seed: int | None = None
     """For the random numbers that it draws on being loaded."""
+    in_matlab: Submission | None = None
+    """The author's own files, if they are Matlab. `code` is then Python that calls them."""
 
     @property
     def source(self) -> str:

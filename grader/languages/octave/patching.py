@@ -24,6 +24,8 @@ from grader.sandbox.patches import EditId, Patch
 
 # Given a matrix with one row, these go along the row, and not down the columns as otherwise.
 BY_COLUMNS_OF = {"sum", "mean", "prod"}
+# A try costs this many of Python's more, and another one for so many steps of its loops.
+WEIGHT, STEPS_PER_TRY = 4, 50
 _BORROWER = """function varargout = {name}(varargin)
 own = @(varargin) {name}__own(varargin{{:}});
 varargout = server__('borrow', {number}, own, max(1, nargout), varargin);
@@ -91,7 +93,8 @@ class Patcher:
         pieces = [piece for piece in dict.fromkeys([entry.piece, *reached]) if piece not in spared]
         takes = next(wanted.takes for wanted in self._graded if wanted.names[0] == name)
         unread = [takes.index(argument) for argument in _unread(entry)]
-        return wire.Surveyed(self.editor.candidates(pieces), steps, unread)
+        weight = min(WEIGHT + steps / STEPS_PER_TRY, 10**6)
+        return wire.Surveyed(self.editor.candidates(pieces), steps, unread, weight)
 
     def seen(self, request: wire.Watch) -> wire.Seen:
         """What the function's text shows of a wrong call. Nothing is run."""
