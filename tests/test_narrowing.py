@@ -118,6 +118,7 @@ def test_a_failure_without_a_pattern_gets_no_clue(lost):
         (COST, "np.sum(np.log(-(error**2)))", [6], "first becomes NaN"),
         (GRADIENT, "np.cos(X.T @ error)", [8, 9], "leads to `grad`"),
         (f"{GRADIENT}\n    {SHRINK}", "np.zeros(len(w))", [8], "Nothing changes `grad`"),
+        ("return J, grad", "return J, w", [10], "Nothing changes `grad`"),
         ("return J, grad", "return J", [10], "should return `J, grad`"),
     ],
 )
@@ -190,6 +191,13 @@ def test_further_kinds_of_slip_get_their_line(lost, slips, line):
     assert lost(edit(RIGHT, *slips), search=True).location.line == line
 
 
+def test_an_edit_that_mends_a_simpler_case_is_shown_as_no_more(lost):
+    slips = ("X @ w - y", "X @ w + y", PENALTY, "lam * np.cos(7.25 * w).sum()", SHRINK, WRONG_IDEA)
+    check = lost(edit(RIGHT, *slips), search=True)
+    assert (lines(check), check.location.mends) == ([5], False)
+    assert "makes it right when `lam` is 0" in check.location.look_at
+
+
 def test_the_lines_are_the_same_on_a_slow_machine(lost, monkeypatch):
     seconds = PatchRunner.seconds.fget
     monkeypatch.setattr(PatchRunner, "seconds", property(lambda self: 8 * seconds(self)))
@@ -208,6 +216,7 @@ def test_pairs_are_worked_out_from_their_halves():
     [
         ("m = len(y)\n    J, grad = 0, np.zeros(w.shape)\n    return J, grad", True),
         ("pass", True),
+        ("if y.dtype == bool:\n        y = y.astype(int)\n    return 0, np.zeros(w.shape)", True),
         ("J = np.sum(y * lam)\n    return 0 * J, 0 * w", False),
     ],
 )

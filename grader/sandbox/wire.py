@@ -256,8 +256,8 @@ class Seen(Message, frozen=True):
     """Whether the function works nothing out, and returns only what it starts with."""
     miscounted_returns: Spans = []
     """The lines that seem to return more or fewer results than they should."""
-    never_set: Spans = []
-    """The lines that give the wrong results a starting value, if nothing ever changes it."""
+    never_set: Annotated[dict[int, Spans], Meta(max_length=64)] = {}
+    """By the place of a wrong result, the lines of a starting value that nothing changes."""
     not_finite: Span | None = None
     """Where a NaN or an infinity first came out of finite numbers."""
     square: Span | None = None

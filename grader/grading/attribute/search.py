@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from grader.grading.attribute.patch_runner import PatchRunner
 from grader.grading.attribute.progress import RIGHT, Effect, Gauge, Mend
-from grader.grading.judge.simpler import simplifications, simplified_cases
+from grader.grading.judge.simpler import Simplification, simplifications, simplified_cases
 from grader.grading.judge.trial import Trial
 from grader.key.visibility import withholds_answers
 from grader.model.edits import EditKind
@@ -39,7 +39,8 @@ MAX_STEPS_ON_DATA = 5000
 MAX_PREDICTED, MAX_PAIRED = 150, 16
 MAX_LEADS, MAX_PARTS = 3, 4
 # An edit that makes a simpler case right is a better lead than one that only mends a sign.
-MAX_SIMPLER, MAX_TRIED_ON_SIMPLER, SIMPLER_PROGRESS = 3, 288, 1.5
+MAX_SIMPLER, MAX_TRIED_ON_SIMPLER, SIMPLER_PROGRESS = 4, 288, 1.5
+SIMPLER_CASES_CONFIRMED = 4
 
 
 class Lead(NamedTuple):
@@ -74,6 +75,8 @@ class Search:
         self.mends: list[Mend] = []
         self.partial_mends: dict[int, list[Mend]] = {}
         """By the place of a compared result, the edits that made it right on one case."""
+        self.simpler_mends: list[tuple[Simplification, Mend]] = []
+        """Edits that made it right on one case in which some numbers were 0 or 1."""
         self.unread: list[str] = []
         """The arguments that the function never mentions."""
         self.work = 0.0
@@ -125,6 +128,12 @@ class Search:
             trial.is_right_in(place, case, outcome)
             for case, outcome in zip(trial.cases, outcomes, strict=True)
         )
+
+    def mends_simpler_cases(self, mend: Mend, simplification: Simplification) -> bool:
+        """Whether several cases are right with these edits, once they are made simpler."""
+        cases = list(islice(simplified_cases(self.trial, simplification), SIMPLER_CASES_CONFIRMED))
+        is_enough = len(cases) == SIMPLER_CASES_CONFIRMED
+        return is_enough and all(self._first_right(case, [mend]) for case in cases)
 
     def edited_functions(self) -> set[int]:
         """The student's functions in which it tries edits."""
@@ -222,21 +231,24 @@ class Search:
         mends = [e.mends[0] for e in effects if e is not start and e.is_in_shape]
         mends = sorted(mends, key=lambda mend: mend.cost)[:MAX_TRIED_ON_SIMPLER]
         leads: list[Lead] = []
-        for case in islice(self._simpler_cases(), MAX_SIMPLER if mends else 0):
+        for simplification, case in islice(self._simpler_cases(), MAX_SIMPLER if mends else 0):
             if self.work >= self._max_work or self._first_right(case, [Mend()]):
                 continue
             found = self._first_right(case, mends)
+            if found and simplification.fixes_numbers:
+                self.simpler_mends.append((simplification, found))
             if found and all(found != lead.mend for lead in leads):
                 leads.append(Lead(found, start.progress + SIMPLER_PROGRESS))
         return leads
 
-    def _simpler_cases(self) -> Iterator[Case]:
+    def _simpler_cases(self) -> Iterator[tuple[Simplification, Case]]:
         """One for each argument or size that can be made simpler."""
-        subjects = set()
+        fixed = set()
         for simplification in simplifications(self.trial):
-            if simplification.subject not in subjects:
-                subjects.add(simplification.subject)
-                yield from islice(simplified_cases(self.trial, simplification), 1)
+            if simplification.fixed not in fixed:
+                fixed.add(simplification.fixed)
+                for case in islice(simplified_cases(self.trial, simplification), 1):
+                    yield simplification, case
 
     def _first_right(self, case: Case, mends: list[Mend]) -> Mend | None:
         for done in range(0, len(mends), BATCH):

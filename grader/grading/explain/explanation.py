@@ -200,7 +200,7 @@ def _with_hint(words: Words, ruling: Charged, namer: Namer, rubric: Rubric) -> W
     elif follows:
         hint = TitledHint("This follows from ", follows.check.id, ": fix that first.")
     elif ruling.fails_despite:
-        hint = f"It also fails when it is given a right {' and '.join(ruling.fails_despite)}."
+        hint = f"It would be wrong even with a working {' and '.join(ruling.fails_despite)}."
     elif related and related.functions:
         hint = f"It uses {_named(related)}, which is not right yet: start there."
     elif related:

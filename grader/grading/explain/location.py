@@ -1,5 +1,7 @@
 """The line that a student is shown: where an edit mends a function, or what was seen at work."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import astuple, replace
 
 from grader.grading.attribute.progress import Mend
@@ -27,22 +29,27 @@ def locate(search: Search, must_pass: list[Trial]) -> tuple[Location, str] | Non
 
 
 def locate_in_part(search: Search) -> tuple[Location, str] | None:
-    """Where an edit puts one of several results right, if none does so for them all."""
-    trial = search.trial
-    if not search.is_open or len(trial.cases) < MIN_CASES:
+    """Where an edit puts one result or a simpler case right, if none does so for all."""
+    if not search.is_open or len(search.trial.cases) < MIN_CASES:
         return None
-    for place, mends in search.partial_mends.items():
-        likeliest = [mend for mend in mends[:MAX_RIVALS_TRIED] if search.mends_result(mend, place)]
-        found = _place_of(trial, likeliest)
+    for effect, mends in _partial_mends(search):
+        found = _place_of(search.trial, mends)
         if found:
             location, diff = found
             lines = "on one of these lines" if location.either else "here"
-            look_at = (
-                f"A small change {lines} makes `{trial.comparison.names[place]}` right, though "
-                f"more is wrong. {location.look_at}"
-            )
+            look_at = f"A small change {lines} {effect}, though more is wrong. {location.look_at}"
             return replace(location, look_at=look_at, mends=False), diff
     return None
+
+
+def _partial_mends(search: Search) -> Iterator[tuple[str, list[Mend]]]:
+    """What some edits were seen to do on further cases too, and those edits."""
+    for place, mends in search.partial_mends.items():
+        confirmed = [mend for mend in mends[:MAX_RIVALS_TRIED] if search.mends_result(mend, place)]
+        yield f"makes `{search.trial.comparison.names[place]}` right", confirmed
+    for simplification, mend in search.simpler_mends:
+        if search.mends_simpler_cases(mend, simplification):
+            yield f"makes it right {simplification.when}", [mend]
 
 
 def _place_of(trial: Trial, mends: list[Mend]) -> tuple[Location, str] | None:

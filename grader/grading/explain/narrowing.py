@@ -57,7 +57,7 @@ def narrow(trial: Trial, rulings: Mapping[str, Ruling], *, tell_values: bool = T
     clues += islice(_only_size(trial), 1)
     if circumstances:
         clues.append(f"It is right {', and '.join(each.when for each in circumstances)}.")
-    factor = next((each.subject for each in circumstances if each.is_factor), None)
+    factor = next((each.factor for each in circumstances if each.factor), None)
     return Narrowed(tuple(clues), _roots(wrong), _roots(right), factor)
 
 
@@ -119,10 +119,10 @@ def _circumstances(trial: Trial) -> Iterator[Simplification]:
     """The simplifications under which the function is right, one for each argument or size."""
     if any(isinstance(outcome, Fault) and outcome.final for outcome in trial.outcomes):
         return
-    settled = set()
+    settled: set[str] = set()
     for simplification in simplifications(trial):
-        if simplification.subject not in settled and _is_right_under(trial, simplification):
-            settled.add(simplification.subject)
+        if settled.isdisjoint(simplification.fixed) and _is_right_under(trial, simplification):
+            settled |= simplification.fixed
             yield simplification
 
 

@@ -19,7 +19,9 @@ def watch(trial: Trial, narrowed: Narrowed) -> Seen:
     """Make one of the failing calls again, with the worker looking on."""
     tester, condition, case = trial.tester, trial.condition, _case_to_watch(trial)
     outcome = trial.outcomes[case]
-    cannot_run = condition.on_data or (isinstance(outcome, Fault) and outcome.final)
+    cannot_run = (
+        condition.on_data or condition.runs or (isinstance(outcome, Fault) and outcome.final)
+    )
     if cannot_run or withholds_answers(trial.check) or not tester.language.can_edit:
         return Seen()
     returns = tester.key.rubric.functions[condition.call].returns
@@ -45,15 +47,18 @@ def _case_to_watch(trial: Trial) -> int:
 def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Location | None:
     """The surest thing that was seen, with its lines."""
     case = _case_to_watch(trial)
+    returns = trial.tester.key.rubric.functions[trial.condition.call].returns
     wrong = " and ".join(f"`{name}`" for name in narrowed.wrong)
     if seen.miscounted_returns and _has_wrong_form(trial, case):
-        returns = trial.tester.key.rubric.functions[trial.condition.call].returns
         return seen_at(seen.miscounted_returns, f"This should return `{', '.join(returns)}`.")
-    if seen.never_set:
-        return seen_at(seen.never_set, f"Nothing changes {wrong} after this starting value.")
+    for place, spans in seen.never_set.items():
+        if spans and place in range(len(returns)):
+            return seen_at(spans, f"Nothing changes `{returns[place]}` after this starting value.")
     # Code that raises on some cases only may have been given its vectors in the wrong layout.
     fails_alike = len({type(trial.outcomes[at]) for at in trial.failed}) == 1
-    if seen.square and fails_alike and not _expects_a_matrix(trial, case):
+    outcome = trial.outcomes[case]
+    is_of_shapes = not isinstance(outcome, Fault) or "ValueError" in outcome.raised
+    if seen.square and fails_alike and is_of_shapes and not _expects_a_matrix(trial, case):
         look_at = "This makes a square array from a column and a row: each entry meets every other."
         return seen_at([seen.square], look_at)
     if seen.not_finite and case in trial.not_finite:

@@ -5,13 +5,14 @@ A function that is wrong in general and right on these has its slip in what they
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from grader.grading.judge.trial import Trial
 from grader.model.errors import GradeError
 from grader.model.key import Case
 from grader.model.rubric import Cases, Input
-from grader.model.values.tree import Arguments, Array, Value
+from grader.model.values.tree import Arguments, Array
 
 
 class Simplification(NamedTuple):
@@ -19,11 +20,12 @@ class Simplification(NamedTuple):
 
     when: str
     """The words that follow "It is right"."""
-    subject: str
-    """The argument or size that it fixes."""
+    fixed: frozenset[str]
+    """The arguments or sizes that it fixes."""
     apply: Callable[[Arguments], Arguments]
-    is_factor: bool = False
-    """Whether it takes away the effect of a number that multiplies something."""
+    factor: str | None = None
+    """A number that multiplies something, if it takes away just that number's effect."""
+    fixes_numbers: bool = False
 
     def holds(self, arguments: Arguments) -> bool:
         return self.apply(arguments) == arguments
@@ -36,24 +38,28 @@ def simplifications(trial: Trial) -> Iterator[Simplification]:
     rubric, case = trial.tester.key.rubric, trial.cases[trial.failed[-1]]
     group, drawn = rubric.groups(trial.condition)[case.group], rubric.drawn(trial.condition)
     inputs = group.inputs_for(drawn)
-    for name in inputs:
+    factors, counts = [], []
+    for name, spec in inputs.items():
         value = case.arguments.get(name)
         if type(value) is float:
-            for number in (0.0, 1.0):
-                fix = partial(_with_number, name, number)
-                yield Simplification(f"when `{name}` is {number:g}", name, fix, is_factor=True)
-        elif type(value) is int and inputs[name].between:
-            yield Simplification(f"when `{name}` is 1", name, partial(_with_number, name, 1))
+            factors.append(name)
+            yield _fixing({name: 0.0})._replace(factor=name)
+            yield _fixing({name: 1.0})._replace(factor=name)
+        elif type(value) is int and spec.between:
+            counts.append(name)
+            yield _fixing({name: 1})
+    for factor, count in product(factors, counts):
+        yield _fixing({factor: 0.0, count: 1})
     if _can_cut(rubric.examples, inputs, case.arguments):
         cut = partial(_with_one_example, rubric.examples, group, drawn)
-        yield Simplification("for one example", rubric.examples, cut)
+        yield Simplification("for one example", frozenset([rubric.examples]), cut)
     for name, spec in inputs.items():
         is_weights = len(spec.shape) == 1 and rubric.examples not in spec.shape
         if is_weights and spec.between and not spec.is_whole:
             first = f"when the first entry of `{name}` is 0"
-            yield Simplification(first, name, partial(_with_zeros, name, 1))
+            yield Simplification(first, frozenset([name]), partial(_with_zeros, name, 1))
             all_of_them = f"when `{name}` is all zeros"
-            yield Simplification(all_of_them, name, partial(_with_zeros, name, None))
+            yield Simplification(all_of_them, frozenset([name]), partial(_with_zeros, name, None))
 
 
 def simplified_cases(trial: Trial, simplification: Simplification) -> Iterator[Case]:
@@ -88,8 +94,12 @@ def _is_trivial(case: Case) -> bool:
     return False
 
 
-def _with_number(name: str, number: Value, arguments: Arguments) -> Arguments:
-    return arguments | {name: number}
+def _fixing(numbers: dict[str, float]) -> Simplification:
+    def apply(arguments: Arguments) -> Arguments:
+        return {**arguments, **numbers}
+
+    when = " and ".join(f"`{name}` is {number:g}" for name, number in numbers.items())
+    return Simplification(f"when {when}", frozenset(numbers), apply, fixes_numbers=True)
 
 
 def _with_zeros(name: str, count: int | None, arguments: Arguments) -> Arguments:

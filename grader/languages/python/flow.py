@@ -42,6 +42,8 @@ class Flow:
                     sets_entries = any(isinstance(target, ast.Subscript) for target in targets)
                     if sets_entries or not _is_idle(value):
                         return False
+                case ast.If(test) if "dtype" in ast.unparse(test):
+                    pass
                 case ast.For() | ast.Pass() | ast.Return() | ast.Import() | ast.ImportFrom():
                     pass
                 case _ if not is_inert(statement):
@@ -70,16 +72,31 @@ class Flow:
                 miscounted.append(returned)
         return self._spans(miscounted)
 
-    def never_set(self, places: list[int]) -> list[Span]:
-        """The lines that make these results blank, if no other line changes them."""
-        results = self._results(places) or []
+    def never_set(self, place: int) -> list[Span]:
+        """The lines that make a result blank, or return an argument, if no line changes it."""
+        results = self._results([place]) or []
+        if not results or not all(isinstance(each, ast.Name) for each in results):
+            return []
         steps = self._behind(results, stop_at_blanks=True)
-        if all(isinstance(each, ast.Name) for each in results) and all(map(_makes_blank, steps)):
-            names = {name for result in results for name in _names(result)}
-            # A helper may fill an array in, and so may a second name for it.
-            if not any(names & _names(step) for step in self._steps if step not in steps):
-                return self._spans(steps)
+        names = {name for result in results for name in _names(result)}
+        parameters = {each.arg for each in self._function.node.args.args}
+        if not steps and names <= parameters:
+            return [] if self._may_be_filled_in(names, steps) else self._spans(results)
+        if all(map(_makes_blank, steps)) and not self._may_be_filled_in(names, steps):
+            return self._spans(steps)
         return []
+
+    def _may_be_filled_in(self, names: set[str], starts: set[ast.stmt]) -> bool:
+        """A helper may change an array that it is given, and so may a second name for it."""
+        for step in self._steps:
+            if step in starts or self._only_records(step):
+                continue
+            for node in ast.walk(step):
+                if called_name(node) in self._helpers and names & _names(node):
+                    return True
+            if isinstance(step, ast.Assign) and _is_idle(step.value) and names & _names(step.value):
+                return True
+        return False
 
     def only_feeding(self, wrong: list[int], right: list[int]) -> list[Span]:
         """The lines that work towards the wrong results, and towards none of the right ones."""

@@ -125,7 +125,7 @@ class Patcher:
             seen,
             is_template=flow.is_template,
             miscounted_returns=flow.miscounted_returns()[:64],
-            never_set=flow.never_set(request.wrong)[:64],
+            never_set={place: flow.never_set(place)[:64] for place in request.wrong},
             using_argument=flow.using(parameter, request.wrong)[:64] if parameter else [],
             only_feeding=flow.only_feeding(request.wrong, request.right)[:64],
         )
