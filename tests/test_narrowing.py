@@ -118,6 +118,7 @@ def test_a_failure_without_a_pattern_gets_no_clue(lost):
         (COST, "np.sum(np.log(-(error**2)))", [6], "first becomes NaN"),
         (GRADIENT, "np.cos(X.T @ error)", [8, 9], "leads to `grad`"),
         (f"{GRADIENT}\n    {SHRINK}", "np.zeros(len(w))", [8], "Nothing changes `grad`"),
+        ("return J, grad", "return np.cos(grad), J", [10], "not in the order `J, grad`"),
         ("return J, grad", "return J, w", [10], "Nothing changes `grad`"),
         ("return J, grad", "return J", [10], "should return `J, grad`"),
     ],
@@ -126,6 +127,14 @@ def test_lines_are_marked_where_no_edit_is_found(lost, old, new, marked, words):
     check = lost(edit(RIGHT, old, new))
     assert (lines(check), check.location.mends) == (marked, False)
     assert words in check.location.look_at
+
+
+def test_a_result_that_is_seldom_wrong_gets_no_clue_by_chance(lost):
+    source = """import numpy as np
+def predict(theta, X):
+    return np.round(1 / (1 + np.exp(-X @ theta)), 1) >= 0.5
+"""
+    assert lost(source, "regularized", function="predict").clues == ()
 
 
 def test_an_argument_is_followed_into_a_helper(lost):

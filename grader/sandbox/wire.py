@@ -254,6 +254,8 @@ class Seen(Message, frozen=True):
 
     is_template: bool = False
     """Whether the function works nothing out, and returns only what it starts with."""
+    returns: Spans = []
+    """What the function returns."""
     miscounted_returns: Spans = []
     """The lines that seem to return more or fewer results than they should."""
     never_set: Annotated[dict[int, Spans], Meta(max_length=64)] = {}

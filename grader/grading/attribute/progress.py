@@ -1,5 +1,6 @@
 """How near some edited code comes to the right results, and which edits to go on from."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from grader.grading.attribute.pairing import likely_pairs, numbers_in
@@ -13,6 +14,10 @@ MISSHAPEN, IN_SHAPE, SIGNED, PARTLY, RIGHT = 0, 1, 2, 3, 6
 # Of the edits that give the same results, those that are kept. One may clash with its partner.
 MAX_ALIKE = 2
 MAX_RESTS = 24
+# A line on which so many edits have left the compared results as they were has no bearing on them.
+MAX_IDLE_EDITS = 16
+# Only edits of these kinds could give it one.
+REWIRING = ("variable", "global", "assignment", "indentation", "position", "statement", "return")
 
 
 class Mend(NamedTuple):
@@ -66,18 +71,44 @@ class Gauge:
         self._wanted = [accepted[0] for accepted in trial.cases[case].expected]
         self._goals = [numbers_in(wanted, wanted) for wanted in self._wanted]
         self.effects: dict[object, Effect] = {}
+        self._start: tuple[Mend, Effect] | None = None
+        self._idle_edits: Counter[tuple[int, int]] = Counter()
+        self._bearing_lines: set[tuple[int, int]] = set()
 
     def note(self, mend: Mend, outcome: Outcome) -> Effect:
+        """The first mend that is noted is the start, to which the others add."""
         if isinstance(outcome, Fault):
             key: object = ("raised", *outcome.raised)
         else:
-            key = ("returned", *outcome.results)
+            # Results that the check does not compare make no difference.
+            picked = self._trial.comparison.pick(outcome) if self._wanted else outcome.results
+            key = ("returned", *picked)
         effect = self.effects.get(key)
         if effect is None:
             effect = self.effects[key] = self._measure(outcome)
         if len(effect.mends) < MAX_ALIKE:
             effect.mends.append(mend)
+        self._start = self._start or (mend, effect)
+        line = self._added_line(mend)
+        if line and not isinstance(outcome, Fault):
+            if effect is self._start[1]:
+                self._idle_edits[line] += 1
+            else:
+                self._bearing_lines.add(line)
         return effect
+
+    def may_matter(self, mend: Mend) -> bool:
+        """False for one more edit of a line that has been seen to have no bearing."""
+        line = self._added_line(mend)
+        if line is None or line in self._bearing_lines or mend.parts[-1].kind in REWIRING:
+            return True
+        return self._idle_edits[line] < MAX_IDLE_EDITS
+
+    def _added_line(self, mend: Mend) -> tuple[int, int] | None:
+        """Where the mend has one edit more than the start, if that is all."""
+        if not self._start or len(mend.parts) != len(self._start[0].parts) + 1:
+            return None
+        return mend.parts[-1].function, mend.parts[-1].line
 
     def _measure(self, outcome: Outcome) -> Effect:
         results = self._trial.comparison.values(outcome)

@@ -3,7 +3,7 @@
 It knows no language: a worker lists the edits, and gives the results under each.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Generator, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, islice
@@ -258,14 +258,20 @@ class Search:
                     return mend
         return None
 
-    def _try(self, waiting: list[Mend], gauge: Gauge, max_work: float) -> Iterator[bool]:
-        done, size = 0, 8  # Small batches at first keep slow code from running far past its limit.
+    def _try(self, mends: list[Mend], gauge: Gauge, max_work: float) -> Iterator[bool]:
+        waiting = deque(mends)
+        size = 8  # Small batches at first keep slow code from running far past its limit.
         while self.work < max_work and len(self.mends) < MAX_MENDS:
-            batch = [mend for mend in waiting[done : done + size] if self._is_worth_trying(mend)]
+            batch: list[Mend] = []
+            while waiting and len(batch) < size and self._is_worth_trying(waiting[0]):
+                mend = waiting.popleft()
+                if gauge.may_matter(mend):
+                    batch.append(mend)
             if not batch:
                 return
             outcomes = self._outcomes(self._case, batch)
-            done, size = done + len(outcomes), min(2 * size, BATCH)
+            waiting.extendleft(reversed(batch[len(outcomes) :]))
+            size = min(2 * size, BATCH)
             passing = []
             for mend, outcome in zip(batch, outcomes, strict=False):
                 if gauge.note(mend, outcome).is_right:

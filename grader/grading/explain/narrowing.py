@@ -20,7 +20,7 @@ from grader.model.values.tree import Array
 from grader.sandbox.wire import Fault, Returned
 
 # "It is right when" rests on this many cases, or on all that there are if those are at least two.
-CASES_TRIED, MIN_CASES = 5, 2
+CASES_TRIED, CASES_TRIED_IF_SOME_PASS, MIN_CASES = 5, 20, 2
 MAX_PATTERNS, MAX_CIRCUMSTANCES = 2, 2
 BY_CHANCE = "Its results depend on random numbers, and the right ones do not."
 
@@ -119,21 +119,29 @@ def _circumstances(trial: Trial) -> Iterator[Simplification]:
     """The simplifications under which the function is right, one for each argument or size."""
     if any(isinstance(outcome, Fault) and outcome.final for outcome in trial.outcomes):
         return
+    group = trial.cases[trial.failed[0]].group
+    credits = [trial.credits[at] for at, case in enumerate(trial.cases) if case.group == group]
+    passed = credits.count(1)
+    if 2 * passed > len(credits):  # What is mostly right would pass simpler cases by chance.
+        return
+    count = CASES_TRIED_IF_SOME_PASS if passed else CASES_TRIED
     settled: set[str] = set()
     for simplification in simplifications(trial):
-        if settled.isdisjoint(simplification.fixed) and _is_right_under(trial, simplification):
+        if settled.isdisjoint(simplification.fixed) and _is_right_under(
+            trial, simplification, count
+        ):
             settled |= simplification.fixed
             yield simplification
 
 
-def _is_right_under(trial: Trial, simplification: Simplification) -> bool:
+def _is_right_under(trial: Trial, simplification: Simplification, count: int) -> bool:
     if any(simplification.holds(trial.arguments[at]) for at in trial.failed):
         return False
     cases = simplified_cases(trial, simplification)
     if not trial.reference:
         cases = (case for case in _stored_cases(trial) if simplification.holds(case.arguments))
     passed = set()
-    for case in islice(cases, CASES_TRIED):
+    for case in islice(cases, count):
         [outcome] = trial.tester.call(trial.condition.call, [case.arguments], probe=True)
         try:
             if trial.credit(case, case.arguments, outcome) < 1:

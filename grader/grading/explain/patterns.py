@@ -120,7 +120,9 @@ def _entries(name: str, samples: list[Sample]) -> str | None:
             elsewhere = any(np.delete(miss, index, axis).any() for miss in misses)
             if at_end and not elsewhere:
                 return f"Only the {end} {noun} of `{name}` is wrong."
-            if elsewhere and not at_end:
+            # Where few entries are wrong, it may be chance that this one never is.
+            mostly = sum(miss.mean() >= 0.5 for miss in misses) > len(misses) / 2
+            if mostly and not at_end:
                 return f"The {end} {noun} of `{name}` is right, so the slip is in the others."
     return None
 

@@ -7,7 +7,7 @@ from grader.grading.explain.narrowing import Narrowed
 from grader.grading.judge.trial import Trial
 from grader.key.visibility import withholds_answers
 from grader.model.values.compare import same_form
-from grader.model.values.tree import Array
+from grader.model.values.tree import Array, size_of
 from grader.report.record import Location
 from grader.sandbox.wire import Fault, Seen, Watch
 
@@ -51,6 +51,9 @@ def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Location | No
     wrong = " and ".join(f"`{name}`" for name in narrowed.wrong)
     if seen.miscounted_returns and _has_wrong_form(trial, case):
         return seen_at(seen.miscounted_returns, f"This should return `{', '.join(returns)}`.")
+    if 0 < len(seen.returns) <= MAX_LINES and _seems_misordered(trial, case):
+        look_at = f"Judging by their shapes, these are not in the order `{', '.join(returns)}`."
+        return seen_at(seen.returns, look_at)
     for place, spans in seen.never_set.items():
         if spans and place in range(len(returns)):
             return seen_at(spans, f"Nothing changes `{returns[place]}` after this starting value.")
@@ -76,6 +79,22 @@ def _has_wrong_form(trial: Trial, case: int) -> bool:
         return False
     pairs = zip(trial.comparison.pick(outcome), trial.cases[case].expected, strict=False)
     return not all(same_form(got, accepted[0]) for got, accepted in pairs)
+
+
+def _seems_misordered(trial: Trial, case: int) -> bool:
+    """Whether an array has the wrong form, and another result has just the one that it needs."""
+    outcome = trial.outcomes[case]
+    if isinstance(outcome, Fault):
+        return False
+    picked, expected = trial.comparison.pick(outcome), trial.cases[case].expected
+    # A result that is right already cannot be the one that is out of place.
+    right = [got for at, got in enumerate(picked) if expected and same_form(got, expected[at][0])]
+    others = [result for result in outcome.results if result not in right]
+    for got, (wanted, *_) in zip(picked, expected, strict=False):
+        is_misshapen = size_of(wanted) > 1 and not same_form(got, wanted)
+        if is_misshapen and any(same_form(other, wanted) for other in others):
+            return True
+    return False
 
 
 def _expects_a_matrix(trial: Trial, case: int) -> bool:

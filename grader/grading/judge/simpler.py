@@ -3,6 +3,7 @@
 A function that is wrong in general and right on these has its slip in what they leave out.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -75,9 +76,11 @@ def simplified_cases(trial: Trial, simplification: Simplification) -> Iterator[C
             continue
         arguments = simplification.apply(case.arguments)
         try:
-            if not reference.admits(groups[case.group], arguments):
-                continue
-            expected = trial.rule.expected(reference, condition, arguments)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # Such as NumPy's, on the variance of one example.
+                if not reference.admits(groups[case.group], arguments):
+                    continue
+                expected = trial.rule.expected(reference, condition, arguments)
         except GradeError:  # The reference need not work outside the cases that were drawn.
             return
         if expected is None or _is_trivial(Case(arguments, expected)):

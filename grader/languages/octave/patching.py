@@ -105,7 +105,7 @@ class Patcher:
         parameter = _parameters(entry).get(request.argument or "")
         return wire.Seen(
             is_template=flow.is_template,
-            never_set=flow.never_set(request.wrong),
+            never_set={place: flow.never_set([place]) for place in request.wrong},
             using_argument=flow.using(parameter, request.wrong) if parameter else [],
             only_feeding=flow.only_feeding(request.wrong, request.right),
         )

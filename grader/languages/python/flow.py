@@ -63,6 +63,9 @@ class Flow:
                 return bool(parameters & returned & _names(statement) - _changed_by(statement))
         return False
 
+    def returns(self) -> list[Span]:
+        return self._spans(self._returned)
+
     def miscounted_returns(self) -> list[Span]:
         """What it returns, wherever that is not spelt out as the right number of results."""
         miscounted = []
@@ -225,6 +228,8 @@ def _is_blank(value: ast.expr) -> bool:
     match value:
         case ast.Constant(number):
             return not number or number is Ellipsis
+        case ast.BinOp(ast.List() as items_repeated, ast.Mult()):
+            return _is_blank(items_repeated)
         case ast.List(items) | ast.Tuple(items) | ast.Dict(values=items):
             return all(map(_is_blank, items))
     return called_name(value) in BLANKS

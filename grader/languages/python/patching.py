@@ -124,6 +124,7 @@ class Patcher:
         return replace(
             seen,
             is_template=flow.is_template,
+            returns=flow.returns()[:64],
             miscounted_returns=flow.miscounted_returns()[:64],
             never_set={place: flow.never_set(place)[:64] for place in request.wrong},
             using_argument=flow.using(parameter, request.wrong)[:64] if parameter else [],
