@@ -25,7 +25,7 @@ from grader.sandbox.wire import Fault, Outcome, Returned, Surveyed
 STEPS_PER_EDIT, NUMBERS_PER_EDIT = 200, 1000
 MAX_WORK = 12_000
 # Single edits get a share of it. The rest is for going on from edits that help, in a few turns.
-FIRST_SHARE, MAX_WORK_AFTERWARDS, MAX_WORK_OF_A_TURN, MAX_TURNS = 0.85, 3600, 1300, 5
+FIRST_SHARE, MAX_WORK_AFTERWARDS, MAX_WORK_OF_A_TURN, MAX_TURNS = 0.75, 2400, 1200, 5
 # The work of replacing a worker, of trying an edit on all cases, and of listing the edits anew.
 RESTART_WORK, CONFIRMATION_WORK, SURVEY_WORK = 4000, 100, 200
 BATCH = 96
