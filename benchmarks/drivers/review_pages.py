@@ -101,7 +101,7 @@ def visit(browser: Browser) -> None:
         browser.get("need a look", "look")
         browser.get("search", "students?q=eleve+2")
         listed = browser.get("students", "students?sort=score")
-        browser.get("a student", re.findall(r'href="([^"]*/students/\w+)"', listed)[turn])
+        browser.get("a student", re.findall(r'href="([^"]*/students/\w+)', listed)[turn])
         groups = browser.get("groups", "groups")
         if turn >= ROUNDS / 2:
             browser.get("similar work", "similar")

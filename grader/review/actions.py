@@ -91,7 +91,7 @@ def reverse(way: str, id: str) -> Response:
         # Names stay hidden, so the marker stays among the answers.
         is_answer = action.place.startswith("/marking/")
         place = action.place.partition("?")[0] if is_answer else "/marking"
-        return _go(f"{place}?hide=1", Notice(f"{word}.", action))
+        return _go(place, Notice(f"{word}.", action))
     return _go(action.place, Notice(f"{word}. {action.text}", action))
 
 
@@ -182,8 +182,7 @@ def _next_to_mark(question: Check, row: Row) -> Row | None:
 
 
 def _answer_page(question: Check, row: Row) -> str:
-    hide = request.args.get("hide")
-    address = url_for("pages.answer", check=question.id, id=public_id(row.key), hide=hide)
+    address = url_for("pages.answer", check=question.id, id=public_id(row.key))
     return address.removeprefix(request.script_root)
 
 

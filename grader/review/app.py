@@ -2,8 +2,10 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from flask import Flask, Response, request, url_for
 from jinja2 import Environment
@@ -11,11 +13,12 @@ from werkzeug.exceptions import HTTPException
 
 from grader.course.deciding import Conflict
 from grader.course.store import Damaged
+from grader.course.views.rows import Row
 from grader.course.wording import describe
 from grader.model.errors import GradeError
 from grader.report.page import templates
 from grader.review import actions, pages, similar_pages
-from grader.review.context import MARKER_COOKIE, State, marker
+from grader.review.context import HIDE_COOKIE, MARKER_COOKIE, State, marker
 from grader.review.forms import AskFirst
 from grader.review.shared_class import SharedClass, public_id
 
@@ -34,6 +37,7 @@ def create_app(shared_class: SharedClass) -> Flask:
     app.extensions["templates"] = environment = _environment()
     app.before_request(shared_class.arrive)
     app.after_request(_name_marker)
+    app.after_request(_remember_hiding)
     app.teardown_request(shared_class.leave)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(actions.blueprint)
@@ -54,6 +58,18 @@ def _name_marker(response: Response) -> Response:
     return response
 
 
+def _remember_hiding(response: Response) -> Response:
+    if request.args.get("hide") in ("0", "1"):
+        response.set_cookie(HIDE_COOKIE, request.args["hide"], httponly=True, samesite="Lax")
+    return response
+
+
+def _addresses(arguments: dict[str, str]) -> Callable[[Row], str]:
+    """Like `address`, for the links of a list that Next and Previous are to follow."""
+    query = f"?{urlencode(arguments)}" if arguments else ""
+    return lambda row: f"{request.script_root}/students/{public_id(row.key)}{query}"
+
+
 @cache
 def _environment() -> Environment:
     environment = templates("grader.review", "grader.course")
@@ -64,7 +80,8 @@ def _environment() -> Environment:
         describe=describe,
         public_id=public_id,
         form_id=lambda: secrets.token_hex(8),
-        address=lambda row: f"{request.script_root}/students/{public_id(row.key)}",
+        address=_addresses({}),
+        addresses=_addresses,
         when=lambda seconds: time.strftime("%d %b %Y, %H:%M", time.localtime(seconds)),
     )
     # Compiling takes longer than a page may, so it is not left to the first visit.

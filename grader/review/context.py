@@ -15,6 +15,7 @@ from grader.review.similarity_search import SimilaritySearch
 
 MAX_NOTICES = 200
 MARKER_COOKIE = "marker"
+HIDE_COOKIE = "hide"
 
 
 class Notice(Struct):
@@ -71,6 +72,12 @@ def shared_class() -> SharedClass:
 def marker() -> str:
     """Stands for the browser that sent this request. It gives no rights."""
     return request.cookies.get(MARKER_COOKIE, "")
+
+
+def hides_names() -> bool:
+    """Whether this is a request about marking, from someone whose last choice was to hide names."""
+    choice = request.args.get("hide") or request.cookies.get(HIDE_COOKIE)
+    return choice == "1" and request.path.startswith("/marking")
 
 
 def row_of(id: str) -> Row:

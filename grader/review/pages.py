@@ -2,8 +2,8 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Generic, TypeVar
 from urllib.parse import urlencode
 
 from flask import Blueprint, abort, current_app, redirect, request, send_file, url_for
@@ -12,26 +12,21 @@ from werkzeug import Response
 from grader.course.answers import answer_sections
 from grader.course.decisions import Amount, Dismissal, Remark, Total
 from grader.course.records import Export, HandIn, digest
-from grader.course.views.dashboard import Statistics, in_order_of_need
+from grader.course.views.dashboard import Statistics
 from grader.course.views.pages import adjusted
 from grader.course.views.questions import example_of, questions_of, suspects_of
-from grader.course.views.rows import Row, search_form
+from grader.course.views.rows import Row
 from grader.model.rubric import Check
 from grader.report import listing
 from grader.report.listing import ShownDocument
 from grader.report.record import CheckResult
-from grader.review import marking
+from grader.review import lists, marking
 from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
-from grader.review.context import check_of, marker, row_of, shared_class, state
+from grader.review.context import check_of, hides_names, marker, row_of, shared_class, state
 from grader.review.groups import Group, Member, find_groups
 from grader.review.shared_class import public_id
 
 DOWNLOADS = ("upload.csv", "feedback.zip", "grades.csv")
-SORTS: dict[str, Callable[[Row], Any]] = {
-    "name": lambda row: row.name.casefold(),
-    "score": lambda row: row.so_far or 0,
-    "status": lambda row: row.status,
-}
 T = TypeVar("T")
 blueprint = Blueprint("pages", __name__)
 
@@ -65,6 +60,7 @@ def render(template: str, **values: object) -> str:
             to_undo=state().history.last(marker(), undone=False),
             to_redo=state().history.last(marker(), undone=True),
             here=here,
+            hide=hides_names(),
             to_look_at=sum(row.needs_a_look for row in rows),
             to_mark=marking.count_unmarked(rows, shared_class().rubric),
             questions=[check for check in rubric.checks if check.manual],
@@ -107,31 +103,22 @@ def look() -> str:
     """The students who need a look, each with the buttons that settle it."""
     rows, classroom = list(shared_class().rows.values()), shared_class().classroom
     asked = [(each, example_of(classroom, each)) for each in questions_of(classroom, rows)]
-    paged = Paged(in_order_of_need([row for row in rows if not row.waits_for_an_answer]), 40)
+    paged = Paged(lists.to_look_at(rows), 40)
     cards = [card_for(row, shared_class().classroom) for row in paged.items]
     return render("look.html", paged=paged, cards=cards, asked=asked, saved=state().saved_answers)
-
-
-def _chosen_rows() -> list[Row]:
-    """The students that the address's search and check select, in its order."""
-    rows, order = list(shared_class().rows.values()), request.args.get("sort", "name")
-    if lost := request.args.get("lost"):
-        rows = [row for row in rows if lost in row.mark.lost]
-    if words := search_form(request.args.get("q", "")).split():
-        rows = [row for row in rows if all(word in row.search_text for word in words)]
-    rows.sort(key=SORTS.get(order.lstrip("-"), SORTS["name"]), reverse=order.startswith("-"))
-    if order.endswith("score"):  # no score is not a low score
-        rows.sort(key=lambda row: row.so_far is None)
-    return rows
 
 
 @blueprint.get("/students")
 def students() -> str:
     """The list of students, searched and sorted as the address says."""
     accounts = list(shared_class().classroom.accounts.items())
+    rows = list(shared_class().rows.values())
     return render(
         "students.html",
-        paged=Paged(_chosen_rows(), 100),
+        paged=Paged(lists.chosen(rows), 100),
+        filters=lists.filters(),
+        sections=sorted({section for row in rows for section in row.sections}),
+        statuses=sorted({row.status for row in rows}),
         lost=check_of(request.args["lost"]) if request.args.get("lost") else None,
         removed=[account for key, account in accounts if key not in shared_class().rows],
     )
@@ -146,13 +133,14 @@ def student(id: str) -> str:
     counts = handin == account.current
     report = classroom.graded_report(row.key, handin.number) if handin else None
     if counts and (report or row.mark.checks):
-        report = adjusted(shared_class().rubric, account, row.mark, report)
+        report = adjusted(shared_class().rubric, account, row.mark, report, who="you")
+    found = all_groups() if row.failures or "group" in request.args else []
+    came_from = next((each for each in found if request.args.get("group") in each.kinds), None)
     groups = {}
-    for each in all_groups() if counts and row.failures else ():
+    for each in found if counts else ():
         member = each.member(row)
         for slip in member.slips if member else ():
             groups[slip.checks[0]] = each
-    at = place_in(row, rows)
     return render(
         "student.html",
         row=row,
@@ -167,7 +155,7 @@ def student(id: str) -> str:
         remark=account.decided(Remark),
         picks=[(file, pick_of(handin, file)) for file in pickable(handin)[:50]],
         groups=groups,
-        neighbours=(rows[at - 1], rows[(at + 1) % len(rows)]),
+        place=lists.place_of(row, rows, came_from),
     )
 
 
@@ -258,7 +246,7 @@ def _shown_by(member: Member) -> list[CheckResult]:
 def marking_order(question: Check) -> list[Row]:
     """The students in the order of marking. With names hidden, it is not alphabetical."""
     rows = marking.queue(shared_class().rows.values(), question)
-    return sorted(rows, key=lambda row: public_id(row.key)) if request.args.get("hide") else rows
+    return sorted(rows, key=lambda row: public_id(row.key)) if hides_names() else rows
 
 
 @blueprint.get("/marking")
@@ -270,8 +258,7 @@ def questions(check: str = "") -> str | Response:
     if not answers:
         return render("no_marking.html")
     question, row = next((a for a in answers if not marking.mark_of(a[1], a[0])), answers[0])
-    hide = request.args.get("hide")
-    return redirect(url_for(".answer", check=question.id, id=public_id(row.key), hide=hide))
+    return redirect(url_for(".answer", check=question.id, id=public_id(row.key)))
 
 
 @blueprint.get("/marking/<check>/<id>")
@@ -286,7 +273,6 @@ def answer(check: str, id: str) -> str:
         "answer.html",
         question=question,
         row=row,
-        hide=request.args.get("hide"),
         written=next((c.written for c in report.checks if c.id == check), "") if report else "",
         sections=answer_sections(shared_class().rubric, check, documents),
         documents=documents,

@@ -33,6 +33,7 @@ class Seat(Struct, frozen=True):
     locked: bool = False
     draft: bool = False
     """The student has uploaded work, but has not submitted it."""
+    section: str = ""
 
     @property
     def id(self) -> str:
@@ -191,6 +192,7 @@ class Gradebook:
     ) -> list[Seat]:
         """With `logins`, the ids are readable, and serve as labels."""
         others = [self.sheet.cells(title) for title in _OTHER_IDS]
+        sections = self.sheet.cells("Section")
         seats = []
         for line, id in ids.items():
             other_ids = (cells[line].lstrip("#") for cells in others)
@@ -200,7 +202,8 @@ class Gradebook:
             numeric = re.fullmatch(r"[-+−]?[\s.,]*\d[\d\s.,]*(e[-+]?\d+)?", text)
             grade = self._number(line, cell) if numeric else None
             word = "" if numeric or text in ("-", "n/a") or self.shows_statuses else cell
-            seats.append(Seat(line, student, grade, word, excused=text in ("ex", "exempt")))
+            excused = text in ("ex", "exempt")
+            seats.append(Seat(line, student, grade, word, excused, section=sections[line]))
         return seats
 
     def _number(self, line: int, cell: str) -> float:

@@ -47,8 +47,14 @@ def render_files(
     return page.encode(), msgspec.json.format(msgspec.json.encode(fields | more))
 
 
-def adjusted(rubric: Rubric, account: Account, found: Mark, report: Report | None) -> Report:
-    """The report with each decision put in and explained."""
+def adjusted(
+    rubric: Rubric,
+    account: Account,
+    found: Mark,
+    report: Report | None,
+    who: str = "your instructor",
+) -> Report:
+    """The report with each decision put in and explained. `who` gave the checks their points."""
     report = report or _empty_report(rubric, account, found)
     given = found.from_groups | found.given
     checks, still_open = [], rubric.questions()
@@ -57,7 +63,7 @@ def adjusted(rubric: Rubric, account: Account, found: Mark, report: Report | Non
             asked = tuple(each for each in check.unconfirmed if each.question in still_open)
             check = replace(check, unconfirmed=asked)
         if check.id in given:
-            checks.append(_decided(check, given[check.id]))
+            checks.append(_decided(check, given[check.id], who))
         elif check.status != "skipped" or found.total is None:  # a total leaves nothing to mark
             checks.append(check)
     checks = _without_needless_reasons(checks, found)
@@ -82,12 +88,13 @@ def _comment(decision: Decision) -> str:
     return f"{done} {decision.comment}".strip()
 
 
-def _decided(check: CheckResult, decision: CheckPoints) -> CheckResult:
-    score, done = decision.points, "Marked by your instructor."
+def _decided(check: CheckResult, decision: CheckPoints, who: str) -> CheckResult:
+    score, done = decision.points, f"Marked by {who}."
     if check.status != "skipped" and score == check.score:
-        done = "Your instructor left the points as they are."
+        done = f"{who.capitalize()} left the points as they are."
     elif check.status != "skipped":
-        done = f"Your instructor changed the points from {points(check.score)} to {points(score)}."
+        change = f"from {points(check.score)} to {points(score)}"
+        done = f"{who.capitalize()} changed the points {change}."
     check = replace(check, score=score, adjustment=f"{done} {decision.comment}".strip())
     return check if check.lost else _without_reason(check)
 

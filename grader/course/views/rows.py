@@ -106,6 +106,11 @@ class Row(Struct, dict=True):
         return late or any(seat.late for seat in self.seats)
 
     @property
+    def sections(self) -> list[str]:
+        """As the gradebook names them. A group's members may be in several."""
+        return [seat.section for seat in self.seats if seat.section]
+
+    @property
     def excused(self) -> bool:
         return any(seat.excused for seat in self.seats)
 

@@ -95,7 +95,7 @@ document.addEventListener("submit", async (event) => {
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (target.matches("textarea, input:not([type=checkbox])")) {
+  if (target.matches("textarea, select, input:not([type=checkbox])")) {
     if (key === "Escape") target.blur();
     if (key === "Enter" && !event.shiftKey && target.matches("textarea")) {
       event.preventDefault();
@@ -115,11 +115,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("input", async ({ target }) => {
-  if (target.type !== "search") return;
-  const typed = target.value;
-  const address = `?${new URLSearchParams(new FormData(target.form))}`;
+  if (!target.form?.matches("[role=search]")) return;
+  const wanted = () => `?${new URLSearchParams(new FormData(target.form))}`;
+  const address = wanted();
   const page = await parse(await fetch(address));
-  if (typed !== target.value) return;
+  if (address !== wanted()) return;
   document.querySelector("#found").replaceWith(page.querySelector("#found"));
   history.replaceState(null, "", address);
 });
