@@ -189,6 +189,14 @@ def test_a_fault_costs_only_its_function(mark, code):
     assert not re.search(r"grader-|__|private", losses(report)["gradient"])
 
 
+def test_a_page_shows_a_live_scripts_code(grade, rubric, tmp_path):
+    write(tmp_path, {"hw.mlx": live_script(SETTINGS, edit(FUNCTIONS, "x .^ 2", "x(99)"))})
+    said = grade("hw.mlx", "--rubric", rubric, "--html", "page.html", cwd=tmp_path)
+    page = re.sub(r"<[^>]*>", "", (tmp_path / "page.html").read_text())
+    assert "hw.mlx, line 5" in said.stdout
+    assert "slope = 2 * scale * x;" in page
+
+
 def test_the_example_with_one_function_a_file():
     folder = EXAMPLES / "regularized" / "correct" / "one_function_a_file"
     assert grader.grade(folder, "regularized").score == 100

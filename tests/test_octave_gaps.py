@@ -55,6 +55,10 @@ IN_MATLAB = {
     "[height(ones(2, 3)), width(ones(2, 3))]": "[2 3]",
     "clip([-1 0.5 NaN 7], 0, 1)": "[0 0.5 NaN 1]",
     "[allfinite([1 Inf]), allfinite(1), anynan([1 NaN])]": "[0 1 1]",
+    "max([1 NaN], [], 'omitnan')": "1",
+    "struct(a=1).a": "1",
+    'fails(@() validateattributes(1, "double", "scalar"))': "false",
+    'isempty("x = " + [1 2])': "false",
     "scaled([1; 2])": "[3 5]",
     "scaled(int8([1 2]), 0.5)": "[2.5 3]",
     "scaled([1 2], Offset=10)": "[13 15]",
@@ -86,6 +90,7 @@ def test_a_file_for_octave_keeps_octaves_meanings(mark):
         ("try, x = normcdf(x); catch err, error('Bad input.'); end", "no function normcdf"),
         ("try\n novelty(x);\n catch\n x = 0; end", "line 8"),
         ("try, y = x; x = 0; x = novelty(y); end", "no function novelty"),
+        (r'folder = "C:\data\"; x = x;', "Octave cannot read this"),
         ("sort(x, ComparisonMethod='abs');", "Octave fails here"),
         ('words = ["ab", "cd"]; x = x * numel(words) / 2;', "treat this string differently"),
     ],
@@ -101,7 +106,7 @@ def test_a_class_that_the_code_uses_gets_no_score(mark):
         mark(files | {"Model.m": "classdef Model\nend"})
 
 
-@pytest.mark.parametrize("code", ["sqare(x);", "lenght(x);", "alpha * x;", "x = 2x;"])
+@pytest.mark.parametrize("code", ["sqare(x);", "lenght(x);", "data(:);", "2x;"])
 def test_a_slip_of_the_pen_is_the_students(mark, code):
     assert list(losses(mark(in_gradient(code)))) == ["gradient"]
 

@@ -71,7 +71,7 @@ class MayNeedMatlab(GradeError):
 
     def __init__(self, doubt: str, report: Report) -> None:
         super().__init__(
-            f"There is no score, since {report.submission} may be right in Matlab, and it is GNU "
+            "There is no score, since the code may be right in Matlab, and it is GNU "
             f"Octave that runs it here.\n{printable(doubt)}\nWrite that another way, or have an "
             "instructor look at it."
         )

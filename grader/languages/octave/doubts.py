@@ -6,6 +6,7 @@ The lists here are of what is surely the student's. So what they miss is left to
 import re
 from collections.abc import Iterator
 
+from grader.languages.octave import standins
 from grader.languages.octave.arguments import blocks_in
 from grader.languages.octave.expressions import Unreadable, parse
 from grader.languages.octave.interpreter import OctaveError
@@ -20,6 +21,9 @@ SURE_IDENTIFIERS = (
     "grader:",
     "MATLAB:valid",
     "MATLAB:TooManyInputs",
+    "Octave:expected-",
+    "Octave:incorrect-",
+    "Octave:invalid-type",
     "Octave:nonconformant-args",
     "Octave:index-out-of-bounds",
     "Octave:bad-index",
@@ -35,10 +39,9 @@ SURE_MESSAGES = re.compile(
     r"|invalid use of|undefined in return list|some elements undefined|invalid number of output"
     r"|unable to find file|binary operator|unary operator|NaN to logical|must have the same size"
     r"|not enough input|It called (?:input|exit|quit)|dimensions must be|DIM must be"
+    r"|\(size \(A\)\) instead"
 )
-RAISERS = re.compile(
-    r"error|assert|(?:re)?throw\w*|print_usage|narg(?:in|out)chk|validate\w+|mustBe\w+"
-)
+RAISERS = re.compile(r"error|assert|(?:re)?throw\w*|print_usage|narg(?:in|out)chk|mustBe\w+")
 # Neither language has these.
 FROM_ELSEWHERE = {"ln", "len", "np", "math", "zeroes"}
 COMMON = {"length", "size", "numel", "zeros", "ones", "sum", "mean", "exp", "log", "sqrt", "round"}
@@ -90,7 +93,12 @@ def _at(piece: Piece, line: int, reason: str) -> str:
 
 def _is_well_formed(piece: Piece) -> bool:
     """Whether we can find no syntax error in it either."""
-    if piece.file.is_octaves or piece.unclosed_bracket:
+    if piece.file.is_octaves:
+        return False
+    # In Matlab, a backslash does not keep a string from ending.
+    if '\\"' in piece.file.text[piece.tokens[0].start : piece.tokens[-1].end]:
+        return True
+    if piece.unclosed_bracket:
         return False
     declarations = [line for block in blocks_in(piece.tokens) for line in block.lines]
     keywords = {token.keyword for token in piece.tokens}
@@ -106,7 +114,9 @@ def _is_well_formed(piece: Piece) -> bool:
 def _may_be_matlabs(name: str, piece: Piece, line: int, program: Program, is_known: bool) -> bool:
     """Whether an undefined name is called, and is no slip for another name."""
     variables = piece.variables if isinstance(piece, FunctionPiece) else _set_in_script(piece)
-    if name in variables or name in FROM_ELSEWHERE or not _is_called(name, piece):
+    if name in variables or name in FROM_ELSEWHERE or len(name) == 1:
+        return False
+    if not _is_called(name, piece):
         return False
     if is_known:  # Octave says that Matlab or a package has it.
         return True
@@ -132,7 +142,8 @@ def _is_called(name: str, piece: Piece) -> bool:
             return True
     for node in piece.nodes:
         if node.kind in ("call", "function") and name in (node.first.text, node.last.text):
-            return node.token.text != "{"
+            is_index = any(part.kind == "colon" or part.name == "end" for part in node.parts[1:])
+            return node.token.text != "{" and not is_index
     return False
 
 
@@ -149,6 +160,8 @@ def _is_near(name: str, other: str) -> bool:
 
 
 def _is_the_students(failure: OctaveError, piece: Piece, line: int, program: Program) -> bool:
+    if standins.is_matlabs(failure.stack[0][0]):  # Our version of the function may fall short.
+        return failure.identifier.startswith("MATLAB:")
     if failure.identifier.startswith(SURE_IDENTIFIERS):
         return True
     calls = [node for node in piece.nodes if node.first.line <= line <= node.last.line]

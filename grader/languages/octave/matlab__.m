@@ -78,7 +78,7 @@ function varargout = reduce__(name, x, varargin)
     x = x(:);
   end
   is_extreme = any(strcmp(name, {'max', 'min'}));
-  if is_extreme && is_over_all
+  if is_extreme && (is_over_all || isequal(options, {[]}))
     options = {};
   end
   if is_extreme && includes && any(isnan(x(:)))
@@ -106,7 +106,13 @@ function text = string(x)
   elseif isnumeric(x) && isscalar(x)
     x = num2str(x);
   elseif ~ischar(x) || rows(x) > 1
-    error('grader:unsupported', 'arrays of strings are not supported');
+    % Most likely it is only printed, so this counts only if points are lost.
+    try
+      error('grader:unsupported', 'arrays of strings are not supported');
+    catch failure
+      server__('caught', failure);
+    end
+    x = strtrim(disp(x));
   end
   text = sprintf("%s", x);
 end

@@ -83,6 +83,11 @@ def matlabs_for(code: str) -> dict[str, str]:
     return found
 
 
+def is_matlabs(path: str) -> bool:
+    """Whether a file that Octave names in an error is one of those."""
+    return Path(path).stem in _MATLABS
+
+
 def on_the_path(forbid: list[str], allow: list[str]) -> dict[str, str]:
     """The sources that replace Octave's own for its library too, and for `builtin` and `eval`."""
     solvers = {name: raising(name, FORBIDDEN) for name in _forbidden_solvers(forbid, allow)}

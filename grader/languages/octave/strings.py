@@ -5,7 +5,8 @@ from grader.languages.octave.expressions import Node
 from grader.languages.octave.source import Piece
 
 # A string is one thing to these, where Octave would count or take its characters.
-COUNTING = {"numel", "length", "size", "isscalar", "isempty", "ischar", "class", "double", "repmat"}
+COUNTING = {"numel", "length", "size", "isscalar", "isempty", "ischar", "class", "isa"}
+COUNTING |= {"double", "repmat"}
 
 
 class Strings:
@@ -49,7 +50,8 @@ class Strings:
         """A use of a string that may give another value here than it did for the student."""
         for node in self._piece.nodes:
             if node.callee in COUNTING or node.token.text == "[":
-                is_unclear = any(map(self._is_string, node.parts))
+                subjects = node.parts[1:2] if node.callee else node.parts
+                is_unclear = any(map(self._is_string, subjects))
             elif node.kind == "call":
                 is_unclear = node.parts[0].name in self._variables
             elif node.operator in ("==", "~="):

@@ -70,6 +70,10 @@ class Translator:
             rewrite.instead |= {call.first: "reduce__", call.token: f"('{name}', "}
         elif name == "round" and len(arguments) > 1:
             rewrite.instead[call.first] = "round__"
+        elif name == "validateattributes":  # Octave wants even one word in braces.
+            for argument in arguments[1:3]:
+                if argument.kind == "string":
+                    rewrite.wrap(argument.first, argument.last, "{", "}")
 
     def _is_option(self, argument: Node, function: str) -> bool:
         """In Octave `f(x, n=3)` sets n and passes 3. Matlab's own options begin with a capital."""
@@ -78,7 +82,7 @@ class Translator:
         if function in self.own:
             return function in self.taking_options
         name = argument.parts[0].name
-        return name[0].isupper() and len(name) > 1
+        return function == "struct" or (name[0].isupper() and len(name) > 1)
 
 
 def _report_what_is_caught(tokens: list[Token], rewrite: Rewrite) -> None:
