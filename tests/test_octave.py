@@ -219,7 +219,7 @@ def test_octaves_own_gradient_does_not_stand_in_for_a_missing_one(mark):
     assert "It uses gradient, which is not defined" in found["square"]
 
 
-@pytest.mark.parametrize("statement", ["nothing(1)", "(1", "forever()"])
+@pytest.mark.parametrize("statement", ["nothing", "(1", "forever()"])
 def test_a_setting_that_fails_costs_only_itself(mark, statement):
     forever = "function r = forever()\n while true, end\nend\n"
     report = mark(edit(SCRIPT, "ALPHA = 3", f"ALPHA = 3;\nALPHA = {statement}") + forever)

@@ -38,7 +38,7 @@ SURE_MESSAGES = re.compile(
     r"|max_recursion_depth|cannot be indexed with|can't reshape|conversion of|invalid dimension"
     r"|invalid use of|undefined in return list|some elements undefined|invalid number of output"
     r"|unable to find file|binary operator|unary operator|NaN to logical|must have the same size"
-    r"|not enough input|It called (?:input|exit|quit)|dimensions must be|DIM must be"
+    r"|not enough input|dimensions must be|DIM must be"
     r"|\(size \(A\)\) instead"
 )
 RAISERS = re.compile(r"error|assert|(?:re)?throw\w*|print_usage|narg(?:in|out)chk|mustBe\w+")

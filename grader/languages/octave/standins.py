@@ -16,11 +16,13 @@ IGNORED = """
     graphics_toolkit pause keyboard kbhit waitforbuttonpress beep clc more diary dbstop profile
     cd chdir addpath rmpath pkg
 """
-_ENDS_OCTAVE = "error('It called %s, which would end Octave. Return a result instead.', mfilename);"
+_REFUSAL = "error('grader:refused', 'It called %s, {}', mfilename);"
 _BODIES = {
     **dict.fromkeys(IGNORED.split(), "varargout = cell(1, nargout);"),
-    **dict.fromkeys(("exit", "quit"), _ENDS_OCTAVE),
-    "input": "error('It called input, but nobody is there to type an answer.');",
+    **dict.fromkeys(
+        ("exit", "quit"), _REFUSAL.format("which would end Octave. Return a result instead.")
+    ),
+    "input": _REFUSAL.format("but nobody is there to type an answer."),
     "fclose": """varargout = {0};
         if ~ischar(varargin{1}), builtin('fclose', varargin{1}); end""",
     # A seed that is taken from the clock would give another score on each run.
