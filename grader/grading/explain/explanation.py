@@ -77,7 +77,7 @@ def explain(attribution: Attribution, rubric: Rubric, runner_for: RunnerFor | No
     for name, ruling in attribution.rulings.items():
         try:
             with np.errstate(all="ignore"):
-                words[name] = _words_for(ruling, attribution, namer, rubric)
+                words[name] = _words_for(ruling, attribution, namer, rubric, bool(runner_for))
         except GradeError:
             raise
         except Exception as error:
@@ -137,7 +137,9 @@ def _with_words(
     return with_hint(result, check, rubric)
 
 
-def _words_for(ruling: Ruling, attribution: Attribution, namer: Namer, rubric: Rubric) -> Words:
+def _words_for(
+    ruling: Ruling, attribution: Attribution, namer: Namer, rubric: Rubric, is_submission: bool
+) -> Words:
     match ruling:
         case Upheld(verdict=verdict):
             return Words(verdict.message)
@@ -152,7 +154,9 @@ def _words_for(ruling: Ruling, attribution: Attribution, namer: Namer, rubric: R
             message = f"This waits for {_named(culprits)}, which it uses: fix that first."
             return Words(message, follows=culprits.check.id)
         case Charged():
-            words = _with_whereabouts(_what_happened(ruling), ruling, attribution)
+            words = _what_happened(ruling)
+            if is_submission:  # Proving a rubric needs only the names.
+                words = _with_whereabouts(words, ruling, attribution)
             return words if words.unwritten else _with_hint(words, ruling, namer, rubric)
         case _:
             return Words()
