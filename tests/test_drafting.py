@@ -147,10 +147,9 @@ def test_a_variable_is_compared_only_where_a_test_compares_it(tmp_path):
 def test_directions_that_are_rows_may_have_either_sign(tmp_path):
     start = "import numpy as np\ndef top(X):\n    return "
     example = "\ntop(np.array([[1.0, -2.0], [0.5, 1.0], [3.0, 0.0]]))"
-    # Only two: a matrix of two rows leaves any further directions free.
-    hw = drafted(tmp_path, f"{start}np.linalg.svd(X)[2][:2]{example}")
-    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T[::-1][:2]") == []
-    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T[:2]") == ["top"]
+    hw = drafted(tmp_path, f"{start}np.linalg.svd(X)[2]{example}")
+    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T[::-1]") == []
+    assert lost(tmp_path, hw, f"{start}np.linalg.eigh(X.T @ X)[1].T") == ["top"]
 
 
 def test_nothing_of_an_unmarked_solution_is_handed_out(tmp_path):
@@ -302,7 +301,7 @@ def test_what_cannot_be_worked_out_is_listed(tmp_path, capsys):
         """
 import random
 def double(x): return 2 * x
-def noisy(x): return x + random.random()
+def noisy(x): return str(x + random.random())
 def forgotten(x): return x
 double(1.5), noisy(1.5)
 open("absent.csv")
@@ -311,10 +310,13 @@ input()
     )
     said = " ".join(capsys.readouterr().out.split())
     assert "`noisy`: no cases are drawn for it, as its result `result` is random" in said
-    assert "`forgotten` is not graded, as no example calls it" in said
+    assert "`forgotten`: no example calls it" in said
     assert "hw.py, line 7 did not run to its end: FileNotFoundError" in said
     assert "`forgotten`" in (hw / "rubric.yaml").read_text()
     assert lost(tmp_path, hw, "def double(x):\n    return x + x") == []
+    # The other two keep their points, for a person to give.
+    report = grader.grade(tmp_path / "answer.py", hw)
+    assert (report.score, report.pending) == (34, 66)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from test_drafting import assert_absent, drafted, handed_out, notebook
 
 import grader
 from grader.authoring.drafting import material
+from grader.authoring.drafting.assigned import mark_work
 from grader.authoring.drafting.leaks import refuse_leaks
 from grader.authoring.drafting.solution import Solution
 from grader.authoring.drafting.starter import Starters, starter_files
@@ -47,6 +48,7 @@ def starter_of(tmp_path, source):
     path = tmp_path / ("hw.py" if isinstance(source, str) else "hw.ipynb")
     path.write_text(source if isinstance(source, str) else notebook(*source))
     solution = Solution(path)
+    mark_work(solution, None, [])
     starters = starter_files(solution, solution.definitions).files
     refuse_leaks({path.name: path.read_text()}, starters)
     return starters[path.name]

@@ -3,6 +3,7 @@
 import os
 import shlex
 import textwrap
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from grader.model.errors import GradeError
@@ -19,14 +20,30 @@ def write_new_assignment(folder: Path) -> str:
     return f"{_write(folder, files)}\nEdit them, and prove the result with: {_verify(folder)}"
 
 
-def write_draft(folder: Path, solution: Path) -> str:
-    """Run the solution, write the assignment that it shows, and return what to tell its author."""
+def write_draft(
+    folder: Path,
+    solution: Path,
+    *,
+    template: Path | None = None,
+    only: Sequence[str] = (),
+    progress: Callable[[str], None] = lambda step: None,
+) -> str:
+    """Run the solution, write the assignment that it shows, and return what to tell its author.
+
+    `template` is the course's handout, and `only` names what is assigned.
+    """
     from grader.authoring.child import Stalled, run_in_child
-    from grader.authoring.drafting.draft import RUBRIC, draft_from
+    from grader.authoring.drafting.draft import RUBRIC, Draft, draft_from
 
     _refuse_to_replace(folder, [RUBRIC])
+    arguments = solution.resolve(), template and template.resolve(), list(only)
+    draft = None
     try:
-        *_, draft = run_in_child(draft_from, solution.resolve(), timeout=STALL_TIMEOUT)
+        for item in run_in_child(draft_from, *arguments, timeout=STALL_TIMEOUT):
+            if isinstance(item, Draft):
+                draft = item
+            elif item:
+                progress(item)
     except Stalled as stall:
         raise GradeError(f"Nothing was written, because {solution} {stall}.") from None
     assert draft

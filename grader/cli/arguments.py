@@ -145,6 +145,9 @@ def _command_parser(name: str) -> ArgumentParser:
         add("folder", type=Path, metavar="DIR")
         about = "draft it from this .py file, notebook or folder, which is run"
         add("--from", dest="solution", type=Path, metavar="SOLUTION", help=about)
+        about = "the course's own handout: what differs from it is assigned, and students get it"
+        add("--template", type=Path, metavar="STARTER", help=about)
+        add("--only", metavar="F,G", help="the functions and classes that are assigned")
     elif name == "remove":
         add("folder", type=Path, metavar="GRADES_FOLDER")
         add("students", nargs="+", metavar="STUDENT", help="as in grades.csv, or an id or login")

@@ -162,7 +162,18 @@ def new(arguments: Namespace) -> int:
     from grader.authoring.scaffold import write_draft, write_new_assignment
 
     folder, solution = arguments.folder, arguments.solution
-    print(printable(write_draft(folder, solution) if solution else write_new_assignment(folder)))
+    if not solution:
+        if arguments.template or arguments.only:
+            raise GradeError("--template and --only need a solution: give it with --from.")
+        print(printable(write_new_assignment(folder)))
+        return 0
+
+    def show(step: str) -> None:
+        print(printable(f"{step}..."), file=sys.stderr, flush=True)
+
+    only = (arguments.only or "").replace(",", " ").split()
+    said = write_draft(folder, solution, template=arguments.template, only=only, progress=show)
+    print(printable(said))
     return 0
 
 

@@ -9,14 +9,16 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace as with_fields
 
 from grader.authoring.child import TimeUp, time_limit
 from grader.authoring.drafting.cells import Test, last_value
-from grader.authoring.drafting.fit import Fit, fit_plan
+from grader.authoring.drafting.fit import Fit, fit_plan, updated_arguments
 from grader.authoring.drafting.gradients import gradients
 from grader.authoring.drafting.inputs import CannotDraft
-from grader.authoring.drafting.material import Material
+from grader.authoring.drafting.material import Material, listed
 from grader.authoring.drafting.plans import (
+    CallPlan,
     CallPlanner,
     example_sets,
     function_source,
@@ -28,14 +30,23 @@ from grader.authoring.drafting.recording import RecordedCall
 from grader.authoring.drafting.solution import SourceStatement
 from grader.authoring.drafting.sources import Code, is_data, written
 from grader.authoring.drafting.transcribing import SEEN, Transcript
+from grader.authoring.drafting.wider import questions
 from grader.authoring.drafting.writing import DraftRubric, YamlKeys
 from grader.model.key import MAX_NUMBERS_ON_DATA, MAX_NUMBERS_SMALL
+from grader.model.rubric import Cases
 from grader.model.values.convert import as_result
 from grader.model.values.tree import Array, Value, is_finite, leaves, opaque_part
 from grader.source.scenarios import Student, load_scenarios
 
 MAX_RAISES, TEST_TIMEOUT = 3, 1
+RANDOM_CASES, FEW_RUNS, SLOW_RANDOM_SECONDS = 2, 50, 0.001
 BY_HAND = "Write a scenario for it, with an `equal` or a `passes` check."
+FULL_RANK = '''def {name}({matrices}):
+    """Keep to matrices that are far from singular, as those of the examples are."""
+    from numpy.linalg import cond
+
+    return all(cond(matrix) < 1000 for matrix in [{matrices}])
+'''
 SHARE = '''def {name}(got):
     """The test gives its own points. More than all of them is an error."""
     share = round(float(got.points) / {points}, 9)
@@ -61,6 +72,8 @@ class Conditions:
         self._names, self._notes = load(), material.notes
         self._drawn: dict[tuple[str, bool], list[YamlKeys]] = {}
         self._fits: dict[str, tuple[Prober, Fit]] = {}
+        self.questions: list[tuple[YamlKeys, list[YamlKeys]]] = []
+        """Conditions on drawn cases, each with the unconfirmed ones that go beyond it."""
 
     def drawn(self, name: str, *, hidden: bool = False) -> list[YamlKeys]:
         """A function's conditions on drawn cases. Hidden examples are used only if none is open."""
@@ -93,32 +106,81 @@ class Conditions:
         rubric.scenarios[name] = source.replace("def _(", f"def {name}(", 1)
         return name
 
-    def _comparing(self, prober: Prober, fit: Fit) -> list[YamlKeys]:
-        plan, rubric, name = fit.plan, self._rubric, fit.plan.subject
+    def _entry(self, plan: CallPlan) -> str:
+        """Add the function or the scenario that makes a plan's calls, and give its name."""
+        name = plan.subject
         keys: YamlKeys = {"takes": plan.takes, "returns": plan.returns}
         own = keys | ({"in_place": True} if plan.in_place else {})
         if self._material.has_many_files:
             own["file"] = self._material.definitions[name].file.name
-        if plan.needs_scenario or plan.hidden or rubric.functions.setdefault(name, own) != own:
-            name = self._scenario(f"use_{name}", keys, plan.scenario("_"))
-        self._fits[name], groups = (prober, fit), []
-        for group in fit.groups if plan.takes else ():
-            groups.append(unused(plan.subject, rubric.cases))
-            rubric.cases[groups[-1]] = group
-        kept = (slot for slot in plan.slots if slot.structure and slot not in plan.fixed)
-        remarks = [*plan.remarks, *(f"draws `{s.name}` {s.structure}" for s in kept)]
+        if (
+            plan.needs_scenario
+            or plan.hidden
+            or self._rubric.functions.setdefault(name, own) != own
+        ):
+            return self._scenario(f"use_{name}", keys, plan.scenario("_"))
+        return name
+
+    def _group(self, plan: CallPlan, group: Cases, ending: str = "") -> str:
+        """Add a group of cases, and give its name."""
+        matrices = []
+        for slot in plan.slots:
+            spec = group.inputs.get(slot.name)
+            is_real = spec and spec.between and not spec.whole
+            if is_real and slot.has_full_rank and not slot.structure and "." not in slot.name:
+                matrices.append(slot.name)
+        if matrices:  # Round numbers are often singular by chance.
+            where = unused(f"full_rank_{'_'.join(matrices)}", self._names)
+            names = ", ".join(matrices)
+            self._material.add_to_reference(FULL_RANK.format(name=where, matrices=names))
+            group = with_fields(group, where=where)
+        name = unused(plan.subject + ending, self._rubric.cases)
+        self._rubric.cases[name] = group
+        return name
+
+    def _comparing(self, prober: Prober, fit: Fit) -> list[YamlKeys]:
+        plan, groups = fit.plan, fit.drawing.groups if fit.plan.takes else []
+        name = self._entry(plan)
+        remarks = list(plan.remarks)
+        for slot in plan.slots:
+            if slot.structure and slot not in plan.fixed:
+                remarks.append(f"keeps `{slot.name}` {slot.structure.name}")
         if remarks:
             self._notes.append(f"`{plan.subject}`: its check {'; '.join(dict.fromkeys(remarks))}.")
-        call: YamlKeys = {"call": name} | ({"cases": groups} if groups else {})
-        margins = _margins(fit.within, fit.is_whole)
-        return [
-            call | {"equal": ({} if results == plan.returns else {"results": results}) | more}
-            for results, more in (
-                (fit.compared, margins),
-                (fit.up_to_sign, margins | {"up_to": "sign"}),
-            )
-            if results
-        ]
+        conditions = []
+        if fit.compared or fit.up_to_sign:
+            self._fits[name] = (prober, fit)
+            conditions = _equal(name, [self._group(plan, each) for each in groups], fit)
+            wider = []
+            for question in questions(prober, fit.drawing) if groups else ():
+                is_same = question.prober is prober
+                call = name if is_same else self._entry(question.prober.plan)
+                group = self._group(question.prober.plan, question.group, "_wider")
+                asking = {"unconfirmed": True, "asks": question.asks}
+                wider += [condition | asking for condition in _equal(call, [group], fit)]
+            self.questions.append((conditions[0], wider))
+        if prober.random:
+            conditions += self._distributed(name, prober, groups[:1])
+        return conditions
+
+    def _distributed(self, name: str, prober: Prober, groups: list[Cases]) -> list[YamlKeys]:
+        """The condition on random results. Each case is run many times, so there are few."""
+        plan, is_slow = prober.plan, prober.call_seconds > SLOW_RANDOM_SECONDS
+        few = [with_fields(group, count=1 if is_slow else RANDOM_CASES) for group in groups]
+        calling = _calling(name, [self._group(plan, group, "_runs") for group in few])
+
+        def on(results: list[str]) -> YamlKeys:
+            keys: YamlKeys = {} if results == plan.returns else {"results": results}
+            return calling | {"distributed": keys | ({"runs": FEW_RUNS} if is_slow else {})}
+
+        # A loss beside the weights may rightly be that of the batch, or of all the data.
+        required = updated_arguments(prober, groups[0]) if groups else []
+        condition = on(required or prober.random)
+        if required and required != prober.random:
+            others = [result for result in prober.random if result not in required]
+            asking = {"unconfirmed": True, "asks": f"in the random {listed(others)}"}
+            self.questions.append((condition, [on(others) | asking]))
+        return [condition]
 
     def add_gradients(self) -> None:
         """Wherever a result is the gradient of another, hold it to finite differences too."""
@@ -248,6 +310,20 @@ class Conditions:
                 "equal": _margins(max(within, tolerance), has_only_whole_numbers(ours)),
             }
         ]
+
+
+def _calling(name: str, groups: list[str]) -> YamlKeys:
+    return {"call": name, "cases": groups} if groups else {"call": name}
+
+
+def _equal(name: str, groups: list[str], fit: Fit) -> list[YamlKeys]:
+    """One condition for the results that are compared as they are, and one for free signs."""
+    margins, conditions = _margins(fit.within, fit.is_whole), []
+    for results, keys in ((fit.compared, margins), (fit.up_to_sign, margins | {"up_to": "sign"})):
+        if results:
+            named = {} if results == fit.plan.returns else {"results": results}
+            conditions.append(_calling(name, groups) | {"equal": named | keys})
+    return conditions
 
 
 def _margins(within: float, is_whole: bool = False) -> YamlKeys:

@@ -4,22 +4,27 @@ import ast
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace as with_fields
 
 from grader.assignment import build_key
 from grader.authoring.child import TimeUp, time_limit
+from grader.authoring.drafting.assigned import drop_helpers, mark_work
 from grader.authoring.drafting.cells import Test
 from grader.authoring.drafting.conditions import BY_HAND, Conditions
 from grader.authoring.drafting.credit import keep_partial_credit
 from grader.authoring.drafting.material import Material
 from grader.authoring.drafting.plans import unused, with_imports
 from grader.authoring.drafting.recording import RecordedCall, Recorder
+from grader.authoring.drafting.replay import can_replay, differing
 from grader.authoring.drafting.solution import Solution, SourceStatement
 from grader.authoring.drafting.starter import answer_heading
+from grader.authoring.drafting.template import Template
 from grader.authoring.drafting.transcribing import assertions
 from grader.authoring.drafting.writing import DraftCheck, DraftRubric, YamlKeys, as_id
 from grader.model.errors import GradeError
@@ -28,7 +33,7 @@ from grader.model.text import shorten
 
 RUBRIC = "rubric.yaml"
 TOTAL_POINTS = 100
-COMPILE_TIMEOUT = 20
+COMPILE_TIMEOUT, FEW_CASES = 20, 3
 ABOUT_SCENARIOS = '"""Tests without their answers. `student` holds the code that is tested."""'
 
 
@@ -40,15 +45,29 @@ class Draft(NamedTuple):
     notes: list[str]
 
 
-def draft_from(path: Path) -> Iterator[Draft | None]:
-    """Draft an assignment, as a job for `run_in_child`. It yields None until the draft is done."""
+def draft_from(
+    path: Path, template_path: Path | None, only: list[str]
+) -> Iterator[Draft | str | None]:
+    """Draft an assignment, as a job for `run_in_child`.
+
+    Until the draft is done, it yields what it turns to next, or None to show that it is alive.
+    """
     solution = Solution(path)
+    template = None
+    if template_path:
+        template = Template(template_path, [file.path for file in solution.files])
+    mark_work(solution, template, only)
+    yield f"Running {path.name}"
     recorder = Recorder(solution)
     with recorder.run():
         yield None
-        material = Material(solution)
+        called = {call.name for call in recorder.calls if call.is_direct}
+        drop_helpers(solution, called, {call.name for call in recorder.calls})
+        recorder.invent_examples()
+        material = Material(solution, template)
+    calls = [call for call in recorder.calls if call.name in material.definitions]
     with tempfile.TemporaryDirectory() as folder:
-        yield from _Drafter(material, recorder.calls, path, Path(folder).resolve()).draft()
+        yield from _Drafter(material, calls, path, Path(folder).resolve()).draft()
 
 
 class _Drafter:
@@ -71,14 +90,41 @@ class _Drafter:
                 "files": material.handed_out,
             }
         )
-        material.write_to(folder)
-        self._conditions = Conditions(material, calls, self._rubric, partial(material.load, folder))
+        load = partial(material.load, folder)
+        self._unfaithful = self._settle_reference(load)
+        self._calls = [call for call in calls if call.name not in self._unfaithful]
+        self._conditions = Conditions(material, self._calls, self._rubric, load)
 
-    def draft(self) -> Iterator[Draft | None]:
+    def _settle_reference(self, load: Callable[[], dict[str, Any]]) -> list[str]:
+        """Write a reference that repeats the solution's run. Return the names where none does."""
+        material = self._material
+        material.write_to(self._folder)
+        misses = differing(load, self._calls, material.variables)
+        if misses is None or misses:
+            sliced, material.files = material.files, material.with_whole_source()
+            material.write_to(self._folder)
+            left = differing(load, self._calls, material.variables)
+            if left is not None and (misses is None or left.total() < misses.total()):
+                misses = left
+                self._notes.append("The reference is all of your solution, as less did not do.")
+            else:
+                material.files = sliced
+                material.write_to(self._folder)
+        unfaithful = []
+        for name, count in (misses or {}).items():
+            self._notes.append(
+                f"`{name}` does not repeat what it gave when your solution ran. It may depend on "
+                "a value that changes later."
+            )
+            if count >= sum(call.name == name and can_replay(call) for call in self._calls):
+                unfaithful.append(name)
+        return unfaithful
+
+    def draft(self) -> Iterator[Draft | str | None]:
         rubric = self._rubric
-        for name in self._material.definitions:
+        for number, name in enumerate(self._material.definitions, 1):
+            yield f"Drawing cases for {name} ({number} of {len(self._material.definitions)})"
             self._conditions.drawn(name)
-            yield None
         self._conditions.add_gradients()
         for check in self._scored_checks() if self._tests else self._checks_by_name():
             if check.conditions:
@@ -87,16 +133,28 @@ class _Drafter:
                 rubric.checks.append(check)
             yield None
         self._material.write_to(self._folder)
+        self._add_questions()
+        yield "Compiling the rubric"
         yield from self._keep_what_compiles()
         keep_partial_credit(rubric.checks)
         notes = list(dict.fromkeys(self._notes))
-        if not rubric.checks:
+        is_all_by_hand = all("manual" in condition for condition in rubric.conditions())
+        if not rubric.checks or (is_all_by_hand and not self._tests):
             raise GradeError(
                 f"Nothing in {self._source} could be graded. It needs a function with an example "
                 "call, or a value that a test asserts." + "".join(f"\n- {note}" for note in notes)
             )
-        checks = [(check.id, check.points or 0) for check in rubric.checks]
-        yield Draft(self._material.files | self._files_of(rubric), checks, notes)
+        files = self._material.files | self._files_of(rubric)
+        yield Draft(files, [(check.id, check.points or 0) for check in rubric.checks], notes)
+
+    def _add_questions(self) -> None:
+        """Put the wider cases of each function into the last check that has its drawn ones."""
+        checks = sorted(self._rubric.checks, key=lambda check: (check.hidden, check.is_secret))
+        for drawn, questions in self._conditions.questions:
+            holders = [check for check in checks if drawn in check.conditions]
+            with_points = [check for check in holders if check.points != 0]
+            if holders:
+                (with_points or holders)[-1].unconfirmed += questions
 
     def _assertions(self) -> Iterator[tuple[SourceStatement, list[str]]]:
         """Each assertion that depends on students' work, with the names that it uses."""
@@ -152,11 +210,13 @@ class _Drafter:
         return [each for name in names for each in self._conditions.drawn(name, hidden=hidden)]
 
     def _by_hand(self, check: DraftCheck, test: Test) -> DraftCheck:
-        if not test.manual:
+        if not self._tests:
+            self._notes.append(f"`{test.id}` gets no check, so a person marks it.")
+        elif not test.manual:
             problem = "could not be carried over, so a person marks it"
             self._notes.append(f"The test {test.id} {problem}. {BY_HAND}")
         after = {"after": answer_heading(test.id)} if test.manual else {}
-        return replace(check, hidden=False, conditions=[{"manual": after}])
+        return replace(check, hidden=False, conditions=[{"manual": after}], unconfirmed=[])
 
     def _checks_by_name(self) -> Iterator[DraftCheck]:
         """One for each function, class and variable, and one more for its hidden tests."""
@@ -167,11 +227,12 @@ class _Drafter:
             tests[max(uses, key=order.index), step.is_hidden].append(step)
         for name in order:
             calls = [call for call in self._calls if call.name == name]
-            if not calls and name not in variables:
+            if not calls and name not in (*variables, *self._unfaithful):
                 self._notes.append(
-                    f"`{name}` is not graded, as no example calls it. Add a call on small inputs "
-                    "to the solution, and draft again."
+                    f"`{name}`: no example calls it. Add a call on small inputs to the solution, "
+                    "or the shapes of its arguments to its docstring, and draft again."
                 )
+            checks = []
             for hidden in (False, True):
                 check = DraftCheck(
                     f"{name}-hidden" if hidden else name, f"{name} is right", hidden=hidden
@@ -180,7 +241,15 @@ class _Drafter:
                     check.conditions += conditions.drawn(name, hidden=hidden)
                 check.conditions += conditions.repeating(name, tests[name, hidden])
                 check.conditions += conditions.raising(own)
-                yield check
+                checks.append(check)
+            # A variable that is tested with another name is part of that one's check.
+            if any(check.conditions for check in checks) or not self._needs_check(name, tests):
+                yield from checks
+            else:
+                yield self._by_hand(checks[0], Test(name))
+
+    def _needs_check(self, name: str, tests: dict[tuple[str, bool], list[SourceStatement]]) -> bool:
+        return name in self._material.definitions or bool(tests[name, False] or tests[name, True])
 
     def _files_of(self, rubric: DraftRubric) -> dict[str, bytes]:
         used = [source for name, source in rubric.scenarios.items() if name in rubric.called]
@@ -195,7 +264,16 @@ class _Drafter:
 
     def _problem(self, rubric: DraftRubric) -> str | None:
         """Why this rubric cannot be compiled, for the instructor or for a student bundle."""
-        for name, content in self._files_of(rubric).items():
+        # A few cases show that, and the probing has already tried many.
+        few = {name: with_fields(group, count=FEW_CASES) for name, group in rubric.cases.items()}
+        checks = []
+        for check in rubric.checks:
+            # Probing has seen these vary, and compiling one takes hundreds of runs.
+            if conditions := [each for each in check.conditions if "distributed" not in each]:
+                checks.append(replace(check, conditions=conditions))
+        if not checks:
+            return None
+        for name, content in self._files_of(replace(rubric, cases=few, checks=checks)).items():
             write_whole(self._folder / name, content)
         try:
             for audience in ("instructor", "student"):
@@ -213,15 +291,17 @@ class _Drafter:
             return
         for check in rubric.checks:
             for condition in list(check.conditions):
-                alone = replace(rubric, checks=[replace(check, conditions=[condition])])
-                if problem := self._problem(alone):
+                alone = replace(check, conditions=[condition], unconfirmed=[])
+                if problem := self._problem(replace(rubric, checks=[alone])):
                     check.conditions = [c for c in check.conditions if c is not condition]
                     self._notes.append(f"A condition of {check.id} is left out. {problem}")
                 yield None
+            has_both = check.conditions and check.unconfirmed
+            if has_both and self._problem(replace(rubric, checks=[check])):
+                check.unconfirmed = []
         rubric.checks = [
             check if check.conditions else self._by_hand(check, Test(check.id))
             for check in rubric.checks
-            if check.conditions or self._tests
         ]
 
 

@@ -16,12 +16,12 @@ from grader.authoring.drafting.probing import (
     has_only_whole_numbers,
     largest,
 )
-from grader.authoring.drafting.ranges import RangeSearch
+from grader.authoring.drafting.ranges import Drawing, RangeSearch
 from grader.authoring.rivals import other_signs
 from grader.model.rubric import Cases
 from grader.model.values.compare import Tolerance
 from grader.model.values.symmetry import aligned
-from grader.model.values.tree import Array, Value
+from grader.model.values.tree import Array, Value, leaves
 
 SAMPLES = 6
 MIN_WITHIN = 1e-9
@@ -32,7 +32,7 @@ class Fit:
     """How to draw a plan's cases, and how to compare its results."""
 
     plan: CallPlan
-    groups: list[Cases]
+    drawing: Drawing
     compared: list[str]
     within: float
     is_whole: bool
@@ -42,12 +42,13 @@ class Fit:
 
 def fit_plan(prober: Prober, load: Callable[[], dict[str, Any]]) -> Fit:
     """Work out the cases and the comparison. `load` runs the reference afresh, for its names."""
-    plan, groups = prober.plan, RangeSearch(prober).groups()
-    tried = list(prober.samples(groups[0], SAMPLES))
+    plan, drawing = prober.plan, RangeSearch(prober).drawing()
+    groups = drawing.groups
+    tried = list(prober.samples(groups[-1], SAMPLES))
     is_whole = not any(spec.between and not spec.whole for spec in groups[0].inputs.values())
     is_whole &= all(has_only_whole_numbers(r[n]) for _, r in tried for n in prober.compared)
-    fit = Fit(plan, groups, list(prober.compared), prober.tolerance.within, is_whole)
-    if not plan.tolerance:
+    fit = Fit(plan, drawing, list(prober.compared), prober.tolerance.within, is_whole)
+    if not prober.stops_early:
         # Small results need a tolerance that is smaller still.
         scales = [max((largest(r[n]) for _, r in tried), default=0) for n in fit.compared]
         if least := min(filter(None, scales), default=0):
@@ -55,9 +56,22 @@ def fit_plan(prober: Prober, load: Callable[[], dict[str, Any]]) -> Fit:
     with other_signs(), suppress(Exception, TimeUp):
         flipped = Prober(plan, load())
         _allow_signs(fit, prober.tolerance, [(flipped.results(given), r) for given, r in tried])
-    if not (fit.compared or fit.up_to_sign):
+    if not (fit.compared or fit.up_to_sign or prober.random):
         raise CannotDraft("its results depend on the signs that eig, svd or qr choose")
     return fit
+
+
+def updated_arguments(prober: Prober, group: Cases) -> list[str]:
+    """The random results that have the shape of an array among the arguments, or list such."""
+    found = []
+    for given, results in prober.samples(group, 1):
+        shapes = [value.shape for value in given.values() if isinstance(value, Array)]
+        for name in prober.random:
+            last = list(leaves(results[name]))[-1]
+            shape = last.shape if isinstance(last, Array) else ()
+            if any(each and each in (shape, shape[1:]) for each in shapes):
+                found.append(name)
+    return found
 
 
 def _allow_signs(fit: Fit, tolerance: Tolerance, pairs: list[tuple[Results, Results]]) -> None:

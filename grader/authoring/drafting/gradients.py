@@ -24,7 +24,11 @@ def gradients(ours: Prober, fit: Fit, theirs: Prober, value: str) -> dict[str, s
             raise TypeError("only one number has a gradient")
         return float(result.flat[0])
 
-    group, tolerance, found = fit.groups[0], Tolerance(fit.within, RELATIVE), dict[str, str]()
+    group, tolerance, found = (
+        fit.drawing.groups[0],
+        Tolerance(fit.within, RELATIVE),
+        dict[str, str](),
+    )
     tried = list(ours.samples(group, SAMPLES))
     for by in theirs.plan.takes:
         specs = group.inputs_for([by]).values()

@@ -1,44 +1,28 @@
 """From the values that one argument had in the examples to ways of drawing it."""
 
+import ast
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from grader.authoring.drafting.docstrings import Described
 from grader.authoring.drafting.recording import Link, Unknown
 from grader.authoring.drafting.sources import SCALARS, Code, as_array, library_of, written
+from grader.authoring.drafting.structure import Structure, structure_of
 from grader.model.rubric import Input
 
-# Code that works on a negative rate, or on ten times the tolerance, was still not meant for it.
-# Only an argument's name can tell that, so these are the names that the field uses.
-SETTING = re.compile(
-    r"alpha|beta|gamma|lamb|^lam$|^reg|_reg$|^l[12]$|^lr$|rate$|^eta$|step_?size|momentum|decay|sigma"
-    r"|^tau$|^rho$|delta|scale|temperature|bandwidth|margin",
-    re.I,
-)
-TOLERANCE = re.compile(r"^(a|r|x|f)?tol|^eps|accuracy|precision", re.I)
-KEPT = re.compile(
-    r"^max_?it|^n_?max|^max_?(steps|epochs)|seed|random_state|verbos|^print|axis", re.I
-)
-COUNT = re.compile(r"iter|epoch|steps|degree|order|power|stride|pad|^k$", re.I)
-LABELS = re.compile(r"^y(_|\d|$)|label|target|class|^id[sx]|ind(ex|ices)|assign", re.I)
-SIGNED = re.compile(r"^(d?[xzwb]|theta|weights?|bias|scores|logits|dout|grads?)(\d*$|_)", re.I)
-REAL = re.compile(r"^(z|theta|bias)$")
-POINT = re.compile(
-    r"^([abtxy]|lo|hi|low|high|left|right|start|end|stop)(_?\w|_?(start|end|init))?$"
-)
-END = re.compile(r"(^|_)(lo|hi|low|high|lower|upper|left|right|start|end|stop|min|max)$")
-EVEN = re.compile(r"\beven\b|simpson", re.I)
-# Words and code that take `{0}` to be in order.
-ORDERED = (
-    r"sorted(?!\()|increasing|ascending|(diff\(|interp\(.*, |trapezoid\(.*, ){0}\b"
-    r"|\b{0}\[[^]]*\] - {0}\["
-)
-MAX_ROUNDS = 6
+# One round too many shows only in a few, but a progress line may divide their number by 10.
+FEW_ROUNDS = 10
+# With fewer, right ways of averaging random results would differ.
+ROUNDS_IF_RANDOM = 50
+MAX_CHOICES, MAX_RANKED = 20, 100
 
 Lengths = tuple[int, ...]
 """The length of one axis in each example. Axes with the same lengths share a size."""
@@ -49,15 +33,21 @@ class CannotDraft(Exception):
 
 
 class Taker(NamedTuple):
-    """The source of the function that takes an argument, and whether it takes a function too."""
+    """The function that takes an argument, and how the examples call it."""
 
-    source: str
+    definition: ast.AST
+    parameter: str
+    about: Described
     takes_code: bool
+    """Whether it is handed a function too, whose domain is unknown."""
+    takes_only_whole: bool
+    """Whether whole numbers are all that it works on, and so not mere settings."""
+    is_random: bool
 
 
 @dataclass(eq=False)
 class InputSlot:
-    """One drawn argument, or one part of it, with the ranges that it might be drawn from.
+    """One drawn argument, or one part of it, with ranges that stay inside the evidence.
 
     `moderate` is the range to try first, and `observed` that of the examples. They have no shape:
     that is in `axes`.
@@ -71,14 +61,45 @@ class InputSlot:
     """The widest first."""
     axes: list[Lengths] = field(default_factory=list)
     forms: list[str] = field(default_factory=list)
-    """Expressions in `{0}` that give drawn numbers the examples' structure and type."""
-    structure: str = ""
+    """Expressions in `{0}` that give drawn numbers the examples' type."""
+    structure: Structure | None = None
+    unstructured: Input | None = None
+    """How it would be drawn without its structure."""
     classes: int = 0
     """For labels from 0, the least number of classes that the examples allow."""
+    is_setting: bool = False
+    """Whether it is a whole number that keeps the examples' values."""
+    is_batch: bool = False
+    """Whether it is a setting by which the solution divides a length into parts."""
+    if_real: list[Input] = field(default_factory=list)
+    """A setting's ranges, should it turn out to be a real number that was typed as a whole one."""
+    about: Described = field(default_factory=Described)
+    measured: set[int] = field(default_factory=set)
+    """The axes whose length the solution asks for."""
 
-    @property
-    def is_count(self) -> bool:
-        return not self.axes and self.observed.whole and min(self.values) > 1
+    @cached_property
+    def has_full_rank(self) -> bool:
+        """Whether it is a matrix, and no example's rows or columns depend on the others."""
+        if len(self.axes) != 2 or min(*self.axes[0], *self.axes[1]) < 2:
+            return False
+        corners = [_numbers(value)[:MAX_RANKED, :MAX_RANKED].astype(float) for value in self.values]
+        return all(np.linalg.matrix_rank(corner) == min(corner.shape) for corner in corners)
+
+    def stated(self, axis: int) -> int | str | None:
+        """What the docstring calls the length of an axis."""
+        return self.about.shape[axis] if len(self.about.shape) == len(self.axes) else None
+
+
+def is_like(number: int, seen: Sequence[int], *, only_parity: bool = False) -> bool:
+    """Whether it has the parity and the small factors that all the seen numbers share."""
+    are_powers = all(each >= 4 and each.bit_count() == 1 for each in seen)
+    if are_powers:
+        return number >= 4 and number.bit_count() == 1
+    if all(each % 2 for each in seen) and number % 2 == 0:
+        return False
+    # Only several examples, or a length that is no single 3, can show a factor of 3.
+    factor = math.gcd(2 if only_parity or set(seen) == {3} else 12, *seen)
+    return number % factor == 0
 
 
 def form_of(value: Any) -> object:
@@ -133,10 +154,11 @@ def slots_for(name: str, values: list[Any], taker: Taker) -> list[InputSlot] | N
         plain = [value.item() if isinstance(value, np.generic) else value for value in values]
         return None if isinstance(first, complex) else [_scalar(name, plain, taker)]
     if _numbers(first) is not None:
-        return [_array(name, values, taker.source)]
+        return [_array(name, values, taker)]
     if not parts_of(first):
         return None
     every = [parts_of(value) or {} for value in values]
+    taker = taker._replace(about=Described())
     found = [slots_for(f"{name}.{key}", [parts[key] for parts in every], taker) for key in every[0]]
     slots = [slot for some in found for slot in some or ()]
     return slots if all(found) else None
@@ -174,89 +196,160 @@ def _whole(low: int, high: int) -> Input:
 
 
 def _scalar(name: str, values: list[Any], taker: Taker) -> InputSlot:
-    word, first = name.rpartition(".")[2], values[0]
-    exact = Input(one_of=list(dict.fromkeys(values))[:20])
-    if isinstance(first, bool) and not KEPT.search(word):
-        return InputSlot(name, values, exact, exact, [Input(one_of=[False, True])])
-    is_number = type(first) in (int, float) and all(map(math.isfinite, values))
-    if not is_number or KEPT.search(word) or TOLERANCE.search(word):
-        return InputSlot(name, values, exact, exact)
+    exact = Input(one_of=list(dict.fromkeys(values))[:MAX_CHOICES])
+    slot = InputSlot(name, values, exact, exact, about=taker.about)
+    if type(values[0]) not in (int, float) or not all(map(math.isfinite, values)):
+        return slot
+    if taker.about.kind is float or any(type(value) is float for value in values):
+        slot.wider = _real_ranges(values, narrow=taker.takes_code)
+        return slot
+    slot.moderate = slot.observed = replace(exact, whole=True)
     low, high = min(values), max(values)
-    margin = max(abs(low), abs(high), 1) / 10
-    close = Input(
-        between=(float(f"{low - margin if low else 0:.3g}"), float(f"{high + margin:.3g}"))
-    )
-    is_whole = all(type(value) is int for value in values)
-    # An interval must keep its order, and a function that is handed over has its own domain.
-    if taker.takes_code and POINT.search(word):
-        return InputSlot(name, values, exact, exact, [close])
-    if END.search(word):
-        return InputSlot(name, values, exact, exact, [] if is_whole else [close])
-    if is_whole and not (SETTING.search(word) or REAL.search(word)):
-        exact = replace(exact, whole=True)
-        if EVEN.search(taker.source) and not any(value % 2 for value in values):
-            return InputSlot(name, values, exact, exact, [Input(one_of=[2, 4, 6, 10], whole=True)])
-        if COUNT.search(word) and high > MAX_ROUNDS:  # One round too many shows only in a few.
-            return InputSlot(name, values, _whole(2, MAX_ROUNDS), exact)
-        least = low if low <= 0 else 1
-        wide = _whole(least, min(2 * high, high + 20) + 3)
-        small = [_whole(min(low, 2), high + 2), _whole(low, high + 2), _whole(min(low, 2), high)]
-        return InputSlot(name, values, exact, exact, [wide, _whole(least, high + 3), *small])
-    if SETTING.search(word) or (0 < low <= high < 1 and not SIGNED.search(word)):
-        positive = [value for value in values if value > 0] or [0.5]
-        least, most = min(positive), max(positive)
-        top = (1 + most) / 2 if 0.4 < most < 1 else 2 * most
-        near = Input(between=(_rounded(least / 2, math.floor), float(f"{top:.4g}")))
-        # At a tiny rate or penalty, a wrong formula hides in the tolerance.
-        plain = [_between(0.05, 0.5)] if most < 0.05 and SETTING.search(word) else []
-        return InputSlot(name, values, exact, exact, [*plain, near] if low >= 0 else [])
-    reach = max(2 * abs(low), 2 * abs(high), 2)
-    same_sign = _between(low / 2, 2 * high) if low > 0 else _between(2 * low, max(2 * high, 1))
-    signed = [_between(-reach, reach)] if low < 0 or SIGNED.search(word) else []
-    return InputSlot(name, values, exact, exact, [*signed, same_sign, close])
+    fewest = ROUNDS_IF_RANDOM if taker.is_random else FEW_ROUNDS
+    if taker.takes_only_whole:
+        reach = min(max(2 * high, high + 8), high + 40)
+        start = min(low, 2) if low >= 0 else max(2 * low - 2, -20)
+        for numbers in (range(start, reach + 1), range(low, high + 5)):
+            alike = (n for n in numbers if low <= 0 or is_like(n, values))
+            chosen = {*islice(alike, 2 * MAX_CHOICES), *values[:MAX_CHOICES]}
+            slot.wider.append(Input(one_of=[*sorted(chosen)], whole=True))
+    elif low > 2 * fewest and _counts_rounds(taker):
+        alike = (n for n in range(fewest, low + 1) if is_like(n, values))
+        slot.moderate = Input(one_of=[*islice(alike, 1 if taker.is_random else 3)], whole=True)
+    else:
+        slot.is_setting, slot.is_batch = True, is_batch(taker.parameter, taker.definition)
+        if taker.takes_code and taker.about.kind is not int:
+            slot.if_real = _real_ranges(values, narrow=True)
+        elif not taker.takes_code:
+            slot.if_real = [_whole(low, high + 3)]
+    return slot
 
 
-def _array(name: str, values: list[Any], source: str) -> InputSlot:
-    arrays, word = list(map(_numbers, values)), name.rpartition(".")[2]
-    axes = list(zip(*(array.shape for array in arrays), strict=True))
+def is_batch(parameter: str, definition: ast.AST) -> bool:
+    """Whether the function divides by this whole number, or goes in steps of it."""
+    pattern = rf"(//|%|range\(.*,.*,) {parameter}\b|\[.*:.*[+*] {parameter}\b"
+    return bool(re.search(pattern, ast.unparse(definition)))
+
+
+def _counts_rounds(taker: Taker) -> bool:
+    """Whether it bounds a `for` loop that always runs to its end."""
+    for node in ast.walk(taker.definition):
+        if isinstance(node, (ast.For, ast.comprehension)):
+            bounds = re.fullmatch(r"(?:range|np\.arange)\((.*)\)", ast.unparse(node.iter))
+            # The step of a range is no count.
+            if bounds and taker.parameter in re.findall(r"\w+", " ".join(bounds[1].split(",")[:2])):
+                return not any(isinstance(n, (ast.Break, ast.Return)) for n in ast.walk(node))
+    return False
+
+
+def _real_ranges(values: list[Any], *, narrow: bool) -> list[Input]:
+    """Ranges around the values that keep their sign, and keep a share below 1."""
+    low, high = min(values), max(values)
+    if high <= 0 and low < 0:
+        mirrored = _real_ranges([-value for value in values], narrow=narrow)
+        return [Input(between=(-s.between[1], -s.between[0])) for s in mirrored if s.between]
+    if high == 0:
+        return [Input(between=(0.0, 0.1 if narrow else 0.9))]
+    top = min(1.1 * high, (1 + high) / 2) if high < 1 else 1.1 * high
+    close = Input(between=(float(f"{low - abs(low) / 10:.4g}"), float(f"{top:.4g}")))
+    if narrow:
+        return [close]
+    if low < 0:
+        reach = 2 * max(-low, high)
+        return [_between(-reach, reach), close]
+    top = min(2 * high, (1 + high) / 2) if high < 1 else 2 * high
+    bottom = max(low / 2, (1 + low) / 2) if low > 1 else low / 2
+    return [Input(between=(float(f"{bottom:.2g}"), float(f"{top:.4g}"))), close]
+
+
+def keep_order(slots: list[InputSlot]) -> None:
+    """Narrow the ranges of single numbers, so that one stays below another if it always was."""
+    numbers = [
+        slot
+        for slot in slots
+        if not slot.axes and all(type(value) in (int, float) for value in slot.values)
+        if slot.moderate == slot.observed
+    ]
+    for small, large in permutations(numbers, 2):
+        if not all(a < b for a, b in zip(small.values, large.values, strict=True)):
+            continue
+        below, above = small.observed.one_of or [], large.observed.one_of or []
+        top, bottom = max(map(float, small.values)), min(map(float, large.values))
+        if top >= bottom:  # The examples overlap, so only the first can be kept to.
+            top, bottom = small.values[0], large.values[0]
+        if top not in below or bottom not in above:
+            continue
+        margin = (bottom - top) * 0.4
+        _clip(small, -math.inf, top + margin)
+        _clip(large, bottom - margin, math.inf)
+
+
+def _clip(slot: InputSlot, low: float, high: float) -> None:
+    def clipped(spec: Input) -> Input:
+        if not spec.between:
+            inside = [
+                v for v in spec.one_of or () if isinstance(v, float | int) and low <= v <= high
+            ]
+            return replace(spec, one_of=[*inside]) if inside else slot.observed
+        ends = max(spec.between[0], low), min(spec.between[1], high)
+        if spec.whole:
+            return _whole(math.ceil(ends[0]), math.floor(ends[1]))
+        ends = float(f"{ends[0]:.6g}"), float(f"{ends[1]:.6g}")
+        return Input(between=ends) if ends[0] < ends[1] else slot.observed
+
+    slot.moderate = slot.observed = clipped(slot.observed)
+    slot.wider, slot.if_real = list(map(clipped, slot.wider)), list(map(clipped, slot.if_real))
+
+
+def _array(name: str, values: list[Any], taker: Taker) -> InputSlot:
+    arrays = list(map(_numbers, values))
     numbers = np.concatenate([array.ravel() for array in arrays]).astype(float)
     low, high = float(numbers.min()), float(numbers.max())
     is_int = all(array.dtype.kind in "iub" for array in arrays)
-    distinct = sorted(set(np.unique(numbers)[:12].tolist()))
-    is_round = not np.any(numbers % 1)
-    is_binary = distinct in ([0, 1], [-1, 1]) and not SIGNED.search(word)
-    if (
-        is_binary
-        or arrays[0].dtype == bool
-        or (is_round and LABELS.search(word) and high < 1000 and _is_labels(word, is_int, distinct))
-    ):
+    distinct = np.unique(numbers).tolist()
+    has_repeats = any(len(np.unique(array)) < array.size for array in arrays)
+    is_binary = distinct in ([0, 1], [-1, 1]) and (has_repeats or is_int)
+    # Labels count up from 0 or 1, in one row or column. Other whole numbers are easily typed reals.
+    is_labels = is_int and low in (0, 1) and 0 < high < 2 * len(distinct) + 2
+    is_labels &= all(array.size == max(array.shape, default=0) for array in arrays)
+    if is_binary or arrays[0].dtype == bool or (is_labels and (has_repeats or low == 0)):
         slot = _labels(name, values, distinct, is_int)
     else:
         slot = _reals(name, values, low, high)
         if is_int:
-            whole = [_whole(int(low), int(high) + 3), _whole(int(low), int(high))]
-            if low < 0 or SIGNED.search(word) or not hasattr(values[0], "shape"):
-                whole.insert(0, _whole(-min(int(high), 20) - 3, int(high) + 3))
-            # An array of whole numbers is mostly an easy way to type one of reals.
-            slot.observed = whole[-1]
-            if not hasattr(values[0], "shape"):
-                slot.moderate, slot.wider = whole[-1], whole[:-1]
-    slot.axes = axes
+            slot.observed = _whole(int(low), int(high))
+            slot.classes = int(high) + 1 if low >= 0 and arrays[0].ndim == 1 and high else 0
+        if is_int and not hasattr(values[0], "shape"):
+            least = min(int(low), 1) if low >= 0 else int(low) - 3
+            slot.moderate, slot.wider = slot.observed, [_whole(least, int(high) + 3)]
+    slot.axes = list(zip(*(array.shape for array in arrays), strict=True))
+    slot.about, source = taker.about, ast.unparse(taker.definition)
+    slot.measured = _measured_axes(taker.parameter, source, len(slot.axes))
     if "." not in name:
-        _add_structure(slot, arrays, source)
-        slot.forms += _containers(values[0], arrays[0])
-    is_matrix = len(axes) == 2 and min(*axes[0], *axes[1]) > 1 and not slot.structure
-    if is_matrix and all((array[:, 0] == 1).all() for array in arrays):
+        slot.forms = _containers(values[0], arrays[0])
+        is_constant = low == high or arrays[0].ndim == 0
+        found = None if is_constant else structure_of(arrays, taker.parameter, source)
+        # Whole numbers that are in order would not stay whole.
+        if found and not (slot.moderate.whole and len(slot.axes) == 1):
+            slot.structure, slot.unstructured, slot.classes = found, slot.moderate, 0
+            if found.entries:
+                slot.moderate, slot.observed, slot.wider = found.entries, found.entries, []
+    is_matrix = len(slot.axes) == 2 and min(*slot.axes[0], *slot.axes[1]) > 1
+    has_ones = is_matrix and low < high and all((array[:, 0] == 1).all() for array in arrays)
+    if has_ones and not slot.structure:
         slot.moderate, slot.observed, *slot.wider = (
-            replace(spec, first_column=1) for spec in (slot.moderate, slot.observed, *slot.wider)
+            replace(s, first_column=1) for s in (slot.moderate, slot.observed, *slot.wider)
         )
     return slot
 
 
-def _is_labels(word: str, is_int: bool, distinct: list[float]) -> bool:
-    """`y = [2, 4, 6]` is more likely what a line should fit."""
-    counts_up = distinct[0] in (0, 1) and distinct[-1] - distinct[0] < 2 * len(distinct) + 2
-    return (is_int and word[0].lower() != "y") or (is_int and counts_up) or len(distinct) == 1
+def _measured_axes(name: str, source: str, ndim: int) -> set[int]:
+    axes = {int(axis) % ndim for axis in re.findall(rf"\b{name}\.shape\[(-?\d)\]", source) if ndim}
+    if re.search(rf"\blen\({name}\)|\bin {name}\b[^.[]", source):
+        axes.add(0)
+    if re.search(rf"= {name}\.shape$|\b{name}\.size\b|\bshape\({name}\)$", source, re.M):
+        axes.update(range(ndim))
+    return axes
 
 
 def _labels(name: str, values: list[Any], distinct: list[float], is_int: bool) -> InputSlot:
@@ -264,71 +357,25 @@ def _labels(name: str, values: list[Any], distinct: list[float], is_int: bool) -
         pair = [-1, 1] if -1 in distinct else [0, 1]
         spec = Input(one_of=[*pair], whole=is_int)
     else:
-        spec = _whole(int(distinct[0]), int(max(as_array(value).max() for value in values)))
+        spec = _whole(int(distinct[0]), int(distinct[-1]))
     slot = InputSlot(name, values, spec, spec)
-    slot.classes = (
-        int(max(as_array(v).max() for v in values)) + 1 if is_int and distinct[0] >= 0 else 0
-    )
+    slot.classes = int(distinct[-1]) + 1 if is_int and distinct[0] >= 0 else 0
     return slot
 
 
 def _reals(name: str, values: list[Any], low: float, high: float) -> InputSlot:
-    is_signed = low < 0 or SIGNED.search(name.rpartition(".")[2]) or low == high == 0
+    """Zeros have no sign: they are where an iteration starts."""
     observed = _between(low, high) if low < high else Input(one_of=[_rounded(low, round)])
-    if not is_signed and high <= 1 and low < high:
-        return InputSlot(name, values, Input(between=(0.05, 0.95)), observed)
-    reach = max(abs(low), abs(high), 1.5)
-    signed = [_between(-2 * reach, 2 * reach), _between(-reach, reach)]
-    if is_signed:
+    reach = max(-low, high, 1.5)
+    if low < 0 < high or low == high == 0:
+        signed = [_between(-2 * reach, 2 * reach), _between(-reach, reach)]
         return InputSlot(name, values, _between(-1, 1), observed, signed)
-    return InputSlot(name, values, _between(0.1, 2), observed, [*signed, _between(0.1, 2 * reach)])
-
-
-def _add_structure(slot: InputSlot, arrays: list[Any], source: str) -> None:
-    """Keep what all the examples have in common, since right code may rely on it."""
-
-    def always(holds: Callable[[Any], Any]) -> bool:
-        return all(bool(np.all(holds(array.astype(float)))) for array in arrays)
-
-    def become(structure: str, form: str, spec: Input | None = None) -> None:
-        slot.structure, slot.classes = structure, 0
-        slot.forms.append(form)
-        if spec:
-            slot.moderate, slot.observed, slot.wider = spec, spec, []
-
-    ndim, unit = len(slot.axes), Input(between=(-1.0, 1.0))
-    if ndim == 2 and slot.axes[0] == slot.axes[1] and min(slot.axes[0]) > 1:
-        is_symmetric = always(lambda a: np.isclose(a, a.T))
-        is_dominant = always(lambda a: 2 * abs(np.diag(a)) > abs(a).sum(axis=1))
-        heavy = "np.diag(np.abs({0}).sum(axis=1) + 2)"
-        if is_symmetric and always(lambda a: np.linalg.eigvalsh(a) > 0) and not is_dominant:
-            return become("positive definite", "{0} @ {0}.T + np.eye(len({0}))", unit)
-        if is_symmetric:
-            become("symmetric", "({0} + {0}.T) / 2")
-        elif always(lambda a: a == np.triu(a)) or always(lambda a: a == np.tril(a)):
-            cut = "np.triu" if always(lambda a: a == np.triu(a)) else "np.tril"
-            return become("triangular", f"{cut}({{0}}) + {heavy}", unit)
-        if is_dominant:
-            both = "symmetric and " if is_symmetric else ""
-            return become(f"{both}diagonally dominant", f"{{0}} + {heavy}", unit)
-        if is_symmetric:
-            return None
-    for axis in (-1, 0)[:ndim]:
-        adds_up = all(np.allclose(a.sum(axis), 1) and a.min() >= 0 for a in arrays)
-        if adds_up and min(slot.axes[axis]) > 1:
-            positive = Input(between=(0.05, 1.0))
-            if not always(lambda a: a % 1 == 0):
-                form = f"{{0}} / {{0}}.sum(axis={axis}, keepdims=True)"
-                return become("as probabilities that add up to 1", form, positive)
-            if ndim == 2:
-                hot = f"np.eye({{0}}.shape[{axis}])[{{0}}.argmax(axis={axis})]"
-                return become("one-hot", hot + (".T" if axis == 0 else ""), positive)
-    rises = ndim == 1 and min(slot.axes[0]) > 1 and always(lambda a: np.diff(a) > 0)
-    if rises and re.search(ORDERED.format(slot.name), source):
-        steps = _whole(1, 3) if slot.moderate.whole else Input(between=(0.2, 1.5))
-        start = round(as_array(slot.values[0])[0].item(), 1)
-        become("increasing", f"np.cumsum({{0}}) - {{0}}[0] + {start!r}", steps)
-    return None
+    if high <= 0:
+        return InputSlot(name, values, _between(-2, -0.1), observed, [_between(-2 * reach, -0.1)])
+    if high <= 1 and low < high:
+        return InputSlot(name, values, Input(between=(0.05, 0.95)), observed)
+    least = max(low / 2, 0.1)
+    return InputSlot(name, values, _between(0.1, 2), observed, [_between(least, 2 * reach)])
 
 
 def _containers(value: Any, array: Any) -> list[str]:

@@ -2,17 +2,18 @@
 
 import ast
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from grader.authoring.drafting.leaks import refuse_leaks
 from grader.authoring.drafting.needs import needed
-from grader.authoring.drafting.reference import reference_files, reference_statements
+from grader.authoring.drafting.reference import reference_files, reference_statements, whole_source
 from grader.authoring.drafting.solution import IMPORTS, Solution, SolutionFile, SourceStatement
 from grader.authoring.drafting.sources import is_data
 from grader.authoring.drafting.starter import starter_files
+from grader.authoring.drafting.template import Template
 from grader.authoring.drafting.transcribing import Transcriber, assertions, steps_of
 from grader.key.modules import MAX_DATA_BYTES
 from grader.key.reference import Reference
@@ -22,6 +23,7 @@ from grader.model.rubric import Rubric
 from grader.model.trail import Trail
 
 MAX_FAILURES_SHOWN = 3
+RESERVED = ("rubric.yaml", "reference.py", "scenarios.py")
 
 
 class Material:
@@ -30,11 +32,14 @@ class Material:
     It must be made while the solution's modules are still imported.
     """
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Solution, template: Template | None = None) -> None:
         self.solution = solution
+        self._is_marked = solution.is_marked or bool(template)
         self.steps = {file: steps_of(file.statements) for file in solution.files}
         self.definitions = {n: s for n, s in solution.definitions.items() if not s.failure}
-        self.variables = {n: s for file in solution.files for n, s in self._asserted(file).items()}
+        self.variables: dict[str, SourceStatement] = {}
+        for file in () if solution.only else solution.files:
+            self.variables |= self._asserted(file)
         for statement in self.variables.values():
             statement.is_solution = True
         graded = self.definitions | self.variables
@@ -45,36 +50,93 @@ class Material:
         used = [statement for statements in kept.values() for statement in statements]
         # Without markers, any part of what the solution builds on may be its secret.
         secret = [] if solution.is_marked else [s for s in used if not isinstance(s.node, IMPORTS)]
+        if template:
+            secret = [statement for statement in secret if not template.gives(statement.node)]
         self.transcriber = Transcriber(solution, graded, secret)
-        starters, helpers = starter_files(solution, graded)
-        refuse_leaks(
-            {file.name: file.text for file in (*solution.files, *solution.support)}, starters
-        )
-        shown = [s for s in solution.statements if s.file.name in starters and s.cell.is_shown]
-        data = self._data([*used, *(shown if solution.is_marked else ())])
-        withheld = [name for name in data if self._is_private(solution.folder / name)]
-        self.starter, self.handed_out = list[str](), [name for name in data if name not in withheld]
-        self.notes = [*self._failures(), *self._about_the_starter(starters, secret, kept, helpers)]
-        if withheld:
+        self.files = {name: text.encode() for name, text in sources.items()}
+        self.starter: list[str] = []
+        self.handed_out: list[str] = []
+        self.notes = list(self._failures())
+        if template:
+            self._hand_out_template(template, graded, used)
+        else:
+            self._hand_out_starters(graded, used, secret, kept)
+        if self.handed_out:
+            self.notes.append(f"Students get {', '.join(self.handed_out)} whole, as `files`.")
+        if solution.helpers:
             self.notes.append(
-                f"Students do not get {', '.join(withheld)}, which the solution writes or keeps "
-                "private. List under `files` any that their code must read."
+                f"Not assigned, and not handed out: {listed(sorted(solution.helpers))}. To say "
+                "what is assigned, use --only or --template."
             )
-        for file in (f for f in (*solution.files, *solution.support) if f.name in starters):
+        whole = whole_source(solution, kept)
+        self._whole = self._data([s for statements in whole.values() for s in statements])
+        main, whole_sources = reference_files(whole, homes)
+        whole_sources[self.reference] = whole_sources.pop(main)
+        self._whole |= {name: text.encode() for name, text in whole_sources.items()}
+
+    def with_whole_source(self) -> dict[str, bytes]:
+        """The files, with a reference from which no statement that ran is cut."""
+        return self.files | self._whole | {name: self.files[name] for name in self.handed_out}
+
+    def _hand_out_template(
+        self, template: Template, graded: Collection[str], used: list[SourceStatement]
+    ) -> None:
+        solution = self.solution
+        shown = [s for s in solution.statements if template.gives(s.node)]
+        self._add_data([*used, *shown], template.files)
+        for name, content in template.files.items():
+            ours = solution.file_at(solution.folder / name)
+            is_work = name.lower().endswith(".ipynb") or template.sets_any(name, graded)
+            # Under `files` it would take the place of the reference's own file of that name.
+            is_same = content == self.files.get(name, content) or bool(
+                ours and all(template.gives(s.node) and not s.failure for s in ours.statements)
+            )
+            if is_work or not is_same or name in RESERVED:
+                self.starter.append(f"starter/{name}")
+                self.files[f"starter/{name}"] = content
+            else:
+                self.handed_out.append(name)
+                self.files[name] = content
+
+    def _hand_out_starters(
+        self,
+        graded: Collection[str],
+        used: list[SourceStatement],
+        secret: list[SourceStatement],
+        imported: Iterable[SolutionFile],
+    ) -> None:
+        solution = self.solution
+        every_file = (*solution.files, *solution.support)
+        starters, helpers = starter_files(solution, graded)
+        refuse_leaks({file.name: file.text for file in every_file}, starters)
+        self.notes += self._about_the_starter(starters, secret, imported, helpers)
+        shown = [s for s in solution.statements if s.file.name in starters and s.cell.is_shown]
+        self._add_data([*used, *(shown if solution.is_marked else ())], ())
+        for file in (each for each in every_file if each.name in starters):
             # A module that students only import need not be handed in, if it can run whole.
             is_whole = not any(statement.is_removed for statement in file.statements)
             is_given = is_whole and not (file.is_marked or file.is_notebook) and solution.is_marked
             if is_given and not any(statement.failure for statement in file.statements):
                 self.handed_out.append(file.name)
-                sources[file.name] = starters[file.name]
+                self.files[file.name] = starters[file.name].encode()
             else:
                 self.starter.append(f"starter/{file.name}")
-                sources[self.starter[-1]] = starters[file.name]
-        self.files = {name: text.encode() for name, text in sources.items()} | data
-        if self.handed_out:
-            self.notes.append(f"Students get {', '.join(self.handed_out)} whole, as `files`.")
+                self.files[self.starter[-1]] = starters[file.name].encode()
         if marked := [file.name for file in solution.support if file.is_marked]:
             self.notes.append(f"To grade {', '.join(marked)} too, give the folder to --from.")
+
+    def _add_data(self, statements: list[SourceStatement], in_template: Collection[str]) -> None:
+        """Add the files that these statements read. Students get the template's own copies."""
+        data = self._data(statements)
+        self.files |= data
+        others = [name for name in data if name not in in_template]
+        withheld = [name for name in others if self._is_private(self.solution.folder / name)]
+        self.handed_out += [name for name in others if name not in withheld]
+        if withheld:
+            self.notes.append(
+                f"Students do not get {', '.join(withheld)}, which the solution writes or keeps "
+                "private. List under `files` any that their code must read."
+            )
 
     def _data(self, statements: list[SourceStatement]) -> dict[str, bytes]:
         folder = self.solution.folder
@@ -106,14 +168,14 @@ class Material:
             for s in file.statements
             if not (s.test or s.failure or s.defines or isinstance(s.node, IMPORTS))
             for name in (s.bound | s.names.changes) & file.globals.keys()
-            if (s.is_solution if solution.is_marked else is_data(file.globals[name]))
+            if (s.is_solution if self._is_marked else is_data(file.globals[name]))
             if not inspect.ismodule(file.globals[name])
         }
         functions = Transcriber(solution, solution.definitions)
         # A cell that ends with its points tests whatever it reads.
         scoring = [s for s in steps if s.test and s.test.may_score and isinstance(s.value, Real)]
         for step in [*assertions(steps), *scoring]:
-            if solution.is_marked:
+            if self._is_marked:
                 before = steps[: steps.index(step) + 1]
                 kept = needed(before, (), [step], [*setters, *solution.definitions])
                 names += sorted(name for each in kept for name in each.names.reads)
@@ -168,7 +230,8 @@ class Material:
             yield "The starter keeps your text cells. Take any answers out of them."
 
     def add_to_reference(self, source: str) -> None:
-        self.files[self.reference] += f"\n\n{source}".encode()
+        if source.encode() not in self.files[self.reference]:
+            self.files[self.reference] += f"\n\n{source}".encode()
 
     def write_to(self, folder: Path) -> None:
         for name, content in self.files.items():
@@ -178,7 +241,8 @@ class Material:
         """Run the reference that was written to the folder, just as grading will."""
         main = self.reference
         files = ReferenceFiles(str(folder), {MAIN: main}, {main: self.files[main].decode()})
-        return Reference(files, Rubric(1, "", main, []), "", Trail()).names()
+        rubric = Rubric(1, "", main, [], files=self.handed_out)
+        return Reference(files, rubric, "", Trail()).names()
 
 
 def listed(names: Iterable[str]) -> str:

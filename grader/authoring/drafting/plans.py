@@ -6,21 +6,24 @@ import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 from typing import Any
 
+import numpy as np
+
+from grader.authoring.drafting.docstrings import Described, promises_one_result
 from grader.authoring.drafting.inputs import (
-    SETTING,
-    TOLERANCE,
     CannotDraft,
     InputSlot,
     Taker,
     blurred,
     form_of,
+    is_batch,
+    keep_order,
     slots_for,
 )
-from grader.authoring.drafting.needs import needed
+from grader.authoring.drafting.invented import descriptions
 from grader.authoring.drafting.recording import Link, RecordedCall, Unknown
 from grader.authoring.drafting.solution import Solution
 from grader.authoring.drafting.sources import SCALARS, Code, is_data, same, written
@@ -30,6 +33,8 @@ LIBRARIES = {"np": "import numpy as np", "pd": "import pandas as pd", "torch": "
 # These are meant for other data than the object was fitted to, whatever an example passes.
 ON_NEW_DATA = re.compile(r"predict|^transform|score|decision")
 EXPONENTIAL = re.compile(r"exp|sigmoid|softmax|tanh")
+STOPS_EARLY = re.compile(r"\b(while|break)\b|for .*:\n(?s:.*)if .*:\s*return")
+OWN_GENERATOR = re.compile(r"\b(default_rng|RandomState|Random)\(")
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
@@ -50,8 +55,11 @@ class CallPlan:
     is_exponential: bool = False
     is_direct: bool = False
     """Whether it is one call that passes its inputs in order, which needs no scenario."""
-    tolerance: float = 0.0
-    """How early its examples let an iteration stop."""
+    may_stop_early: bool = False
+    """Whether it has a loop that a condition ends."""
+    is_random: bool = False
+    is_invented: bool = False
+    """Whether its examples were made from the docstring."""
     remarks: list[str] = field(default_factory=list)
     fixed: set[InputSlot] = field(default_factory=set)
     """The slots that keep the first example's value."""
@@ -63,7 +71,13 @@ class CallPlan:
 
     @property
     def needs_scenario(self) -> bool:
-        return not self.is_direct or bool(self.fixed) or any(slot.forms for slot in self.slots)
+        is_shaped = any(slot.forms or slot.structure for slot in self.slots)
+        return not self.is_direct or bool(self.fixed) or is_shaped
+
+    def without_structure(self, slot: InputSlot) -> "CallPlan":
+        """The same calls, with this input left as it is drawn."""
+        slots = [replace(each, structure=None) if each is slot else each for each in self.slots]
+        return replace(self, slots=slots)
 
     def transpose(self, result: str) -> None:
         """Make the scenario give this result with its rows as columns."""
@@ -77,7 +91,8 @@ class CallPlan:
             f"{slot.name} = {written(slot.values[0])}" for slot in self.slots if slot in self.fixed
         ]
         for slot in (each for each in self.slots if each not in self.fixed):
-            lines += [f"{slot.name} = {form.format(slot.name)}" for form in slot.forms]
+            forms = [slot.structure.form, *slot.forms] if slot.structure else slot.forms
+            lines += [f"{slot.name} = {form.format(slot.name)}" for form in forms]
         return function_source(name, self.takes, [*lines, *self.lines])
 
 
@@ -151,14 +166,18 @@ class CallPlanner:
         self._data: list[tuple[str, list[Any]]] = []
         self._outputs: dict[RecordedCall, list[str]] = {}
         steps = examples[0]
-        self.plan.is_example = all(step.is_example for each in examples for step in each)
-        code = (s for s in solution.statements if s.defines)
-        built_from = needed(list(code), [subject])
-        self.plan.is_exponential = any(EXPONENTIAL.search(s.text) for s in built_from)
         self._owners = {method: step for step in steps for method in step.methods}
+        self.plan.is_example = all(step.is_example for each in examples for step in each)
+        source = _source_behind(subject, solution)
+        self.plan.is_exponential = bool(EXPONENTIAL.search(source))
+        self.plan.may_stop_early = bool(STOPS_EARLY.search(source))
+        self.plan.is_random = any(step.is_random for step in steps if not self._is_class(step))
+        self.plan.is_random |= bool(OWN_GENERATOR.search(source))
+        self.plan.is_invented = steps[-1].is_invented
         for index, step in enumerate(steps):
             self._add(step, [example[index] for example in examples])
         self._finish(steps)
+        keep_order(self.plan.slots)
 
     def _name(self, wish: str) -> str:
         self._taken.add(name := unused(wish, self._taken))
@@ -172,10 +191,10 @@ class CallPlanner:
         return node
 
     def _add(self, step: RecordedCall, alike: list[RecordedCall]) -> None:
-        plan, source = self.plan, ast.unparse(self._definition(step))
+        plan = self.plan
         owner = self._outputs[self._owners[step]][0] if step in self._owners else None
         for attribute in step.settings:
-            value = self._argument(attribute, [c.settings[attribute] for c in alike], step, source)
+            value = self._argument(attribute, [c.settings[attribute] for c in alike], step)
             plan.lines.append(f"{owner}.{attribute} = {value}")
             plan.remarks.append(f"sets the attribute `{attribute}`, so students must use that name")
         parameters = inspect.signature(step.function).parameters
@@ -183,24 +202,18 @@ class CallPlanner:
             name
             for name, value in step.arguments.items()
             if any(name in call.passed for call in alike)
-            or (
-                SETTING.search(name)
-                and type(value) in (int, float)
-                and step is self._examples[0][-1]
-                and not owner
-            )
+            # A default such as `reg=0.0` is an example too.
+            or (type(value) is int and is_batch(name, self._definition(step)))
+            or (type(value) is float and step is self._examples[0][-1] and not owner)
         ]
         ordered = [n for n, p in parameters.items() if p.kind < inspect.Parameter.VAR_POSITIONAL]
         in_order = list(takewhile(used.__contains__, ordered))
         parts = []
         for name in dict.fromkeys([*in_order, *used]):
-            value = self._argument(name, [call.arguments[name] for call in alike], step, source)
+            value = self._argument(name, [call.arguments[name] for call in alike], step)
             kind = parameters[name].kind
             stars = "*" * (VARIADIC.index(kind) + 1) if kind in VARIADIC else ""
             parts.append(value if name in in_order else f"{stars or name + '='}{value}")
-        if re.search(r"\b(while|break)\b|for .*:\n(?s:.*)if .*:\n\s*return", source):
-            limits = (v for c in alike for n, v in c.arguments.items() if TOLERANCE.search(n))
-            plan.tolerance = max([plan.tolerance, *(v for v in limits if isinstance(v, float))])
         target = (
             f"{owner}.{step.name}".removesuffix(".__call__") if owner else f"student.{step.name}"
         )
@@ -213,7 +226,7 @@ class CallPlanner:
         definition = self._solution.definitions.get(step.name)
         return step not in self._owners and isinstance(definition and definition.node, ast.ClassDef)
 
-    def _argument(self, name: str, values: list[Any], step: RecordedCall, source: str) -> str:
+    def _argument(self, name: str, values: list[Any], step: RecordedCall) -> str:
         first = values[0]
         if isinstance(first, Link) and first.call in self._outputs:
             names = self._outputs[first.call]
@@ -233,11 +246,11 @@ class CallPlanner:
             is_shared = len(self._outputs) and not ON_NEW_DATA.search(step.name)
             if is_shared and same(values, its_values):
                 return earlier
+        taker = self._taker(name, step)
         name = self._name(name)
         if not self.plan.is_example:
             values = [blurred(value, self._is_public) for value in values]
-        takes_code = any(isinstance(value, Code) for value in step.arguments.values())
-        if slots := slots_for(name, values, Taker(source, takes_code)):
+        if slots := slots_for(name, values, taker):
             self.plan.slots += slots
             self._data.append((name, values))
             if isinstance(first, str) and not first.isidentifier():
@@ -248,6 +261,15 @@ class CallPlanner:
                 self.plan.remarks.append(f"tries only the example's `{name}`")
             return text
         raise CannotDraft(f"its argument `{name}` cannot be drawn, nor written down")
+
+    def _taker(self, parameter: str, step: RecordedCall) -> Taker:
+        definition, given = self._definition(step), step.arguments.values()
+        about = descriptions(definition, self._solution).get(parameter, Described())
+        takes_code = any(isinstance(value, Code) for value in given)
+        is_whole = all(isinstance(value, (int, np.integer, str, type(None))) for value in given)
+        is_random = self.plan.is_random
+        is_subject = is_whole and not (is_random or self._is_class(step))
+        return Taker(definition, parameter, about, takes_code, is_subject, is_random)
 
     def _is_public(self, word: str) -> bool:
         """Whether an example or a docstring has the word too."""
@@ -276,6 +298,11 @@ class CallPlanner:
                 if isinstance(step.arguments[name], dict) and name not in wishes:
                     plan.remarks.append(f"does not look at how `{name}` is changed in place")
             names = wishes if is_alone else list(map(self._name, wishes))
+            if is_alone and names[1:] and promises_one_result(self._definition(step), names[1:]):
+                plan.remarks.append(f"compares only `{names[0]}`, as the docstring has one result")
+                plan.returns, plan.is_direct = names[:1], False
+                plan.lines += [f"got = {call}", "return got[0] if isinstance(got, tuple) else got"]
+                return
         self._outputs[step] = names
         plan.returns += names
         plan.private.update(name for name in names if "cache" in name.lower())
@@ -312,6 +339,18 @@ class CallPlanner:
                     results.append(f"{self._outputs[last][0]}.{name}")
                     plan.remarks.append(f"reads the attribute `{name}`, so students must set it")
         plan.lines.append(f"return {', '.join(results) or None}")
+
+
+def _source_behind(name: str, solution: Solution) -> str:
+    """The code of a definition and of all that it mentions, in any of the solution's files."""
+    statements = [s for file in (*solution.files, *solution.support) for s in file.statements]
+    defined = {statement.defines: statement for statement in statements}
+    found = [solution.definitions[name]]
+    for statement in found:
+        for word in sorted(statement.names.reads_when_called | statement.names.attributes):
+            if word in defined and defined[word] not in found:
+                found.append(defined[word])
+    return "\n".join(statement.text for statement in found)
 
 
 def _result_names(definition: ast.AST, call: RecordedCall) -> list[str]:

@@ -1,12 +1,13 @@
 """Running a plan on the reference, to see whether it works on a group of cases."""
 
+import copy
 import math
 import random
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +19,10 @@ from grader.authoring.rivals import in_float32
 from grader.key.arguments import choose_arguments
 from grader.key.fairness import NUDGE, SHIFT, moved
 from grader.languages.python.results import make_call
+from grader.model.chance import without_entropy
 from grader.model.key import MAX_NUMBERS_SMALL
 from grader.model.rubric import Cases, Input
+from grader.model.seeds import other_seeds
 from grader.model.text import shorten
 from grader.model.values.compare import Tolerance
 from grader.model.values.tree import Arguments, Array, Value, is_finite, leaves, opaque_part
@@ -28,9 +31,8 @@ from grader.source.scenarios import Student, load_scenarios
 
 # Wide enough for float32, and for a small number added inside a logarithm.
 WITHIN, RELATIVE = 1e-5, 1e-4
-SAMPLES, MIN_SAMPLES, SAMPLING_SECONDS, CALL_TIMEOUT = 24, 5, 0.15, 0.4
+SAMPLES, MIN_SAMPLES, SAMPLING_SECONDS, CALL_TIMEOUT = 12, 6, 0.03, 0.4
 MAX_RESULT = 1e12
-COUNTED = re.compile(r"iter|count|steps|hist|evals|^[nik]$", re.I)
 REQUEST = Calls("", [], timeout=0, max_numbers=MAX_NUMBERS_SMALL)
 
 Results = dict[str, Value]
@@ -50,7 +52,11 @@ class Prober:
         self.plan, self._names = plan, names
         self.compared = [name for name in plan.returns if name not in plan.private]
         """The results that right code must agree on."""
-        self.tolerance = Tolerance(max(WITHIN, 10 * plan.tolerance), RELATIVE)
+        self.random: list[str] = []
+        """The results that are numbers, but differ from run to run."""
+        self.tolerance = Tolerance(WITHIN, RELATIVE)
+        self.stops_early = False
+        """Whether an argument was found to be a tolerance."""
         self.call_seconds = 0.0
         """What one call took in the last group that worked."""
         self.problem = "its results are not finite"
@@ -75,55 +81,78 @@ class Prober:
         def call(values: dict[str, Any]) -> Any:
             return self._scenario(student, *[change(values[name]) for name in plan.takes])
 
-        with time_limit(CALL_TIMEOUT), np.errstate(all="ignore", over="raise"):
+        with time_limit(CALL_TIMEOUT), np.errstate(all="ignore", over="raise"), without_entropy():
             found = make_call(call, given, plan.returns, False, REQUEST, {}).results
         return dict(zip(plan.returns, found, strict=False))
 
-    def _agree(self, one: Results, other: Results) -> bool:
+    def of_plan(self, plan: CallPlan) -> "Prober":
+        """One that compares alike, for a plan with the same results."""
+        other = copy.copy(self)
+        other.plan = plan
+        other.compile()
+        return other
+
+    def agree(self, one: Results, other: Results) -> bool:
+        """Whether the compared results are the same, within the tolerance."""
         return all(self.tolerance.accepts(one.get(n), other.get(n)) for n in self.compared)
 
+    def allow(self, within: float) -> None:
+        """Note that right code may stop this far from where the reference does."""
+        self.stops_early = True
+        self.tolerance = Tolerance(max(self.tolerance.within, within), RELATIVE)
+
+    def leave_out(self, name: str, reason: str) -> None:
+        """Compare a result no longer. Raises CannotDraft if it was the last."""
+        self.compared.remove(name)
+        if not (self.compared or self.random):
+            raise CannotDraft(f"its result `{name}` {reason}")
+        self.plan.remarks.append(f"leaves out the result `{name}`, which {reason}")
+
     def _choose_results(self, given: Arguments, results: Results) -> None:
-        """Leave out those on which right code can differ."""
-        others = [self.results(given, seed) for seed in (1, 2, 3)]
+        """Set aside those on which right code can differ."""
+        others = []
+        for seed in range(1, 9 if self.plan.is_random else 3):
+            # Right code need not use its random numbers in the same order, even with the same seed.
+            with other_seeds():
+                others.append(self.results(given, seed))
         for name in list(self.compared):
             value = results.get(name)
             if value is None or opaque_part(value):
-                reason = "is not numbers or text"
+                self.leave_out(name, "is not numbers or text")
             elif any(other.get(name) != value for other in others):
-                reason = "is random"
-            elif self.plan.tolerance and COUNTED.search(name) and name != self.plan.returns[0]:
-                reason = "depends on just when a loop stops"
-            else:
-                continue
-            self.compared.remove(name)
-            if not self.compared:
-                raise CannotDraft(f"its result `{name}` {reason}")
-            self.plan.remarks.append(f"leaves out the result `{name}`, which {reason}")
-        if not self.compared:
+                if all(isinstance(leaf, Array) for leaf in leaves(value)):
+                    self.compared.remove(name)
+                    self.random.append(name)
+                else:
+                    self.leave_out(name, "is random, and not numbers")
+        if not (self.compared or self.random):
             raise CannotDraft("it returns nothing")
         self._has_chosen_results = True
 
-    def quality(self, group: Cases) -> Quality:
-        """Try a few cases of the group. Raises CannotDraft if no result can be compared."""
-        if _numbers_in(group) > MAX_NUMBERS_SMALL:
+    def quality(self, groups: list[Cases]) -> Quality:
+        """Try a few cases of the groups. Raises CannotDraft if no result can be compared."""
+        if max(map(_numbers_in, groups)) > MAX_NUMBERS_SMALL:
             self.problem = "its examples are too large, and it does not work on smaller ones"
             return Quality(False)
         generator, began = random.Random(0), time.process_time()
-        tried, failures, is_precise = 0, 0, True
-        while tried < MIN_SAMPLES or (
-            tried < SAMPLES and time.process_time() - began < SAMPLING_SECONDS
-        ):
-            given, tried = sample(group, generator), tried + 1
+        failures, is_precise = 0, True
+        for tried, group in enumerate(islice(cycle(groups), SAMPLES), 1):
+            given = sample(group, generator)
             try:
                 results = self._steady_results(group, given)
             except TimeUp:
                 self.problem = "it takes too long, or does not end"
                 return Quality(False)
             if results:
-                is_precise &= self._agrees_in_float32(given, results)
-            elif (failures := failures + 1) > 1 + tried // 8:
+                is_precise = is_precise and self._agrees_in_float32(given, results)
+            else:
+                failures += 1
+            if failures > 1 + tried // 8:
                 return Quality(False)
-        self.call_seconds = (time.process_time() - began) / tried / 3  # Each case is run 3 times.
+            spent = time.process_time() - began
+            if tried >= MIN_SAMPLES and spent > SAMPLING_SECONDS:
+                break
+        self.call_seconds = spent / tried / 3  # Each case is run 3 times.
         return Quality(True, is_precise)
 
     def _steady_results(self, group: Cases, given: Arguments) -> Results | None:
@@ -132,9 +161,10 @@ class Prober:
             results = self.results(given)
             if not self._has_chosen_results:
                 self._choose_results(given, results)
-            is_moderate = all(_is_moderate(results.get(name)) for name in self.compared)
+            used = [*self.compared, *self.random]
+            is_moderate = all(_is_moderate(results.get(name)) for name in used)
             nudged = moved(given, _ranges(group), NUDGE)
-            if is_moderate and self._agree(results, self.results(nudged)):
+            if is_moderate and self.agree(results, self.results(nudged)):
                 return results
         except CannotDraft:
             raise
@@ -144,7 +174,7 @@ class Prober:
 
     def _agrees_in_float32(self, given: Arguments, results: Results) -> bool:
         with suppress(Exception, TimeUp):
-            return self._agree(self.results(given, change=in_float32), results)
+            return self.agree(self.results(given, change=in_float32), results)
         return False
 
     def samples(self, group: Cases, count: int) -> Iterator[tuple[Arguments, Results]]:

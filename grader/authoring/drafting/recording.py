@@ -7,31 +7,38 @@ import inspect
 import os
 import sys
 import time
-import unittest
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 from grader.authoring.child import TimeUp, time_limit
 from grader.authoring.drafting.blocks import MarkerError
+from grader.authoring.drafting.cells import SourceCell
+from grader.authoring.drafting.invented import Example, described_steps, examples_for
 from grader.authoring.drafting.solution import (
     IMPORTS,
     TEST_NAME,
     Solution,
     SolutionFile,
     SourceStatement,
+    import_root,
 )
 from grader.authoring.drafting.sources import Code, code_of, is_data, same
+from grader.model.chance import state_of_chance
+from grader.model.key import MAX_NUMBERS_SMALL
 from grader.model.text import shorten
+from grader.model.values.convert import as_result
+from grader.model.values.tree import Value, is_finite
 
 # One statement may take the first. Once all have taken the second, each gets only the third.
 STATEMENT_TIMEOUT, TOTAL_SECONDS, HURRIED_TIMEOUT = 4, 10, 0.3
@@ -69,7 +76,14 @@ class RecordedCall:
     """Whether an example made it, and not other code of the solution."""
     settings: dict[str, Any] = field(default_factory=dict)
     methods: "list[RecordedCall]" = field(default_factory=list)
+    functions: dict[str, Any] = field(default_factory=dict)
+    """The functions themselves, for the arguments that are Code."""
     result: Any = None
+    returned: Value = None
+    """The result as it was then, before any later statement could change it."""
+    is_random: bool = False
+    is_invented: bool = False
+    """Whether it was made from the docstring, for want of an example."""
     raised: BaseException | None = None
     changed: list[str] = field(default_factory=list)
     caches: set[int | None] = field(default_factory=set)
@@ -113,14 +127,16 @@ class Recorder(MetaPathFinder, Loader):
     def run(self) -> Iterator[None]:
         """The solution's modules stay imported while the block runs."""
         folder, before, path = self._solution.folder, Path.cwd(), list(sys.path)
-        homes = [folder, *(file.path.parent for file in self._solution.files)]
-        sys.path[:0] = [str(home) for home in homes if not (home / "__init__.py").exists()]
+        homes = [folder, *(import_root(file.path.parent) for file in self._solution.files)]
+        sys.path[:0] = map(str, dict.fromkeys(homes))
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._note_opening)
         os.chdir(folder)
         try:
-            for file in self._solution.files:
-                self._start(file)
+            with self._loading_by_path():
+                for file in self._solution.files:
+                    self._start(file)
+                self._run_tests()
             yield
         finally:
             os.chdir(before)
@@ -130,8 +146,26 @@ class Recorder(MetaPathFinder, Loader):
                 if module in self._modules.values():
                     del sys.modules[name]
 
+    def _loading_by_path(self) -> AbstractContextManager[object]:
+        """A course's tests often load the work by its path, which goes past `find_spec`."""
+        usual = SourceFileLoader.exec_module
+
+        def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+            is_library = "-packages" in loader.path
+            file = None if is_library else self._solution.file_at(Path(loader.path).resolve())
+            if file in self._modules:
+                vars(module).update(vars(self._modules[file]))
+            else:
+                usual(loader, module)
+
+        return patch.object(SourceFileLoader, "exec_module", exec_module)
+
     def _start(self, file: SolutionFile) -> None:
-        parts = file.name.rpartition(".")[0].removesuffix("/__init__").split("/")
+        root = import_root(file.path.parent)
+        if root == file.path.parent and root.name != "src":  # It may be a package all the same.
+            root = self._solution.folder
+        name = file.path.relative_to(root).with_suffix("").as_posix()
+        parts = name.removesuffix("/__init__").split("/")
         if not file.is_notebook and all(part.isidentifier() for part in parts):
             with suppress(ImportError):
                 import_module(".".join(parts))
@@ -157,8 +191,11 @@ class Recorder(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         file = self._solution.file_at(module.__file__)
         assert file
+        is_wanted_by_work = self._running and not TEST_NAME.search(self._running[-1].file.path.stem)
+        if is_wanted_by_work or not file.imported_as:
+            file.imported_as = module.__name__
         if file in self._modules:  # under another name
-            vars(module).update(file.globals)
+            vars(module).update({n: v for n, v in file.globals.items() if not n.startswith("__")})
         else:
             self._run_file(file, module)
 
@@ -173,10 +210,55 @@ class Recorder(MetaPathFinder, Loader):
             statement.bound -= {"__builtins__", "__warningregistry__", "__doc__"}
             if (name := statement.defines) and not statement.failure:
                 self._watch(statement, name)
-        for statement in file.statements if file in self._solution.files else ():
-            if (name := statement.defines) and statement.defines_a_test and not statement.test:
-                with self._attempt(statement):
-                    _run_test(file.globals[name])
+
+    def _run_tests(self) -> None:
+        tested = {}
+        for file in self._solution.files:
+            if any(s.defines_a_test and not (s.test or s.is_solution) for s in file.statements):
+                tested[file] = self._modules[file]
+        if tested:
+            from grader.authoring.drafting.testing import run_tests
+
+            run_tests(self._solution, tested, self._attempt)
+
+    def invent_examples(self) -> None:
+        """Call each assigned function or class that has no example, as its docstrings describe."""
+        for name, definition in self._solution.definitions.items():
+            thing = definition.file.globals.get(name)
+            calls = [call for call in self.calls if call.name == name and not call.raised]
+            if inspect.isclass(thing):
+                calls = [call for call in calls if any(not m.raised for m in call.methods)]
+            if any(call.is_direct for call in calls) or not callable(thing):
+                continue
+            steps = described_steps(definition.node, self._solution)
+            # How the solution itself calls it says more than a type alone.
+            if calls and not any(about.shape for step in steps.values() for about in step.values()):
+                continue
+            for signed in (True, False):
+                examples = examples_for(thing, steps, signed=signed)
+                if examples and self._try_examples(definition, thing, examples):
+                    break
+
+    def _try_examples(
+        self, definition: SourceStatement, thing: Callable[..., Any], examples: list[Example]
+    ) -> bool:
+        place = f"the docstring at {definition.place}"
+        statement = SourceStatement(ast.Pass(), definition.file, SourceCell(""), place, "")
+        before = len(self.calls)
+        with self._attempt(statement):
+            for example in examples:
+                (_, arguments), *methods = example.items()
+                made = thing(**arguments)
+                for method, arguments in methods:
+                    getattr(made, method)(**arguments)
+        direct = [call for call in self.calls[before:] if call.is_direct]
+        steps = [step for call in direct for step in (call, *call.methods)]
+        if statement.failure or not all(is_finite(step.returned) for step in steps):
+            del self.calls[before:]
+            return False
+        for step in steps:
+            step.is_invented = True
+        return True
 
     @contextmanager
     def _attempt(self, statement: SourceStatement) -> Iterator[None]:
@@ -276,6 +358,9 @@ class Recorder(MetaPathFinder, Loader):
         bound.apply_defaults()
         arguments = {n: self._copy(n, value) for n, value in bound.arguments.items()}
         call = RecordedCall(name, function, arguments, passed, self._running[-1], not self._depth)
+        for parameter, value in arguments.items():
+            if isinstance(value, Code):
+                call.functions[parameter] = bound.arguments[parameter]
         call.caches = self._caches[getattr(function, "__qualname__", name)]
         return call
 
@@ -299,6 +384,7 @@ class Recorder(MetaPathFinder, Loader):
         args: Any,
         keywords: dict[str, Any],
     ) -> Any:
+        chance = state_of_chance() if call else None
         self._depth += 1
         try:
             result = function(*args, **keywords)
@@ -310,6 +396,9 @@ class Recorder(MetaPathFinder, Loader):
             self._depth -= 1
         if call:
             call.result = result
+            if is_data(result):  # To read a generator would use it up.
+                call.returned = as_result(result, MAX_NUMBERS_SMALL)
+            call.is_random = state_of_chance() != chance
             parts = enumerate(result) if isinstance(result, tuple) else ()
             for item, part in [(None, result), *parts]:
                 if not isinstance(part, (int, float, str, type(None))):
@@ -344,19 +433,3 @@ def _looks_drawn(value: Any) -> bool:
     return (
         is_floats and len(np.unique(value)) == value.size and any(value.flat != value.round(6).flat)
     )
-
-
-def _run_test(test: Any) -> None:
-    """As pytest or unittest would, if it needs no fixture."""
-    if inspect.isclass(test) and issubclass(test, unittest.TestCase):
-        unittest.defaultTestLoader.loadTestsFromTestCase(test).run(unittest.TestResult())
-    elif inspect.isclass(test):
-        for name in filter(TEST_NAME.search, vars(test)):
-            _run_test(getattr(test(), name))
-    elif marks := [m for m in getattr(test, "pytestmark", ()) if m.name == "parametrize"]:
-        names, rows = marks[0].args[:2]
-        names = names.replace(",", " ").split() if isinstance(names, str) else names
-        for row in rows:
-            test(**dict(zip(names, row if len(names) > 1 else [row], strict=True)))
-    elif not inspect.signature(test).parameters:
-        test()

@@ -65,13 +65,27 @@ def reference_statements(
             return kept
 
 
+def whole_source(
+    solution: Solution, kept: dict[SolutionFile, list[SourceStatement]]
+) -> dict[SolutionFile, list[SourceStatement]]:
+    """Every statement that ran, of these files and of all that they import."""
+    files, whole = list(kept), {}
+    for file in files:
+        whole[file] = [s for s in file.statements if not (s.test or s.failure)]
+        for statement in whole[file]:
+            files += [
+                other for other, _ in local_imports(solution, statement) if other not in files
+            ]
+    return whole
+
+
 def reference_files(
     kept: dict[SolutionFile, list[SourceStatement]], homes: list[SolutionFile]
 ) -> tuple[str, dict[str, str]]:
     """The name of the reference, and the source of it and of its modules."""
     sources = {_module_path(file): _joined(statements) for file, statements in kept.items()}
     main = REFERENCE
-    if len(homes) == 1 and "/" not in homes[0].name:
+    if len(homes) == 1 and "/" not in _module_path(homes[0]):
         source = sources.pop(_module_path(homes[0]))
     else:
         modules = (_module_path(file).removesuffix(".py").replace("/", ".") for file in homes)
@@ -83,6 +97,8 @@ def reference_files(
 
 def _module_path(file: SolutionFile) -> str:
     parts = PurePosixPath(file.name).with_suffix("").parts
+    if file.imported_as:  # In a `src` layout, that leaves out the first folder.
+        parts = (*file.imported_as.split("."), *(["__init__"] if parts[-1] == "__init__" else []))
     names = [re.sub(r"\W|^(?=\d)", "_", part) for part in parts]
     return "/".join(names) + ("_notebook.py" if file.is_notebook else ".py")
 

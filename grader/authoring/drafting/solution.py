@@ -35,11 +35,6 @@ DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 TEST_NAME = re.compile(r"(?i:^test|_tests?(_case)?$)")
 RANDOM = re.compile(r"random|seed|\brand|\.sample\b|\.rvs\b|\bnn\.")
-# In a file without markers, functions of these names serve the examples.
-SCAFFOLDING = re.compile(
-    r"^(main|demo|examples?|rel_error)$|^(plot|draw|show|display|print|load|save|visuali[sz]e)"
-    r"(?![a-z])"
-)
 
 
 @dataclass(eq=False)
@@ -63,6 +58,8 @@ class SourceStatement:
     written: set[Path] = field(default_factory=set)
     value: Any = None
     """What it gave, if it is an expression in a test."""
+    runs: list[str] = field(default_factory=list)
+    """For a test function, the lines that set its fixtures and parameters in each of its runs."""
 
     @cached_property
     def parsed(self) -> Statement:
@@ -106,14 +103,19 @@ class SourceStatement:
     @property
     def defines(self) -> str | None:
         """The function or class that it defines."""
-        match self.node:
-            case (
-                ast.FunctionDef(name=name)
-                | ast.ClassDef(name=name)
-                | ast.Assign(targets=[ast.Name(name)], value=ast.Lambda())
-            ):
-                return name
-        return None
+        return defined_by(self.node)
+
+
+def defined_by(node: ast.stmt) -> str | None:
+    """The function or class that a statement defines."""
+    match node:
+        case (
+            ast.FunctionDef(name=name)
+            | ast.ClassDef(name=name)
+            | ast.Assign(targets=[ast.Name(name)], value=ast.Lambda())
+        ):
+            return name
+    return None
 
 
 class SolutionFile:
@@ -134,6 +136,8 @@ class SolutionFile:
             self.cells = with_hidden_apart(SourceCell(self.text))
         self.problems: list[str] = []
         self.globals: dict[str, Any] = {}
+        self.imported_as = ""
+        """The name under which other files import it."""
         code = [cell for cell in self.cells if cell.is_code]
         self.is_marked = any(cell.is_answer or has_markers(cell.text) for cell in code)
         self.is_marked |= any(cell.test and cell.test.manual for cell in self.cells)
@@ -226,8 +230,14 @@ class Solution:
         if not paths or paths[0].suffix.lower() not in (".py", ".ipynb"):
             raise GradeError(f"{path} is not a .py file, a notebook, or a folder that holds one.")
         self.folder = Path(os.path.commonpath([each.parent for each in paths]))
-        while (self.folder / "__init__.py").exists() and self.folder != self.folder.parent:
-            self.folder = self.folder.parent
+        self.folder = import_root(self.folder)
+        if path.is_dir() and self.folder == path / "src":
+            self.folder = path
+        self.is_stated = False
+        """Whether a template or a list of names says what is assigned."""
+        self.only: set[str] = set()
+        self.helpers: set[str] = set()
+        """The author's own functions, which are neither required nor handed out."""
         self.files = [SolutionFile(each, self.folder) for each in paths]
         self.support: list[SolutionFile] = []
         self.is_marked = any(file.is_marked for file in self.files)
@@ -239,21 +249,25 @@ class Solution:
                 for statement in file.statements:
                     statement.is_removed &= not statement.is_solution
                     statement.is_solution = False
-            if not (self.is_marked or TEST_NAME.search(file.path.stem)):
-                _mark_definitions(file)
-            file.add_doctests()
-            file.trace_secrets()
 
     @property
     def statements(self) -> list[SourceStatement]:
         return [statement for file in self.files for statement in file.statements]
 
     @cached_property
+    def written(self) -> dict[str, SourceStatement]:
+        """The functions and classes that students do not get. A notebook's own come first."""
+        statements = sorted(self.statements, key=lambda statement: statement.file.is_notebook)
+        return {s.defines: s for s in statements if s.defines and s.is_solution and not s.test}
+
+    @property
     def definitions(self) -> dict[str, SourceStatement]:
         """The functions and classes that students write."""
-        written = (s for s in self.statements if s.is_solution and not s.test)
-        named = {s.defines: s for s in written if s.defines and s.defines != "main"}
-        return {name: statement for name, statement in named.items() if name[0] != "_"}
+        return {
+            name: statement
+            for name, statement in self.written.items()
+            if name not in self.helpers and (self.is_stated or (name[0] != "_" and name != "main"))
+        }
 
     @property
     def tests(self) -> list[Test]:
@@ -270,6 +284,13 @@ class Solution:
         return next((f for f in (*self.files, *self.support) if str(f.path) == str(path)), None)
 
 
+def import_root(folder: Path) -> Path:
+    """The folder itself, or the one that holds the package which it is part of."""
+    while (folder / "__init__.py").exists() and folder != folder.parent:
+        folder = folder.parent
+    return folder
+
+
 def _code_in(folder: Path) -> list[Path]:
     found: list[Path] = []
     for home, folders, names in os.walk(folder):
@@ -283,19 +304,3 @@ def _code_in(folder: Path) -> list[Path]:
         if len(found) > MAX_FILES:
             raise GradeError(f"{folder} holds more than {MAX_FILES} files of code, the limit.")
     return found
-
-
-def _mark_definitions(file: SolutionFile) -> None:
-    """Without markers, students write every function and class that is not the examples' own."""
-    calls = {name for s in file.statements for name in s.names.calls | s.names.calls_when_called}
-    for statement in file.statements:
-        name, node = statement.defines, statement.node
-        if not name or statement.test or statement.defines_a_test or SCAFFOLDING.search(name):
-            continue
-        # Such as the `f` in `bisect(f, 0, 1)`: one bare line that is only ever handed over.
-        is_bare = not isinstance(node, DEFINITIONS) or (
-            isinstance(node, ast.FunctionDef) and len(node.body) == 1
-        )
-        is_handed = any(name == given for s in file.statements for _, given in s.names.hands_over)
-        is_argument = is_bare and is_handed and (len(name) <= 2 or name not in calls)
-        statement.is_solution = not is_argument

@@ -42,7 +42,9 @@ def steps_of(statements: list[SourceStatement]) -> list[SourceStatement]:
         node = statement.node
         if isinstance(node, ast.FunctionDef) and _is_test_function(statement, node):
             inlined.add(node.name)
-            steps += [replace(statement, node=inner, bound=set()) for inner in node.body]
+            for settings in statement.runs or [""]:
+                body = [*statements_of(settings), *node.body]
+                steps += [replace(statement, node=inner, bound=set()) for inner in body]
         elif not (isinstance(node, ast.Expr) and statement.names.calls & inlined):
             steps.append(statement)
     return steps
@@ -51,7 +53,11 @@ def steps_of(statements: list[SourceStatement]) -> list[SourceStatement]:
 def _is_test_function(statement: SourceStatement, node: ast.FunctionDef) -> bool:
     parameters = {argument.arg for argument in node.args.args}
     is_named = TEST_NAME.search(node.name) or node.name == "main"
-    is_plain = not node.decorator_list and parameters <= statement.file.globals.keys()
+    # Otter's tests take the notebook's own values, by their names.
+    takes_globals = bool(statement.test) and parameters <= statement.file.globals.keys()
+    is_plain = bool(statement.runs) or (
+        not node.decorator_list and (takes_globals or not parameters)
+    )
     return bool(is_named) and is_plain and not statement.is_solution and _asserts(node)
 
 

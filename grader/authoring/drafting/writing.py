@@ -28,6 +28,8 @@ class DraftCheck:
     """The question whose points it shares with other checks."""
     drawn: list[YamlKeys] = field(default_factory=list)
     """Those of its conditions that were added to the course's own test."""
+    unconfirmed: list[YamlKeys] = field(default_factory=list)
+    """Further conditions, on cases beyond the evidence."""
 
     @property
     def is_secret(self) -> bool:
@@ -47,7 +49,7 @@ class DraftRubric:
 
     def conditions(self, *, hidden: bool = True) -> list[YamlKeys]:
         checks = (check for check in self.checks if hidden or not check.hidden)
-        return [condition for check in checks for condition in check.conditions]
+        return [condition for check in checks for condition in check.conditions + check.unconfirmed]
 
     @property
     def called(self) -> list[str]:
@@ -70,7 +72,7 @@ class DraftRubric:
         lines += self._drawing()
         lines += ["", "# A check earns its points if all of its conditions hold.", "checks:"]
         for check in self.checks:
-            first, *more = check.conditions
+            first, *more = check.conditions + check.unconfirmed
             keys = {"id": check.id, "title": check.title, "points": check.points}
             keys |= {"hidden": True} if check.hidden else {}
             if check.is_secret:
@@ -98,20 +100,21 @@ class DraftRubric:
         lines += [f"sizes: {_flow(sizes)}"] if sizes else []
         lines += ["inputs:", *_entries(inputs, 1)] if inputs else []
         lines += ["# `skip_errors` leaves out any case on which the reference raises.", "cases:"]
+        first_with: dict[str, str] = {}
         for name, group in used.items():
             its_sizes = {n: size for n, size in group.sizes.items() if sizes.get(n) != size}
             its_inputs = {n: spec for n, spec in group.inputs.items() if inputs.get(n) != spec}
             keys: YamlKeys = {"count": group.count, "skip_errors": True}
+            keys |= {"where": group.where} if group.where else {}
             keys |= {"sizes": its_sizes} if its_sizes else {}
-            if its_inputs:
-                lines += [
-                    f"  {_flow(name)}:",
-                    *_entries(keys, 2),
-                    "    inputs:",
-                    *_entries(its_inputs, 3),
-                ]
-            else:
+            anchor = first_with.setdefault(repr(its_inputs), f"inputs{len(first_with)}")
+            if not its_inputs:
                 lines += _entries({name: keys}, 1)
+            elif f"    inputs: &{anchor}" in lines:
+                lines.append(f"{_entries({name: keys}, 1)[0][:-1]}, inputs: *{anchor}}}")
+            else:
+                lines += [f"  {_flow(name)}:", *_entries(keys, 2), f"    inputs: &{anchor}"]
+                lines += _entries(its_inputs, 3)
         return lines if used else []
 
 
