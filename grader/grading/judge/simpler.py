@@ -3,6 +3,7 @@
 A function that is wrong in general and right on these has its slip in what they leave out.
 """
 
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -39,10 +40,13 @@ def simplifications(trial: Trial) -> Iterator[Simplification]:
     rubric, case = trial.tester.key.rubric, trial.cases[trial.failed[-1]]
     group, drawn = rubric.groups(trial.condition)[case.group], rubric.drawn(trial.condition)
     inputs = group.inputs_for(drawn)
+    # With a step or a tolerance of 0 a loop may never end, and the reference has no time limit.
+    sources = trial.reference.files.code.values() if trial.reference else ()
+    may_not_end = any(re.search(r"^\s*while\b.*:", source, re.M) for source in sources)
     factors, counts = [], []
     for name, spec in inputs.items():
         value = case.arguments.get(name)
-        if type(value) is float:
+        if type(value) is float and (not may_not_end or _allows_zero(spec)):
             factors.append(name)
             yield _fixing({name: 0.0})._replace(factor=name)
             yield _fixing({name: 1.0})._replace(factor=name)
@@ -61,6 +65,10 @@ def simplifications(trial: Trial) -> Iterator[Simplification]:
             yield Simplification(first, frozenset([name]), partial(_with_zeros, name, 1))
             all_of_them = f"when `{name}` is all zeros"
             yield Simplification(all_of_them, frozenset([name]), partial(_with_zeros, name, None))
+
+
+def _allows_zero(spec: Input) -> bool:
+    return spec.between[0] <= 0 <= spec.between[1] if spec.between else 0 in (spec.one_of or ())
 
 
 def simplified_cases(trial: Trial, simplification: Simplification) -> Iterator[Case]:
