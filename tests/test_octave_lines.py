@@ -1,7 +1,7 @@
 """In Matlab as in Python, a slip is charged once and gets its line."""
 
 import pytest
-from examples import EXAMPLES, edit
+from examples import EXAMPLES, LOGISTIC, edit
 from octave import SCRIPT, graded, losses, needs_octave, write_assignment
 
 from grader.languages.octave.expressions import Unreadable, parse
@@ -76,6 +76,12 @@ def test_a_caller_that_wants_a_row_is_lent_one_by_a_function_that_raises(tmp_pat
     report = graded(edit(source, "- y)' * X", "- y) * X * y{1}"), "vectorized", tmp_path)
     [steps] = [check for check in report.checks if check.id == "descent-steps"]
     assert (steps.status, steps.message) == ("passed", "Right, given the mistake in gradient.")
+
+
+def test_a_size_error_in_the_gradient_does_not_cost_the_descent_its_steps(tmp_path):
+    source = (LOGISTIC / "correct" / "matlab_script.m").read_text()
+    report = graded(edit(source, "X' *", "[X X(1)] * X *"), "logistic-regression", tmp_path)
+    assert losses(report).keys().isdisjoint(["batch-steps", "batch-history"])
 
 
 def bracketed(node):

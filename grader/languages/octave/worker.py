@@ -16,7 +16,7 @@ from grader.languages.octave.syntax import as_matrices, identifier
 from grader.model.errors import GradeError
 from grader.model.text import shorten
 from grader.model.values.convert import nested
-from grader.model.values.tree import Fields, Items, Opaque, Value, size_of
+from grader.model.values.tree import Array, Fields, Items, Opaque, Value, size_of
 from grader.sandbox import wire
 from grader.sandbox.process import Pipes
 
@@ -145,11 +145,20 @@ class Relay:
 
     def _lend(self, question: OctaveReply) -> None:
         function = list(self._wanted)[question.count() - 1]
-        given = dict(zip(self._order_of(function), question.values(), strict=False))
+        given = dict(
+            zip(self._order_of(function), map(_as_number, question.values()), strict=False)
+        )
         self._send(wire.Borrow(function, given))
         answer = wire.read_request(self._requests)
         results = answer.results if isinstance(answer, wire.Lent) else None
         self._octave.send(*map(as_matrices, results or []))
+
+
+def _as_number(value: Value) -> Value:
+    """As a 1x1 matrix, a bias would make the reference broadcast its vectors into a square."""
+    if isinstance(value, Array) and value.size == 1 and value.entries == "float":
+        return float(value.flat[0])
+    return value
 
 
 def _returned(reply: OctaveReply, returns: list[str], limit: int) -> wire.Returned:
