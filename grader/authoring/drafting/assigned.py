@@ -8,7 +8,6 @@ import ast
 import re
 from collections.abc import Collection
 
-from grader.authoring.drafting.docstrings import is_documented
 from grader.authoring.drafting.solution import (
     DEFINITIONS,
     IMPORTS,
@@ -107,11 +106,8 @@ def _keep_only(solution: Solution, only: Collection[str]) -> None:
     solution.only = set(only)
 
 
-def drop_helpers(solution: Solution, called: Collection[str], reached: Collection[str]) -> None:
-    """Leave unassigned what only other code of the solution uses.
-
-    The examples `called` some functions themselves, and `reached` others through those.
-    """
+def drop_helpers(solution: Solution, called: Collection[str]) -> None:
+    """Leave unassigned what only other code of the solution uses, and no example `called`."""
     if solution.is_stated:
         return
     work = [s for s in solution.statements if s.is_solution]
@@ -123,7 +119,7 @@ def drop_helpers(solution: Solution, called: Collection[str], reached: Collectio
             texts = (c.text for c in statement.file.cells if not c.is_code and c.is_shown)
             is_named = bool(heading) or any(re.search(rf"`{name}\b", text) for text in texts)
         else:
-            is_named = name in called or (name not in reached and is_documented(statement.node))
+            is_named = name in called
         is_named |= any(_mentions(other, name) for other in rest)
         is_used = any(_mentions(other, name) for other in work if other is not statement)
         if is_used and not is_named:

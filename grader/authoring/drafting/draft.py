@@ -62,7 +62,7 @@ def draft_from(
     with recorder.run():
         yield None
         called = {call.name for call in recorder.calls if call.is_direct}
-        drop_helpers(solution, called, {call.name for call in recorder.calls})
+        drop_helpers(solution, called)
         recorder.invent_examples()
         material = Material(solution, template)
     calls = [call for call in recorder.calls if call.name in material.definitions]

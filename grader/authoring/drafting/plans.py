@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.authoring.drafting.assigned import SHOWS
 from grader.authoring.drafting.docstrings import Described, promises_one_result
 from grader.authoring.drafting.inputs import (
     CannotDraft,
@@ -289,6 +290,8 @@ class CallPlanner:
             plan.in_place, plan.returns = True, changed
             plan.lines += [call, f"return {', '.join(changed)}"]
             return
+        elif is_alone and all(example[0].result is None for example in self._examples):
+            raise CannotDraft("it returns nothing")
         elif step in self._owners and (result is None or result is self._owners[step].result):
             plan.lines.append(call)
             return
@@ -312,7 +315,9 @@ class CallPlanner:
         """An example may happen to leave an argument as it was."""
         drawn = [name for name in self.plan.takes if name in step.arguments]
         mutable = [name for name in drawn if not isinstance(step.arguments[name], SCALARS)]
-        return mutable if len(mutable) == 1 or step.changed else []
+        # One that only plots or prints would get a check that nobody can fail.
+        shows = SHOWS.search(ast.unparse(self._definition(step)))
+        return mutable if step.changed or (len(mutable) == 1 and not shows) else []
 
     def _finish(self, steps: list[RecordedCall]) -> None:
         plan = self.plan
