@@ -41,6 +41,9 @@ def described(definition: ast.AST) -> dict[str, Described]:
         # Its values may be given elsewhere, as in "y in {0, 1}".
         if pair := re.search(rf"\b{parameter.arg} ?(?:\N{{ELEMENT OF}}|in) ?{BINARY}", docstring):
             words += f" binary {pair[1]} "
+        # Methods for eigenvalues need not converge on just any matrix.
+        if "eigen" in docstring.lower() and "matrix" in words:
+            words += " positive definite"
         found[parameter.arg] = _described(words, hint)
     return found
 

@@ -120,7 +120,10 @@ class Prober:
             if value is None or opaque_part(value):
                 self.leave_out(name, "is not numbers or text")
             elif any(other.get(name) != value for other in others):
-                if all(isinstance(leaf, Array) for leaf in leaves(value)):
+                if self.plan.is_invented and self.plan.may_stop_early:
+                    # No example shows on which inputs it converges, or where it may start.
+                    self.leave_out(name, "depends on where a random iteration starts")
+                elif all(isinstance(leaf, Array) for leaf in leaves(value)):
                     self.compared.remove(name)
                     self.random.append(name)
                 else:

@@ -91,7 +91,7 @@ def _of_sums(arrays: list[Any]) -> Structure | None:
         if adds_up and not is_whole:
             form = f"{{0}} / {{0}}.sum(axis={axis}, keepdims=True)"
             return Structure("made of shares that add up to 1", form, POSITIVE)
-        if adds_up and ndim == 2:
+        if adds_up and ndim == 2 and all(min(array.shape) > 1 for array in arrays):
             hot = f"np.eye({{0}}.shape[{axis}])[{{0}}.argmax(axis={axis})]"
             return Structure("one-hot", hot + (".T" if axis == 0 else ""), POSITIVE)
         if not is_whole and all(np.allclose((a**2).sum(axis), 1) for a in arrays):
