@@ -226,3 +226,8 @@ def test_drawn_numbers_get_the_structure_of_the_example(example):
     drawn = np.random.default_rng(0).uniform(*ends, [6] * np.ndim(example))
     made = eval(structure.form.format("x"), {"np": np, "x": drawn})
     assert structure_of([made], "x", "").name.endswith(structure.name)
+
+
+def test_a_tiny_number_can_be_varied(tmp_path):
+    hw = draft(tmp_path, {"hw.py": "def ratio(x, h=1e-12): return x * h * 1e12\nratio(1.5)"})
+    assert outcome(hw, "def ratio(x, h): return x")[0] == ["ratio"]

@@ -19,7 +19,7 @@ from grader.model.values.tree import Arguments, Array, Value
 Choose = Callable[[range], int]
 
 SIMPLE_EXAMPLES, SIMPLE_OTHER_SIZES = 3, 2
-ROUND_STEPS = [digit * 10.0**power for power in range(9, -10, -1) for digit in (5, 2, 1)]
+ROUND_STEPS = [digit * 10.0**power for power in range(9, -40, -1) for digit in (5, 2, 1)]
 MIN_COARSE_STEPS, MAX_FINE_VALUES = 3, 256
 # Hypothesis has room for only so many choices in a case. A larger array is filled from one seed.
 MAX_CHOSEN_ENTRIES, SEEDS = 256, range(10**6)
@@ -113,7 +113,7 @@ def _round_numbers(low: float, high: float, *, coarse: bool) -> list[float]:
     else:
         step = min((s for s in ROUND_STEPS if width / s < MAX_FINE_VALUES), default=width)
     first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-    return [float(f"{multiple * step:.12g}") for multiple in range(first, last + 1)]
+    return [float(f"{multiple * step:.12g}") for multiple in range(first, last + 1)] or [low]
 
 
 def _as_value(spec: Input, shape: list[int], entries: list[Any]) -> Value:
