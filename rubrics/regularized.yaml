@@ -119,4 +119,4 @@ advice:
     with: {z: [-1000, 1000]}
     say: >-
       Your sigmoid overflows at z = -1000. That costs nothing here, but
-      exp(-logaddexp(0, -z)) is the same function and never does.
+      np.exp(-np.logaddexp(0, -z)) is the same function and never does.

@@ -198,6 +198,12 @@ def test_forwarding_as_the_reference_does_counts_once_there_is_an_attempt(graded
     assert "logistic" in losses(graded(edit(forwarding, SQUASH, "return 0 * y"), rubric))
 
 
+def test_own_work_that_adds_nothing_on_some_cases_is_no_forwarding(graded, tmp_path):
+    check = "  - {id: zero, title: Z, points: 1, call: ridge, with: {lam: 0}, equal: {}}"
+    source = edit(RIGHT, "    return J, grad\n", "    raise NotImplementedError\n")
+    assert set(losses(graded(source, write(tmp_path, RUBRIC + check)))) == {"J", "grad"}
+
+
 def test_what_the_starter_hands_out_is_no_work_of_the_students(graded, tmp_path):
     starter = edit(RIGHT, SQUASH, "raise NotImplementedError")
     (tmp_path / "start.py").write_text(starter)

@@ -8,6 +8,7 @@ from grader.grading.attribute.state import States
 from grader.grading.attribute.subjects import subjects_of
 from grader.grading.judge.tester import Tester
 from grader.grading.judge.trial import Trial
+from grader.key.visibility import may_inform
 from grader.model.key import AnswerKey
 from grader.sandbox.patches import Loan, Patch
 
@@ -55,5 +56,22 @@ class Loans:
         reach = self._key.reach[passed.condition.call]
         for loan in patch.loans:
             if loan.function not in reach or self._states[loan.function].is_blank:
-                return not runner.only_forwards(passed)
+                if runner.only_forwards(passed):
+                    return self._works_elsewhere(runner, passed, patch)
+                break
         return True
+
+    def _works_elsewhere(self, runner: PatchRunner, passed: Trial, patch: Patch) -> bool:
+        """Whether it adds work to the same results on other cases, as a penalty that is not 0."""
+        rubric = self._key.rubric
+        compared = rubric.results_compared(passed.condition)
+        for check, name, condition in rubric.conditions():
+            is_other = condition.call == passed.condition.call and name != passed.name
+            is_quick = condition.has_expected_values and not condition.on_data
+            if not (is_other and is_quick and may_inform(check, passed.check)):
+                continue
+            if compared & rubric.results_compared(condition):
+                other = runner.passed(name, condition, patch)
+                if other and not runner.only_forwards(other):
+                    return True
+        return False

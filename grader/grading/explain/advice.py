@@ -21,7 +21,10 @@ def _better_rubric(tester: Tester) -> Iterator[str]:
     own = sum(not isinstance(found, Fault) or name in defined for name, found in functions.items())
     fits_badly = own < len(tester.key.rubric.functions) and own < len(defined)
     if fits_badly and (better := best_fit(defined, to_beat=own)):
-        yield f"This file fits the rubric {better} better: pass --rubric {better}."
+        yield (
+            f"This file fits the rubric {better} better: pass --rubric {better}, or in a "
+            f"notebook call grader.check({better!r})."
+        )
 
 
 def _at_extremes(tester: Tester, results: list[CheckResult]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """Remarks on a loaded submission that cost no points."""
 
+import ast
+
 from grader.languages.python.modules import Project
 from grader.languages.python.standins import alias_advice
 from grader.source.program import in_order
@@ -21,7 +23,10 @@ def notes_on(project: Project, unreadable: list[str]) -> list[str]:
             for failure in run.failures[:MAX_NOTES]
         ]
         unused = set(module.program.statements) - module.ran
-        skipped += sum(1 for s in unused if not s.is_definition and (s.names.binds or s.names.uses))
+        for statement in unused:
+            is_import = isinstance(statement.node, (ast.Import, ast.ImportFrom))
+            if not (statement.is_definition or is_import):
+                skipped += bool(statement.names.binds or statement.names.uses)
     if skipped:
         noun = "statement" if skipped == 1 else "statements"
         notes.insert(0, f"Skipped {skipped} {noun} of yours that no graded code needs.")

@@ -170,8 +170,10 @@ def _as_plain_array(thing: Any) -> Any:
         return (tensor if tensor.is_complex() else tensor.double()).numpy(force=True)
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(thing):
         return thing.toarray()
-    if (masked := sys.modules.get("numpy.ma")) and isinstance(thing, masked.MaskedArray):
-        return masked.filled(thing.astype(float), np.nan)
+    # Only a subclass can be masked. `np.ma` waits if another thread is still importing it.
+    is_subclass = isinstance(thing, np.ndarray) and type(thing) is not np.ndarray
+    if is_subclass and isinstance(thing, np.ma.MaskedArray):
+        return np.ma.filled(thing.astype(float), np.nan)
     return np.asarray(thing) if isinstance(thing, np.matrix) else thing
 
 
