@@ -68,3 +68,8 @@ def test_code_that_fails_alike_has_one_signature_which_no_json_shows(hw):
     assert [found.index(each) for each in found] == [0, 0, 2, 3, 3, 5, 6]
     assert found[-1] == ""
     assert found[0] not in reports[0].to_json()
+
+
+def test_a_function_that_a_person_marks_needs_no_written_answer(hw):
+    report = graded(hw, f"{CODE}def why():\n    return 1\n")
+    assert report.checks[1].message == "Your instructor marks this later."

@@ -25,6 +25,8 @@ class ManualRule(WrittenRule[Manual]):
         text = f"{given:.12g}" if isinstance(given, float) else "" if given is None else str(given)
         if text.strip():
             return Verdict("skipped", LATER, written=text)
+        if check.id in tester.loaded.defined:  # It is a function that a person reads.
+            return Verdict("skipped", LATER)
         place = f'{ANSWERS}["{check.id}"]'
         if self.keys.after:
             where = f"Answer under “{self.keys.after}” in a notebook, or else in {place}."
