@@ -47,10 +47,12 @@ def test_a_mutated_example_is_graded(file, seed, tmp_path, monkeypatch):
     assert all(check.message for check in report.lost)
 
 
-@pytest.mark.parametrize("step", ["Namer.name", "smallest_failure", "locate"])
+@pytest.mark.parametrize(
+    "step", ["naming.Namer.name", "explanation.smallest_failure", "whereabouts.locate"]
+)
 def test_a_fault_in_explaining_changes_no_point(monkeypatch, step):
     file = EXAMPLES / "gradients" / "wrong" / "assumes_symmetric.py"
-    monkeypatch.setattr(f"grader.grading.explain.explanation.{step}", lambda *args: 1 / 0)
+    monkeypatch.setattr(f"grader.grading.explain.{step}", lambda *args: 1 / 0)
     report = grader.grade(file, "gradients")
     assert (report.score, report.lost[0].mistake) == (90, None)
     assert "diagnosis" in report.notes[-1]

@@ -87,7 +87,8 @@ def test_work_by_another_route_stays_late_and_gets_feedback(course, attachment, 
     if attachment == "hw.ipynb":
         sent = json.loads(sent)["cells"][-1]["source"].encode()
     assert (b"feedback.html" if attachment == "hw.zip" else b"100 / 100") in sent
-    assert (work(100).encode() in sent) == (attachment == "hw.py")
+    code = sent.replace(b"  # Your feedback is at the end of this file.", b"")
+    assert (work(100).encode() in code) == (attachment == "hw.py")
 
 
 def test_those_whom_feedback_cannot_reach_are_listed(course):
