@@ -60,9 +60,9 @@ class Runtime(Protocol):
 class Ended(Exception):
     """The submission brought its worker to an end. The message tells the student how."""
 
-    def __init__(self, message: str, *, out_of_time: bool = False) -> None:
+    def __init__(self, message: str, *, out_of_time: bool = False, asleep: bool = False) -> None:
         super().__init__(message)
-        self.out_of_time = out_of_time
+        self.out_of_time, self.asleep = out_of_time, asleep
 
 
 class Budget:
@@ -156,10 +156,10 @@ class Connection:
             took_the_room = scratch.free_bytes(folder) >= MAX_SCRATCH_BYTES
             raise MachineFault(_disk_is_full(), WROTE_TOO_MUCH if took_the_room else None)
 
-    def stop(self, message: str, *, out_of_time: bool = False) -> Ended:
+    def stop(self, message: str, *, out_of_time: bool = False, asleep: bool = False) -> Ended:
         """End the worker, and return the exception to raise."""
         self.close()
-        return Ended(message, out_of_time=out_of_time)
+        return Ended(message, out_of_time=out_of_time, asleep=asleep)
 
     def close(self) -> None:
         if self._is_open:
@@ -219,6 +219,7 @@ class Connection:
             raise self.stop(
                 "It ran out of time while waiting. Remove any sleep, or loop that never ends.",
                 out_of_time=True,
+                asleep=True,
             )
 
     def _cause_of_death(self) -> Ended | MachineFault:

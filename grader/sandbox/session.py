@@ -240,7 +240,7 @@ class Session:
                 message = TOO_SLOW.format(request.timeout)
             if ended.out_of_time and hanging:
                 message = f"It ran out of time, as does {hanging[0]}, which it uses."
-            return wire.Fault(message, final=True)
+            return wire.Fault(message, final=True, asleep=ended.asleep)
 
     def _hanging_helpers(self, function: str) -> list[str]:
         found = self.loaded.functions[function]

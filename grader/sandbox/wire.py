@@ -171,6 +171,8 @@ class Fault(Message, frozen=True):
     """Whether the code is still the starter's."""
     endless: bool = False
     """Whether a patched call was stopped at its limit of steps."""
+    asleep: bool = False
+    """Whether the call ran out of time by waiting."""
     authors: bool = False
     """Whether it is the rubric's own scenario that is at fault."""
     raised_at: Span | None = None

@@ -8,6 +8,7 @@ from grader.grading.attribute.state import States
 from grader.grading.judge.trial import Trial
 from grader.key.visibility import is_hidden, may_inform, withholds_answers
 from grader.model.key import AnswerKey
+from grader.sandbox.wire import Fault
 
 # The work for which a submission's lines are looked for. No score depends on it.
 SEARCH_WORK = 15_000
@@ -47,6 +48,8 @@ class Searches:
             return None
         if trial.condition.runs:  # Each edit would take hundreds of runs to judge.
             return None
+        if any(isinstance(each, Fault) and each.asleep for each in trial.outcomes):
+            return None  # Each edit would wait as well, and the message already says what to do.
         runner = self._runner_for(trial.check)
         earlier = sum(len(other.searches) for other in self._states.values())
         search = Search(
