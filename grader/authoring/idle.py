@@ -95,8 +95,8 @@ def _gains_by_forwarding(key: AnswerKey, reference: Reference, name: str, target
     if set(takes).isdisjoint(rubric.functions[name].takes):
         return False
     for _, condition_name, condition in rubric.conditions():
-        is_exact = condition.has_expected_values
-        if condition.call != name or not is_exact or condition.on_data or condition.edge:
+        is_ordinary = condition.has_expected_values and not (condition.on_data or condition.edge)
+        if condition.call != name or not is_ordinary:
             continue
         comparison = Comparison(rubric, condition)
         for case in key.expected.cases[condition_name][-CASES_TRIED:]:

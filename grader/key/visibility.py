@@ -76,7 +76,7 @@ def shown_plots(rubric: Rubric) -> list[PlotPlan]:
     hidden = {check.id for check in rubric.checks if runs_apart(check)}
 
     def gives_away(plot: PlotPlan, panel: PanelPlan, condition: Condition) -> bool:
-        asked = {path.partition(".")[0] for path in rubric.compared(condition)}
+        asked = rubric.results_compared(condition)
         drawn = {path.partition(".")[0] for path in plot.results}
         # One result of a run on the data set tells much about the others.
         return panel.call == condition.call and (condition.on_data or bool(asked & drawn))

@@ -217,8 +217,9 @@ class Blame:
             return state.cause
         if trial.is_unwritten:
             return self._cause_of_blank(part) or part.check.id
-        for base in self._stuck_bases(trial.tester, part.function):
-            return self._states[base].cause or part.check.id
+        stuck = self._stuck_bases(trial.tester, part.function)
+        if stuck:
+            return self._states[stuck[0]].cause or part.check.id
         return part.check.id
 
     def _cause_of_blank(self, part: Part) -> str | None:

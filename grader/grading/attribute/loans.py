@@ -54,12 +54,11 @@ class Loans:
         Handing a call on is work only where the reference does so, and to a real attempt.
         """
         reach = self._key.reach[passed.condition.call]
-        for loan in patch.loans:
-            if loan.function not in reach or self._states[loan.function].is_blank:
-                if runner.only_forwards(passed):
-                    return self._works_elsewhere(runner, passed, patch)
-                break
-        return True
+        lent = [loan.function for loan in patch.loans]
+        may_forward = all(name in reach and not self._states[name].is_blank for name in lent)
+        if may_forward or not runner.only_forwards(passed):
+            return True
+        return self._works_elsewhere(runner, passed, patch)
 
     def _works_elsewhere(self, runner: PatchRunner, passed: Trial, patch: Patch) -> bool:
         """Whether it adds work to the same results on other cases, as a penalty that is not 0."""

@@ -18,8 +18,11 @@ def changed_parts(given: Value, argument: Any) -> list[Value]:
     """The parts of `argument` that no longer hold what was `given`. The rows' order is ignored."""
     if given is None or isinstance(given, (int, float, str)):
         return []
-    is_array = isinstance(given, Array) and type(argument) is np.ndarray
-    if is_array and isinstance(given, Array) and argument.tobytes() == given.data:
+    if (
+        isinstance(given, Array)
+        and type(argument) is np.ndarray
+        and argument.tobytes() == given.data
+    ):
         return []
     # Anything that has grown beyond this has changed, whatever it holds.
     limit = 4 * size_of(given) + 1000
