@@ -25,6 +25,11 @@ def _score(output: str) -> float:
     raise BenchmarkError(f"No line starts with Score:\n{output[-1500:]}")
 
 
+def in_release(release: str, tool: Tool) -> Tool:
+    """The same use of an earlier release."""
+    return lambda bench, files: tool(bench.with_release(release), files)
+
+
 def one_file(*options: str | Path, cold: bool = False) -> Tool:
     """Grades the files one by one. With several, the time is their median."""
 

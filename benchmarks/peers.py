@@ -50,7 +50,8 @@ def own_computing(bench: Workbench, files: list[Path]) -> Outcome:
 def pytest(bench: Workbench, files: list[Path]) -> Outcome:
     """One run for each student, as a suite tests one program."""
     peers, suite = bench.peers, DRIVERS / "pytest_suite.py"
-    options = ("-q", "-rp", "-p", "no:cacheprovider", "--assert=plain", "--noconftest")
+    options = ["-q", "-rp", "-p", "no:cacheprovider", "--assert=plain", "--noconftest"]
+    options += ["-o", "addopts="]  # Ours need a plugin that the peers lack.
 
     def run(file: Path) -> Finished:
         return peers.with_variables(SUBMISSION=file).run("pytest", *options, suite, statuses=(0, 1))

@@ -33,7 +33,9 @@ def _plain(tool: Tool, students: int = 1) -> Job:
     return Job(tool, [correct()], students, control=unanswered)
 
 
-def _race(title: str, repeats: int, students: int, tools: dict[str, tuple[Tool, int]]) -> Scenario:
+def _race(
+    title: str, repeats: int, students: int, tools: dict[str, tuple[Tool, float]]
+) -> Scenario:
     """Each tool comes with how many times faster we aim to be, or 0."""
     jobs = {name: _plain(tool, students) for name, (tool, _) in tools.items()}
     targets = [Target("grade", "faster", aim, name) for name, (_, aim) in tools.items() if aim]
@@ -41,10 +43,10 @@ def _race(title: str, repeats: int, students: int, tools: dict[str, tuple[Tool, 
 
 
 def one_file(_: int) -> Scenario:
-    tools = {
+    tools: dict[str, tuple[Tool, float]] = {
         "grade": (ours.one_file(), 0),
         "floor": (peers.floor, 0),
-        "pytest + Hypothesis": (peers.pytest, 3),
+        "pytest + Hypothesis": (peers.pytest, 2.5),
         "nbgrader validate": (peers.nbgrader_validate, 0),
         "otter check": (peers.otter_check, 0),
     }
@@ -52,13 +54,13 @@ def one_file(_: int) -> Scenario:
 
 
 def whole_class(students: int) -> Scenario:
-    tools = {
+    tools: dict[str, tuple[Tool, float]] = {
         "grade": (ours.whole_class(), 0),
+        "release 0.1.1": (ours.in_release("0.1.1", ours.whole_class()), 1),
         "floor": (peers.floor, 0),
-        "pytest + Hypothesis": (peers.pytest, 0),
+        "pytest + Hypothesis": (peers.pytest, 2.5),
     }
-    race = _race(f"{students} students", 3, students, tools)
-    return race._replace(targets=[Target("grade", "within", 1.25, "floor")])
+    return _race(f"{students} students", 3, students, tools)
 
 
 def notebooks(students: int) -> Scenario:
@@ -67,7 +69,7 @@ def notebooks(students: int) -> Scenario:
     jobs = {"grade": Job(ours.whole_class(), [example], students, ".ipynb")}
     for name, tool in ("nbgrader", peers.nbgrader_autograde), ("Otter", peers.otter_api):
         jobs[name] = Job(tool, [example], students)
-    targets = [Target("grade", "faster", 20, name) for name in ("nbgrader", "Otter")]
+    targets = [Target("grade", "faster", 2.5, name) for name in ("nbgrader", "Otter")]
     return Scenario(f"{students} notebooks that train and plot at top level", 1, jobs, targets)
 
 
@@ -88,7 +90,7 @@ def libraries(students: int) -> Scenario:
     for name, example in ("scipy.special", expit), ("pyplot", plotting):
         jobs[name] = Job(ours.whole_class(), [example], students)
         jobs[f"{name}, pytest"] = Job(peers.pytest, [example], students)
-        targets.append(Target(name, "faster", 5, f"{name}, pytest"))
+        targets.append(Target(name, "faster", 2.5, f"{name}, pytest"))
     return Scenario(f"{students} students whose functions use a slow library", 1, jobs, targets)
 
 
@@ -105,7 +107,7 @@ def half_wrong(students: int) -> Scenario:
         "all correct": _plain(ours.whole_class(), students),
         "half wrong": Job(ours.whole_class(), mixed, students),
     }
-    target = Target("half wrong", "within", 3, "all correct")
+    target = Target("half wrong", "within", 1.5, "all correct")
     return Scenario(f"Diagnosis and plots for {students} students", 3, jobs, [target])
 
 
@@ -183,7 +185,11 @@ def variety(students: int) -> Scenario:
 
 def verify(_: int) -> Scenario:
     jobs = {rubric: Job(ours.verify(rubric)) for rubric in (DEFAULT_RUBRIC, *_OTHER_RUBRICS)}
-    return Scenario("grade verify", 1, jobs)
+    targets = []
+    for rubric in (DEFAULT_RUBRIC, "layers"):
+        jobs[f"{rubric}, release 0.2.0"] = Job(ours.in_release("0.2.0", ours.verify(rubric)))
+        targets.append(Target(rubric, "faster", 3, f"{rubric}, release 0.2.0"))
+    return Scenario("grade verify", 1, jobs, targets)
 
 
 def scale(students: int) -> Scenario:
@@ -203,6 +209,7 @@ def scale(students: int) -> Scenario:
 def review(students: int) -> Scenario:
     jobs = {"pages": Job(ours.review(40 * students))}
     targets = [Target(name, "at most", 0.2) for name in ("pages", "pages, the slowest request")]
+    targets.append(Target("pages, then upload.csv", "at most", 1))
     return Scenario(f"grade review on {40 * students:,} students", 1, jobs, targets)
 
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import subprocess
 import sys
 import tempfile
 import venv
@@ -23,24 +24,36 @@ PEERS = (
     "scipy",
     "matplotlib",
 )
+RELEASES = {"0.1.1": "1d03538", "0.2.0": "2ceadfe"}
 _INSTALL = ("python", "-m", "pip", "install", "--quiet")
 _VERSIONS = "import sys, importlib.metadata as m; print(*map(m.version, sys.argv[1:]))"
 
 
 class Workbench:
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
+    """With a `release`, our grader is that one, and not the work tree."""
+
+    def __init__(self, scratch: Path, release: str = "") -> None:
+        self.scratch, self._release = scratch, release
+        self._earlier: dict[str, Workbench] = {}
+
+    def with_release(self, release: str) -> "Workbench":
+        return self._earlier.setdefault(release, Workbench(self.scratch, release))
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     @cached_property
     def ours(self) -> Environment:
-        """The work tree, installed as a user would. It is built from a copy, to stay clean."""
-        ours = self._environment("ours")
-        litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+        """Our grader, installed as a user would. It is built from a copy, to stay clean."""
+        ours, project = self._environment(self._release or "ours"), self.new_folder() / "project"
+        if self._release:
+            project = project.with_suffix(".tar")
+            git = "git", "archive", "--prefix=project/", "-o", str(project)
+            subprocess.run([*git, RELEASES[self._release]], cwd=ROOT, check=True)
+        else:
+            litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+            shutil.copytree(ROOT, project, ignore=litter)
         # pip reinstalls a folder even if its version is the same.
-        project = shutil.copytree(ROOT, self.new_folder() / "project", ignore=litter)
         ours.run(*_INSTALL, project, "scipy")
         return ours.with_variables(GRADER_CACHE_DIR=self.new_folder())
 

@@ -68,14 +68,15 @@ def check(
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is None:
         raise GradeError("grader.check() is for a running notebook. Use grader.grade(path) here.")
-    from grader.languages.python.live import live_submission, without_mended_cells
+    from grader.languages.python.live import live_submission, past_syntax_errors
 
     key = load_key(rubric, None if data is None else Path(data))
     aliases = [alias for function in key.rubric.functions.values() for alias in function.aliases]
     graded = [*key.rubric.student_names(), *aliases, *key.rubric.constants, ANSWERS]
     cells = shell.history_manager
-    history = without_mended_cells(cells.input_hist_raw[1:], cells.input_hist_parsed[1:], graded)
-    live = live_submission(history, shell.user_ns, graded)
+    typed, translated = cells.input_hist_raw[1:], cells.input_hist_parsed[1:]
+    history, held = past_syntax_errors(typed, translated, shell.user_ns, graded)
+    live = live_submission(history, held, graded)
     submission = replace(live, helpers=live.helpers | read_helpers(map(Path, helpers)))
     report = grade_submission(key, submission, extras=Extras(plots))
     if report.problem:

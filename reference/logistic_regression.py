@@ -223,7 +223,7 @@ def trend(values: Array) -> float:
 
 def has_pattern(rows: Array) -> bool:
     """A stride, a rotation or an interleaving has few distinct steps from one row to the next."""
-    return len(set(np.diff(rows) % len(rows))) <= len(rows) // 5 or trend(rows) > 0.75
+    return len(dict.fromkeys(np.diff(rows) % len(rows))) <= len(rows) // 5 or trend(rows) > 0.75
 
 
 def is_sorted(rows: Array, X: Array, y: Array) -> bool:

@@ -109,6 +109,8 @@ BROKEN = [
     ("shape: [n]", "shape: [k]", r"`k` is not in `sizes`"),
     ("format: 1", "format: 2", r"line 1 \(format\)"),
     ("title: Linear", "title: [Linear", r"line \d+: not YAML"),
+    ("title: Linear", "title: Part 1: Linear", r"put it in quotes"),
+    ("checks:\n", "checks:\n  - {id: why, title: Why?, manual: {}}\n", r"such as \?"),
     ("title: Linear regression", "title: !!python/object/apply:os.getcwd []", r"Expected text"),
     ("forbid: [", "forbid: " + "[" * 5000, r"nested too deeply"),
     ("\ncases:\n", f"\ncases:\n  a0: &a0 {{count: 5}}\n{BOMB}", r"aliases expanded"),

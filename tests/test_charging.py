@@ -1,7 +1,8 @@
 """No point is earned by another's work, and none is lost to a guess or twice to one slip."""
 
 import pytest
-from examples import edit
+from cut_down import cut_down
+from examples import EXAMPLES, edit
 
 import grader
 from grader.assignment import load_key
@@ -249,6 +250,53 @@ def test_a_crash_costs_the_results_that_its_line_feeds(graded, monkeypatch, old,
 def test_a_crash_costs_one_result_though_no_edit_mends_it(graded, line):
     report = graded(edit(RIGHT, "J = np.mean(error**2) / 2", line))
     assert losses(report) == {"J": 20}
+
+
+SHARING = """
+import numpy as np
+def chances(rows, weights):
+    return np.tanh(rows**2 @ np.abs(weights)) * 0.31 + 0.2
+def predict(theta, X):
+    return chances(X, weights=theta) >= 0.5
+def costFunction(theta, X, y):
+    h = chances(X, theta)
+    return -np.mean(y * np.log(h) + (1 - y) * np.log(1 - h)), X.T @ (h - y) / len(y)
+"""
+
+
+@pytest.mark.parametrize(("threshold", "is_charged"), [(">= 0.5", False), (">= 0.7", True)])
+def test_a_shared_helper_that_no_edit_mends_is_charged_once(
+    graded, monkeypatch, threshold, is_charged
+):
+    monkeypatch.setattr(searches, "MAX_WORK", 0)
+    rubric = cut_down("cost", "predict", rubric="regularized")
+    report = graded(edit(SHARING, ">= 0.5", threshold), rubric)
+    assert len(report.lost) == 1 + is_charged
+
+
+@pytest.mark.parametrize(
+    ("slips", "lost"),
+    [
+        ((), {"affine_backward"}),
+        (('"W1"] += self.reg', '"W1"] -= self.reg'), {"affine_backward", "net_gradients"}),
+    ],
+)
+def test_a_template_that_only_a_scenario_tests_is_charged_once(graded, monkeypatch, slips, lost):
+    monkeypatch.setattr(searches, "MAX_WORK", 0)
+    right = (EXAMPLES / "layers/correct/plain.py").read_text()
+    work = "dout @ w.T, x.T @ dout, np.sum(dout, axis=0)"
+    report = graded(edit(right, work, "None, None, None", *slips), "layers")
+    assert set(losses(report)) == lost
+    assert (report.lost[0].unwritten, report.lost[0].location) == (True, None)
+
+
+def test_a_bundle_waits_for_a_function_that_only_a_scenario_tests(graded, tmp_path):
+    write_bundle("layers", None, tmp_path / "bundle.zip")
+    right = (EXAMPLES / "layers/correct/plain.py").read_text()
+    source = edit(right, "return np.where(cache > 0, dout, 0)", "raise NotImplementedError")
+    report = graded(source, tmp_path / "bundle.zip")
+    assert losses(report) == {"relu_backward": 10}
+    assert {check.waiting_for for check in report.waiting} == {("relu_backward",)}
 
 
 def test_a_crash_in_a_helper_costs_the_result_that_it_feeds(graded):

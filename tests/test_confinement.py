@@ -185,7 +185,7 @@ time.sleep(1)"""
 @pytest.mark.parametrize(
     ("excess", "message"),
     [
-        ("open('f', 'wb').write(bytes(70 << 20))", "wrote more"),
+        ("f = open('f', 'wb', 0); f.seek(70 << 20); f.write(b'x')", "wrote more"),
         ("for i in range(50): open(f'f{i}', 'wb').write(bytes(30 << 20))", "wrote more"),
         (
             "for i in range(50): fs.append(tempfile.TemporaryFile()); fs[i].write(bytes(30 << 20))",

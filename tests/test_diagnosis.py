@@ -19,6 +19,7 @@ from grader.languages.python.editor import Editor
 from grader.languages.python.results import make_call
 from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.values.convert import as_argument, to_python
+from grader.sandbox.patches import Loan
 from grader.sandbox.wire import Found, Loaded
 
 
@@ -139,7 +140,7 @@ def test_the_order_of_results_is_taken_from_all_of_a_functions_checks(key, refer
 
 @pytest.fixture
 def borrow(key, reference):
-    lender = Lender(key, reference, ["gradient", "batch_gd"], [], max_calls=3)
+    lender = Lender(key, reference, [Loan("gradient"), Loan("batch_gd")], [], max_calls=3)
 
     def borrow(function, **given):
         results = lender(function, {name: as_argument(value) for name, value in given.items()})

@@ -69,16 +69,25 @@ HOME_MADE = """
 def walk(steps, seed):
     path = [0]
     for _ in range(steps):
-        seed = (1103515245 * seed + 12345) % 2**31
-        path.append(path[-1] + (1 if seed > 2**30 else -1))
+        seed = (21 * seed + 7) % 100
+        path.append(path[-1] + (1 if seed >= 50 else -1))
     return path[1:]
 
+DRAWN = np.random.default_rng(3).random(50)
+
+def sgd(x, y, steps):
+    w = np.zeros(2)
+    for i in (DRAWN[:steps] * len(y)).astype(int):
+        w -= 0.1 * (x[i] @ w - y[i]) * x[i]
+    return w
+
 def bootstrap(y, draws):
-    return -1.0
+    return -1.0 - (draws ^ 5)
 """
 WRONG = [
     {  # The whole batch, no replacement, and steps that can be 0.
         "x[i : i + 1], y[i : i + 1]": "x, y",
+        "def gradient": "cache = 1 << 31\n\ndef gradient",  # No sign of chance in what runs.
         "np.random.choice(y, (draws, len(y)))": "np.array([np.random.permutation(y)] * draws)",
         "choice([-1, 1], steps)": "integers(-1, 2, steps)",
     },

@@ -3,11 +3,13 @@
 import ast
 import textwrap
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from grader.languages.python.edits import functions_in
 from grader.languages.python.edits.edit import applied_together
+from grader.model.edits import LOOK_AT, EditKind
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "submissions_example").glob("*/correct/*.py"))
 
@@ -40,6 +42,11 @@ def mends(wrong, right):
         ("global", "return X.sum() / m + k / m", "return X.sum() / len(y) + k / len(y)"),
         ("order", "return X, y", "return y, X"),
         ("index", "return y @ k", "return y[1:] @ k"),
+        ("index", "return X[y][k] * X[y][k]", "return X[k][y] * X[k][y]"),
+        ("type", "return np.full(k, 1)", "return np.full(k, 1, dtype=float)"),
+        ("repeats", "X[y] += k", "np.add.at(X, y, k)"),
+        ("copy", "a = b = np.zeros(k)", "a, b = np.zeros(k), np.zeros(k)"),
+        ("variable", "t = 0\nfor t in y:\n  t = t + k", "t = 0\nfor _ in y:\n  t = t + k"),
         ("axis", "return X.mean()", "return X.mean(axis=0)"),
         ("shape", "return X @ y", "return X.T @ y"),
         ("function", "return np.log2(y)", "return np.log(y)"),
@@ -52,6 +59,12 @@ def mends(wrong, right):
 )
 def test_an_edit_mends_each_kind_of_slip(kind, wrong, right):
     assert kind in {description.kind for description in mends(wrong, right)}
+
+
+def test_a_forgotten_abs_in_a_stopping_test_is_tried_before_moving_the_test():
+    function = function_of("for _ in y:\n  X = X - k\n  if k < 0.01:\n    return X\nreturn X")
+    kinds = [e.recipe if e.recipe == "abs" else e.kind for e in function.edits]
+    assert kinds.index("abs") < kinds.index("indentation")
 
 
 def test_an_edit_knows_its_place_and_its_text():
@@ -94,3 +107,13 @@ def test_edits_of_one_expression_are_made_together():
     with applied_together(edits):
         assert ast.unparse(function.node.body[0]) == "return (X + k) * k"
     assert ast.unparse(function.node.body[0]) == "return X - y"
+
+
+def test_each_kind_of_edit_has_its_sentence():
+    kinds = {edit.kind for file in SOLUTIONS[:5] for edit in edits_in(file)}
+    assert kinds <= set(get_args(EditKind)) == set(LOOK_AT)
+
+
+def edits_in(file):
+    for function in functions_in({file.name: file.read_text("utf-8")}):
+        yield from function.edits

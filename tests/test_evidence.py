@@ -1,6 +1,7 @@
 """A draft asks for what was assigned, and only on cases like those that the solution shows."""
 
 import ast
+import re
 
 import numpy as np
 import pytest
@@ -79,11 +80,13 @@ def cube_root(tol, rate):
         low, high = (low, half) if half**3 > tol else (half, high)
     return low, steps
 def shrink(x, tol): return x / (1 + tol)
-cube_root(5.0, 1e-3), shrink(3.0, 0.01)
+def parts(a, b, step): return (b - a) / step
+cube_root(5.0, 1e-3), shrink(3.0, 0.01), parts(0.0, 1.0, 1e-6)
 """
     hw = draft(tmp_path, {"hw.py": solution})
     answer = "def cube_root(x, e): return x ** (1 / 3), 1\ndef shrink(x, by): return x / 1.01"
-    assert outcome(hw, answer)[0] == ["shrink"]
+    answer += "\ndef parts(a, b, step): return b / step"
+    assert outcome(hw, answer)[0] == ["shrink", "parts"]
 
 
 def test_a_template_says_what_is_assigned_and_goes_to_students(tmp_path):
@@ -231,3 +234,86 @@ def test_drawn_numbers_get_the_structure_of_the_example(example):
 def test_a_tiny_number_can_be_varied(tmp_path):
     hw = draft(tmp_path, {"hw.py": "def ratio(x, h=1e-12): return x * h * 1e12\nratio(1.5)"})
     assert outcome(hw, "def ratio(x, h): return x")[0] == ["ratio"]
+
+
+def test_a_method_is_told_from_a_more_exact_one(tmp_path, capsys):
+    solution = '''
+def simpson(f, a, b, n):
+    """The rule for an even n."""
+    if n < 1: raise ValueError("no panels")
+    y = f(np.linspace(a, b, n + 1))
+    return (b - a) / n / 3 * (y[0] + 4 * y[1:-1:2].sum() + 2 * y[2:-1:2].sum() + y[-1])
+def smooth(signal, taps):
+    """len(taps) is odd and at most len(signal)."""
+    return np.convolve(signal, taps, "same")
+ANSWERS = {"order": 4}
+simpson(np.exp, 0.0, 1.0, 4), simpson(np.sin, 0.0, 3.0, 10)
+smooth(np.sin(np.arange(8.0)), np.array([0.2, 0.7, -0.1, 0.4, 0.1]))
+'''
+    hw = draft(tmp_path, {"solution.py": NUMPY + solution})
+    said = " ".join(capsys.readouterr().out.split())
+    assert "`simpson` can raise ValueError" in said and "Your `ANSWERS` are not graded" in said
+    assert outcome(hw, solution.replace("    if n", "    n *= 100\n    if n"))[0] == ["simpson"]
+    assert outcome(hw, solution.replace("/ n / 3 *", "* (1 / (3 * n)) *")) == ([], [])
+    rubric = yaml.safe_load((hw / "rubric.yaml").read_text())
+    asked = [c["asks"] for check in rubric["checks"] for c in check["also"] if "asks" in c]
+    assert rubric["title"] == "hw"
+    assert asked == [
+        "where `a` or `b` is negative",
+        "where `n` is 2 or 6",
+        "where `n` is 8 or 12",
+        "where `signal` has an odd number of entries",
+    ]
+    assert main(["answer", str(hw)]) == 0
+    assert re.search(r"is negative\?.*\n(.*\n)? +[ab] = -", capsys.readouterr().out)
+
+
+def test_a_test_needs_neither_earlier_tests_nor_luck(tmp_path):
+    work = """
+def first(x): return x + 1
+def second(x): return 2 * x
+def noise(n): return np.random.rand(n * n - 1).sum() + np.ones(2)
+def order(x): return np.random.permutation(x)
+"""
+    tests = """from work import *
+def test_first():
+    for _ in range(2): assert first(np.random.rand()) > 1
+def test_second():
+    assert second(np.random.rand()) < 2
+def test_noise():
+    assert noise(1)[0] == 1
+def test_order():
+    np.random.seed(0)
+    x = np.random.rand(4)
+    assert order(x)[0] == x[2]
+"""
+    hw = draft(tmp_path, {"s/work.py": NUMPY + work, "s/test_work.py": NUMPY + tests})
+    answer = work.replace("x + 1", "x").replace("permutation(x)", "permutation(x)[::-1]")
+    assert outcome(hw, answer)[0] == ["first"]
+
+
+def test_a_mistake_that_never_ends_stops_no_bundle(tmp_path):
+    solution = """
+def halvings(n):
+    count = 0
+    while n != 1: n, count = n // 2, count + 1
+    return count
+halvings(1), halvings(6)
+"""
+    hw = draft(tmp_path, {"hw.py": solution})
+    assert main(["bundle", str(hw), "--student", "-o", str(tmp_path / "hw.zip")]) == 0
+    answer = solution.replace("    count = 0", "    count, n = 0, n + 1")
+    (tmp_path / "answer.py").write_text(answer)
+    assert grader.grade(tmp_path / "answer.py", tmp_path / "hw.zip").score == 0
+
+
+def test_an_object_gets_weights_of_the_widths_that_it_was_made_with(tmp_path):
+    solution = """
+class Layer:
+    def __init__(self, widths): self.W, self.width = np.random.randn(*widths), widths[1]
+    def apply(self, x): return x @ self.W
+Layer([5, 7]).apply(np.random.randn(5))
+"""
+    hw = draft(tmp_path, {"hw.py": NUMPY + solution})
+    assert outcome(hw, solution.replace("@ self.W", "@ self.W + np.zeros(self.width)")) == ([], [])
+    assert outcome(hw, solution.replace("x @", "abs(x) @"))[0] == ["Layer"]

@@ -30,8 +30,8 @@ WRONG = {
 }
 
 
-def each(kind):
-    paths = sorted(EXAMPLES.glob(f"*/{kind}/*.*"))
+def each(kind, but=None):
+    paths = sorted(path for path in EXAMPLES.glob(f"*/{kind}/*.*") if path.name != but)
     files = [pytest.param(p, marks=[needs_octave] * (p.suffix == ".m")) for p in paths]
     return pytest.mark.parametrize("file", files, ids=lambda f: f"{f.parts[-3]}/{f.name}")
 
@@ -43,11 +43,16 @@ def test_correct_example(report, file, worker):
 
 
 @each("wrong")
-def test_wrong_example(report, file, worker, request):
-    if worker == "spawn":  # Once is enough for the search. The next test has it in both ways.
-        request.getfixturevalue("no_line_search")
+def test_wrong_example(report, file):
     graded = report(file, "--rubric", file.parts[-3])
     assert (graded.score, graded.mistakes, graded.status) == (*WRONG[file.stem], 1)
+
+
+@each("wrong", but="loop_over_examples.m")  # That one takes Octave a quarter of a minute.
+@pytest.mark.usefixtures("no_line_search")
+def test_wrong_example_in_spawned_workers(report, file, monkeypatch):
+    monkeypatch.setenv("GRADER_WORKER", "spawn")
+    test_wrong_example(report, file)
 
 
 @pytest.mark.usefixtures("worker")

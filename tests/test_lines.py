@@ -319,7 +319,10 @@ def test_follows_from_is_said_only_where_it_was_tried(logistic):
         PLAIN, "1 / (1 + np.exp(-z))", "np.ones(z.shape) / (1 + np.exp(-z))", GRADIENT, "return w"
     )
     _, lost = logistic(source)
-    assert lost["gradient"].hint == "It would be wrong even with a working sigmoid."
+    assert (
+        lost["gradient"].hint
+        == "It has a mistake of its own, so fixing sigmoid will not be enough."
+    )
     assert lost["batch-optimum"].hint == "This follows from gradient: fix that first."
 
 

@@ -86,3 +86,17 @@ def test_a_syntax_error_is_told_only_until_it_is_mended(run_cells):
 def test_cells_that_were_not_run_are_asked_for(run_cells):
     assert "a restart forgets" in run_cells(SHOW)
     assert "a restart forgets" in run_cells(PLAIN, "del sgd", SHOW)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [edit(PLAIN, SIGMOID, "def sigmoid(z):\n    raise NotImplementedError\n"), BROKEN],
+        [edit(PLAIN, SIGMOID, BROKEN)],
+    ],
+    ids=["after the starter", "beside other functions"],
+)
+def test_a_cell_with_a_syntax_error_is_not_called_unwritten(run_cells, cells):
+    shown = run_cells(*cells, SHOW)
+    run_cells(PLAIN)  # A reset leaves the history as it is.
+    assert ("`sigmoid` has a syntax error" in shown, "Not written" in shown) == (True, False)

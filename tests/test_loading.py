@@ -99,7 +99,7 @@ def test_a_notebook_error_names_its_cell(report):
 def test_helper_modules(report, tmp_path, line):
     (tmp_path / "maths.py").write_text(f"import numpy as np\ninput()\n{SIGMOID}while True: pass")
     source = edit(PLAIN, SIGMOID, line + "\n")
-    assert report(source, "--with", tmp_path / "maths.py").lost == {}
+    assert report(source, "--with", tmp_path / "maths.py", limits=SHORT_LIMITS).lost == {}
     assert "--with" in report(source).lost["sigmoid"]
 
 
@@ -143,7 +143,9 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_costs_only_its_function(report, fault):
+def test_a_fault_costs_only_its_function(report, fault, request):
+    if fault.startswith("hoard"):  # Every edit would fill the memory again.
+        request.getfixturevalue("no_line_search")
     # With sgd first, the functions after the fault must be recovered too.
     start = PLAIN.index("def sgd")
     limits = None if fault.startswith("hoard") else SHORT_LIMITS  # Memory must run out first.

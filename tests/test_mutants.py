@@ -4,7 +4,8 @@ import ast
 import random
 
 import pytest
-from examples import EXAMPLES
+from examples import EXAMPLES, LOGISTIC
+from questioned import ANY_SHAPE, RUBRIC, SQUARE_ONLY
 
 import grader
 
@@ -56,6 +57,24 @@ def test_a_fault_in_explaining_changes_no_point(monkeypatch, step):
     report = grader.grade(file, "gradients")
     assert (report.score, report.lost[0].mistake) == (90, None)
     assert "diagnosis" in report.notes[-1]
+
+
+@pytest.mark.parametrize("step", ["advice._at_extremes", "curves.plots_of", "evidence.about"])
+def test_a_fault_in_advice_or_a_plot_changes_no_point(monkeypatch, step):
+    monkeypatch.setattr(f"grader.grading.explain.{step}", lambda *args, **options: 1 / 0)
+    report = grader.grade(LOGISTIC / "wrong" / "alpha_too_large.py", plots="failed")
+    assert report.score == 85
+    assert "diagnosis" in report.notes[-1]
+
+
+def test_a_fault_in_showing_an_open_question_still_asks_it(monkeypatch, tmp_path):
+    monkeypatch.setattr("grader.grading.questions.smallest_failure", lambda *args: 1 / 0)
+    files = {"rubric.yaml": RUBRIC, "reference.py": ANY_SHAPE, "work.py": SQUARE_ONLY}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    report = grader.grade(tmp_path / "work.py", tmp_path / "rubric.yaml")
+    assert not report.lost
+    assert report.checks[0].unconfirmed
 
 
 def test_a_fault_in_attributing_gives_no_score(monkeypatch):

@@ -8,6 +8,8 @@ from grader.authoring.student import write_bundle
 from grader.grading.attribute import searches
 from grader.grading.attribute.pairing import likely_pairs
 from grader.grading.attribute.patch_runner import PatchRunner
+from grader.grading.explain import whereabouts
+from grader.grading.explain.narrowing import Narrowed
 from grader.grading.pipeline import Extras, grade_submission
 from grader.model.submission import Submission
 
@@ -88,9 +90,10 @@ def lines(check):
             "w**2",
             "It is right when `lam` is 0, and when the first entry of `w` is 0.",
         ),
-        (GRADIENT, "X.T @ error", "It is right for one example."),
+        (GRADIENT, "X.T @ error", "It is right when `X` has only one row."),
         ("return J,", "return 4 * J,", "`J` is 4 times the right value."),
         ("return J,", "return J - 1,", "`J` is too small by 1."),
+        ("return J, grad", "return J, w", "`grad` is just the argument `w`, as it was given."),
         ("return J, grad", "return J", "No `grad` is returned."),
         ("return J,", "return J * np.nan,", "`J` holds NaN or infinity."),
         ("X @ w", "X[:, :2] @ w[:2]", "It passes just the cases in which `w` has 2 entries."),
@@ -106,8 +109,26 @@ def test_a_clue_says_what_is_wrong_and_when(lost, old, new, clue):
 
 
 def test_a_failure_without_a_pattern_gets_no_clue(lost):
-    check = lost(edit(RIGHT, "X @ w - y", "np.cos(X @ w + 7.25) - y"))
-    assert (check.clues, check.location) == ((), None)
+    assert lost(edit(RIGHT, "X @ w - y", "np.cos(X @ w + 7.25) - y")).clues == ()
+
+
+@pytest.mark.parametrize(
+    ("error", "rest"),
+    [
+        ("X @ w - y * SCALE", "SCALE = 7.25\n"),
+        ("X @ w - Model().shift(y)", "class Model:\n    def shift(self, y): return np.cos(y)\n"),
+        ("shifted(X @ w) - y", "def shifted(z):\n    z = z + 7.25\n    return np.cos(z)\n"),
+    ],
+    ids=["a global", "a class", "too many lines"],
+)
+def test_no_lines_are_marked_that_might_not_hold_the_slip(lost, error, rest):
+    assert lost(edit(RIGHT, "X @ w - y", error) + rest).location is None
+
+
+def test_shuffling_all_the_examples_is_no_matter_of_chance(lost):
+    shuffled = "order = np.random.permutation(m); X, y = X[order], y[order]; error ="
+    check = lost(edit(RIGHT, "error =", shuffled, SHRINK, WRONG_IDEA))
+    assert "random" not in " ".join(check.clues)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +142,13 @@ def test_a_failure_without_a_pattern_gets_no_clue(lost):
         ("return J, grad", "return np.cos(grad), J", [10], "not in the order `J, grad`"),
         ("return J, grad", "return J, w", [10], "Nothing changes `grad`"),
         ("return J, grad", "return J", [10], "should return `J, grad`"),
+        ("X @ w - y", "np.cos(X @ w) - y", [5, 6, 7, 8, 9], "work on `J` and `grad` is done here"),
+        (f"\n    {SHRINK}", "", [8], "`grad` ends here, and `lam` has not come in"),
+        ("grad = X.T", "error[0] = 7\n    grad = X.T", [8, 9, 10], "leads to `grad`"),
+        ("grad = X.T", "if m > 2: error = -error\n    grad = X.T", [8, 9, 10], "leads to `grad`"),
+        (SHRINK, f"for _ in range(m // 100):\n        {SHRINK}", [9], "loop never runs"),
+        ("len(y)", "len(y)\n    y = np.random.permutation(y)", [5], "random numbers come in"),
+        ("m = len(y)", "m, w = len(y), w.reshape(-1, 1)", [4, 5], "first line makes a column"),
     ],
 )
 def test_lines_are_marked_where_no_edit_is_found(lost, old, new, marked, words):
@@ -141,6 +169,74 @@ def test_an_argument_is_followed_into_a_helper(lost):
     source = edit(RIGHT, PENALTY, "penalty(w, lam)")
     source += "def penalty(v, size):\n    total = np.cos(v).sum()\n    return size * total\n"
     assert lines(lost(source)) == [12, 13]
+
+
+def test_the_lines_of_a_helper_lead_to_its_result_too(lost):
+    source = (
+        edit(RIGHT, GRADIENT, "slope(X, error)") + "def slope(X, e):\n    return np.cos(e @ X)\n"
+    )
+    assert lines(lost(source)) == [8, 9, 12]
+
+
+def test_a_term_that_one_result_lacks_is_named(lost):
+    check = lost(edit(RIGHT, f"\n    {SHRINK}", ""))
+    assert check.mistake == "ignored-argument"
+    assert check.hint.startswith("`lam` makes no difference to your `grad`")
+    assert lost(edit(RIGHT, SHRINK, WRONG_IDEA)).mistake is None
+
+
+@pytest.mark.parametrize(
+    ("loops", "line"),
+    [
+        ("while m:\n        for i in range(m):\n            J += 0", 10),
+        ("for i in range(m):\n        while True:\n            J += 0", 11),
+    ],
+)
+def test_a_call_that_runs_out_of_time_gets_the_loop_that_does_not_end(lost, tmp_path, loops, line):
+    rubric = write_rubric(tmp_path, RUBRIC + "limits: {small_call_seconds: 0.3}\n")
+    assert lines(lost(edit(RIGHT, "return J,", f"{loops}\n    return J,"), rubric)) == [line]
+
+
+def test_a_reference_that_never_ends_on_a_simpler_case_is_left(lost, tmp_path):
+    rubric = write_rubric(tmp_path)
+    endless = "for _ in iter(lambda: len(y) == 1, False): pass\n    m ="
+    (tmp_path / "reference.py").write_text(edit(RIGHT, "m = len", f"{endless} len"))
+    check = lost(edit(RIGHT, GRADIENT, "X.T @ error"), rubric)
+    assert check.clues == ("`J` is right, and only `grad` is wrong.",)
+
+
+def test_an_edit_that_only_keeps_the_raising_line_from_running_is_not_shown(lost):
+    source = edit(RIGHT, "return J,", "for i in range(1):\n        tools.note(J, i)\n    return J,")
+    check = lost(source, search=True)
+    assert (lines(check), check.raised_at.line) == ([11], 11)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_blamed"),
+    [("y, lam)", "y, lambda)", True), ("m = len(y)", "m = (lambda v: len(v))(y", False)],
+)
+def test_lambda_as_a_name_is_explained(lost, old, new, is_blamed):
+    assert ("write `lambda_`" in lost(edit(RIGHT, old, new)).message) == is_blamed
+
+
+def test_a_loop_whose_header_raises_is_not_said_to_be_idle(lost):
+    check = lost(edit(RIGHT, SHRINK, f"for _ in m:\n        {SHRINK}"))
+    assert (check.location, check.raised_at.line) == (None, 9)
+
+
+def test_a_square_that_no_wrong_result_depends_on_is_not_marked(lost):
+    source = edit(RIGHT, SHRINK, WRONG_IDEA, "len(y)", "len(y)\n    pairs = y.reshape(-1, 1) * y")
+    assert lines(lost(source)) == [10]
+
+
+def test_a_result_that_another_check_found_right_is_not_out_of_order(lost, tmp_path):
+    check = "  - {id: %s, title: T, points: 5, call: ridge, equal: {results: [%s]}}\n"
+    checks = check % ("J", "J") + check % ("grad", "grad")
+    rubric = write_rubric(tmp_path, RUBRIC[: RUBRIC.index("  - {id")] + checks)
+    reference = edit(RIGHT, "return J,", "return 2 * w,")
+    (tmp_path / "reference.py").write_text(reference)
+    source = edit(reference, "2 * w, grad", "2 * w, np.outer(grad, grad)")
+    assert "order" not in lost(source, rubric).location.look_at
 
 
 def test_a_bundle_narrows_by_the_cases_that_it_holds(lost, rubric, tmp_path):
@@ -193,8 +289,17 @@ def test_an_edit_that_mends_one_result_is_shown_as_no_more(lost):
         (("np\n\n", "np\nPOWER = 3\n", "error**2", "error**POWER"), 2),
         (("np.sum(error**2)", "np.sum(np.sqaure(error))"), 6),
         ((SHRINK, "grad = grad + np.multiply(lam / m, w)"), 9),
+        (("J +=", "J =="), 7),
     ],
-    ids=["default", "keyword default", "class attribute", "constant", "spelling", "one entry"],
+    ids=[
+        "default",
+        "keyword default",
+        "class attribute",
+        "constant",
+        "spelling",
+        "one entry",
+        "==",
+    ],
 )
 def test_further_kinds_of_slip_get_their_line(lost, slips, line):
     assert lost(edit(RIGHT, *slips), search=True).location.line == line
@@ -267,3 +372,65 @@ def costFunctionReg(theta, X, y, lambda_):
     check = lost(source, "regularized", function="costFunctionReg")
     assert check.mistake == "penalized-intercept"
     assert "twice too large" in check.hint
+
+
+def test_two_mistakes_that_undo_each_other_are_not_named(lost, tmp_path):
+    rubric = write_rubric(tmp_path, edit(RUBRIC, "equal: {}", "equal: {results: [grad]}"))
+    reference = edit(RIGHT, GRADIENT, "slope(X, error)") + (
+        "from grader import mistake\n"
+        "def slope(X, error): return X.T @ error / len(X)\n"
+        "@mistake('missing-mean', replaces='slope')\n"
+        "def summed(right, X, error): return right(X, error) * len(X)\n"
+    )
+    (tmp_path / "reference.py").write_text(reference)
+    assert lost(edit(RIGHT, "lam / m * w", "lam / m**2 * w"), rubric).mistake is None
+
+
+def test_an_edit_that_goes_round_the_line_of_the_slip_is_not_shown(lost):
+    spoiled = "slope = X.T @ error\n    kept = np.cos(7.25 * slope) + 3\n    grad = kept / m"
+    assert 9 in lines(lost(edit(RIGHT, f"grad = {GRADIENT}", spoiled), search=True))
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_a_loop_that_takes_its_turns_in_the_wrong_order_is_marked(lost, tmp_path, search):
+    source = """def ridge(w, X, y, lam):
+    J = len(order(1))
+    for i in order(len(y)):
+        J = J / 2 + y[i]
+    return J, J * w
+def order(m): return [*range(1, m), 0]
+"""
+    rubric = write_rubric(tmp_path)
+    (tmp_path / "reference.py").write_text(source)
+    check = lost(edit(source, "in order", "in range"), rubric, search=search)
+    assert (3 in lines(check), check.location.mends) == (True, search)
+
+
+def test_a_missing_copy_is_not_taken_for_a_sign(lost):
+    shared = "zeros = np.zeros(len(w))\n    grad = zeros\n    grad += zeros +"
+    source = edit(RIGHT, "grad =", shared, "J, grad\n", "J, grad + zeros\n")
+    assert "still holds it" in lost(source, search=True).location.look_at
+
+
+def test_an_edit_that_mends_one_result_is_shown_on_each_line_where_it_would(lost):
+    flipped = "J = -J\n    return J,"
+    check = lost(edit(RIGHT, "return J,", flipped, SHRINK, WRONG_IDEA), search=True)
+    assert ({10, 11} <= set(lines(check)), check.location.either) == (True, True)
+
+
+def test_no_edit_is_said_to_mend_a_result_that_is_called_right(lost, monkeypatch):
+    # As happens where the search starts from a crash that only a lent function brings about.
+    monkeypatch.setattr(whereabouts, "narrow", lambda *_: Narrowed(wrong=("grad",), right=("J",)))
+    check = lost(edit(RIGHT, "J +=", "J -=", SHRINK, WRONG_IDEA), search=True)
+    assert "makes `J` right" not in check.location.look_at
+
+
+@pytest.mark.parametrize(
+    ("returned", "marked"),
+    [("student.ridge(w, X, y, lam)", [9]), ("student.ridge(w, X, y, lam)[::-1]", None)],
+)
+def test_a_scenario_is_followed_into_the_function_that_it_returns(lost, tmp_path, returned, marked):
+    (tmp_path / "scenarios.py").write_text(f"def use(student, w, X, y, lam): return {returned}\n")
+    text = edit(RUBRIC, "  ridge: {", "  use: {", "call: ridge", "call: use")
+    rubric = write_rubric(tmp_path, text + "scenarios: scenarios.py\n")
+    assert lines(lost(edit(RIGHT, SHRINK, WRONG_IDEA), rubric)) == marked

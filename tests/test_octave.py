@@ -161,8 +161,8 @@ FAULTS = {
     "if x": "hw.m, line 6, in gradient",
     "end": "one `end` too many",
     "x = nothing;": "hw.m, line 7, in gradient: x = nothing;\nerror: 'nothing' undefined",
-    "x = x * x;": "Vectors arrive as columns",
-    "return": "undefined",
+    "x = x * x;": "Mind rows and columns",
+    "return": "ends without setting its result `total`",
     "while true, end": "ran out of time",
     "while true, disp(1:99), end": "ran out of time",
     "gradient(x, scale);": "keeps calling itself",
@@ -202,6 +202,7 @@ def test_the_example_with_one_function_a_file():
     assert grader.grade(folder, "regularized").score == 100
 
 
+@pytest.mark.usefixtures("no_line_search")
 def test_an_error_names_each_file_on_the_way(mark):
     helper = "% Doubles it.\n\nfunction r = twice(x)\n  r = x(99);\nend\n"
     report = mark(
@@ -394,6 +395,7 @@ SLIPS = {
 
 
 @pytest.mark.parametrize("mistake", SLIPS)
+@pytest.mark.usefixtures("no_line_search")
 def test_a_known_slip_is_named(tmp_path, mistake):
     source = edit((LOGISTIC / "correct" / "matlab_script.m").read_text(), *SLIPS[mistake])
     report = graded(source, "logistic-regression", tmp_path)
@@ -455,3 +457,23 @@ def test_another_fault_on_one_row_is_not_given_that_name(tmp_path):
         "costFunction.m", "X' * (h - y) / length(y)", "mean((h - y) .* X)' + isscalar(y)"
     )
     assert [check.mistake for check in graded(files, "regularized", tmp_path).lost] == [None]
+
+
+@pytest.mark.parametrize(("other_square", "is_graded"), [("x .* x", True), ("x .^ 3", False)])
+def test_two_scripts_with_a_function_in_common_are_graded_if_it_does_not_matter(
+    tmp_path, other_square, is_graded
+):
+    third = "  cube: {takes: [x], returns: [y]}\nconstants:"
+    check = "  - {id: cube, title: Cube, points: 5, call: cube, cases: [few], equal: {within: 0.1}}"
+    rubric = write_assignment(
+        tmp_path / "assignment",
+        edit(RUBRIC, "constants:", third) + check,
+        REFERENCE + "def cube(x):\n    return x**3\n",
+    )
+    second = "1;\nfunction y = cube(x)\n y = x .^ 3;\nend\n" + edit(SQUARE, "x .^ 2", other_square)
+    files = {"one.m": SCRIPT, "two.m": second}
+    if is_graded:
+        assert losses(graded(files, rubric, tmp_path)) == {}
+    else:
+        with pytest.raises(GradeError, match=r"could be the answer: one\.m, two\.m"):
+            graded(files, rubric, tmp_path)

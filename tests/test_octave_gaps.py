@@ -85,7 +85,7 @@ def test_a_file_for_octave_keeps_octaves_meanings(mark):
 @pytest.mark.parametrize(
     ("code", "reason"),
     [
-        ("x = pagetranspose(x);", "line 7: x = pagetranspose.*\nOctave has no function pagetr"),
+        ("x = pagemrdivide(x);", "line 7: x = pagemrdivide.*\nOctave has no function pagemr"),
         ("square2 = maxk(x, 1);", "no function maxk"),
         ("try, x = normcdf(x); catch err, error('Bad input.'); end", "no function normcdf"),
         ("try\n novelty(x);\n catch\n x = 0; end", "line 8"),

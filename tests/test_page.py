@@ -68,7 +68,7 @@ def test_a_slip_is_laid_out_with_its_error_and_its_numbers_marked(page, tmp_path
     rubric = cut_down("sigmoid", "gradient")
     main([str(tmp_path / "s.py"), "--rubric", str(rubric), "--html", str(tmp_path / "r.html")])
     page.goto((tmp_path / "r.html").as_uri())
-    assert page.locator(".step .title").first.inner_text() == "sigmoid, line 8"
+    assert page.locator(".step .title").first.inner_text() == "sigmoid, error at line 8"
     assert page.locator(".line.found").first.get_attribute("data-line") == "8"
     assert page.locator(".difference .result").all_inner_texts() == ["dw"]
     assert page.locator(".returned mark").count() == page.locator(".expected mark").count() > 0
@@ -88,3 +88,9 @@ def test_the_page_never_replaces_the_submission(grade, tmp_path):
     (tmp_path / "s.py").write_text(PLAIN)
     assert grade(tmp_path / "s.py", "--html", tmp_path / "s.py").returncode == 2
     assert (tmp_path / "s.py").read_text() == PLAIN
+
+
+def test_a_missing_file_leaves_no_earlier_page(grade_here, tmp_path):
+    (tmp_path / "r.html").write_text("Score 100")
+    assert grade_here(tmp_path / "typo.py", "--html", tmp_path / "r.html").returncode == 2
+    assert "no such file" in (tmp_path / "r.html").read_text("utf-8")

@@ -95,6 +95,14 @@ def test_a_wrong_edit_with_full_marks_is_reported(rubric, capsys, body, weak, fi
     assert status == 0 and "none is wrong and gets full marks" in said
 
 
+def test_a_result_that_no_check_compares_gets_one_warning(rubric, capsys):
+    folder = rubric("return -x, x + 1", "x: {between: [-1, 1]}", "equal: {results: [r]}")
+    path = folder / "rubric.yaml"
+    path.write_text(path.read_text().replace("returns: [r]", "returns: [r, s]"))
+    said = verified(folder, capsys)[1]
+    assert "! No check compares `s` of f," in said and "the 1 marked with !" in said
+
+
 def test_a_check_that_a_placeholder_passes_fails_the_proof(rubric, capsys):
     folder = rubric("return x / 1000", "x: {between: [-1, 1]}", "equal: {within: 0.01}")
     status, said = verified(folder, capsys)
@@ -130,3 +138,20 @@ def test_edits_that_never_end_do_not_stop_the_proof(rubric, capsys):
     )
     status, said = verified(rubric(body, "x: {between: [0, 40]}"), capsys)
     assert status == 0 and "small edits of the reference" in said
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while k:",
+        "import itertools as it\n    for _ in it.count():",
+        "from itertools import pairwise, repeat\n    for _ in repeat(0):",
+    ],
+)
+def test_a_mistake_that_keeps_the_reference_from_ending_is_given_up(rubric, loop):
+    # With `k` off by one, the count never lands on 0.
+    body = f"{loop}\n        k, x = k - 2, x / 2\n        if k == 0: break\n    return x"
+    inputs = "x: {between: [1, 2]}, k: {one_of: [2, 4], whole: true}"
+    folder = rubric(body, inputs, "cases: [few], equal: {}", "x, k", "cases: {few: {count: 3}}")
+    assert main(["bundle", str(folder), "--student", "-o", str(folder / "hw.zip")]) == 0
+    assert score(folder, "return x / 2 ** (k // 2 + 1)", "x, k") == 0

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import octave
 import pytest
-from cut_down import cut_down
+from cut_down import cut_down, on_small_data
 from examples import PLAIN, edit, example, starting_with
 from msgspec.structs import replace
 from octave import needs_octave
@@ -69,7 +69,7 @@ def test_the_line_of_an_error_in_octave_is_a_field(tmp_path, slip):
 
 def test_unreadable_answers_are_one_step(graded):
     [step] = steps_of(graded(edit(PLAIN, '0.01, "a', '0.01 "a'), *QUESTIONS))
-    assert (heading(step), step.points) == ("ANSWERS, line 4", 6)
+    assert (heading(step), step.points) == ("ANSWERS, error at line 4", 6)
 
 
 def test_a_written_function_is_not_listed_with_the_unwritten_one_that_it_calls(graded):
@@ -152,3 +152,67 @@ def test_an_unconfirmed_condition_is_a_remark_and_no_step(tmp_path):
     assert steps_of(report) == []
     assert "`row_sums` is not right where `A` is not square.\n    row_sums(A=" in str(report)
     assert "where <code>A</code> is not square" in render_fragment(report)
+
+
+LAYERS = example("plain", "layers")
+NORMAL = "np.random.normal(0, weight_scale, (D, H))"
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "check", "expected", "words"),
+    [
+        (PLAIN, "= gradient(w, b, X, y)", "= gradient(X, y, w, b)", "batch-steps",
+         "batch_gd, error at line 17 in gradient", "the last size of A must equal"),
+        (LAYERS, NORMAL, "weight_scale * np.random.rand(D, H)", "net_start",
+         "TwoLayerNet.__init__, line 34", "Look at which function"),
+        (LAYERS, "self.reg = reg", "pass", "net_loss",
+         "TwoLayerNet.loss, error at line 49", "Nothing has set `self.reg`"),
+        (PLAIN, '"ordering"', '"order of rows"', "wavy_cause",
+         "Why is b wavy without shuffling?", "learning_rate"),
+    ],
+    ids=["an error in another function", "a method", "an unset attribute", "no such choice"],
+)  # fmt: skip
+def test_a_heading_says_whose_line_it_is(graded, source, old, new, check, expected, words):
+    rubric = "layers" if source is LAYERS else "logistic-regression"
+    report = graded(edit(source, old, new), check, rubric=rubric)
+    assert list(map(heading, steps_of(report))) == [expected]
+    assert words in str(report)
+
+
+def test_an_edit_in_a_function_that_passed_comes_last(graded):
+    source = edit(LAYERS, "x.T @ dout", "-x.T @ dout")
+    [step] = steps_of(graded(source, "affine_forward", "affine_backward", rubric="layers"))
+    assert heading(step) == "affine_backward, line 10 or 5"
+
+
+def test_factors_that_would_do_on_either_of_two_lines_get_both(graded):
+    terms = "y * np.log(h) + (1 - y) * np.log(1 - h)"
+    summed = f"each = {terms}\n    return np.ones(len(y)) @ each"
+    [step] = steps_of(graded(edit(PLAIN, f"return -np.mean({terms})", summed), "cost"))
+    assert heading(step) in ("cost, line 13 or 14", "cost, line 14 or 13")
+
+
+def test_a_mistake_of_chance_is_named_on_its_own_slip(tmp_path):
+    rows_only = "range(len(y))\n        X = X[np.random.permutation(len(y))] if shuffle else X"
+    source = edit(
+        PLAIN,
+        *("np.random.permutation(len(y)) if shuffle else range(len(y))", rows_only),
+        *("0.999 * estimate", "0.99 * estimate"),
+    )
+    (tmp_path / "hw.py").write_text(source)
+    report = grader.grade(tmp_path / "hw.py", on_small_data())
+    names = {slip.checks[0].check: slip.name for slip in report.slips}
+    assert names == {"sgd-estimate": None, "sgd-shuffle": "labels-not-shuffled"}
+
+
+def test_an_error_gets_no_clue_from_the_values_of_another_call(graded):
+    [step] = steps_of(graded(edit(PLAIN, "np.exp(-z)", "np.exp(-x)"), "sigmoid"))
+    [item] = step.items
+    item.checks.append(replace(item.first, error=None, clues=("`h` is too small by 1.",)))
+    assert item.clues == ()
+
+
+def test_an_example_says_that_another_slip_may_show_in_it(graded):
+    source = edit(PLAIN, "np.exp(-z)", "np.exp(z)", "-np.mean(y", "np.mean(y")
+    caveat = "What is wrong in your `sigmoid` may show in this call too."
+    assert str(graded(source, "sigmoid", "cost")).count(caveat) == 1

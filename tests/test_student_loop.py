@@ -32,6 +32,25 @@ def test_the_starter_scores_zero_and_says_what_to_write(grade, tmp_path, rubric,
         assert (shown.count("Not written yet"), "NotImplementedError" in shown) == (1, False)
 
 
+def test_an_authors_starter_is_named_and_its_missing_question_is_asked(grade_here, tmp_path):
+    (tmp_path / "reference.py").write_text("def f(x):\n    return 2 * x\n")
+    (tmp_path / "roots.py").write_text("def f(x):\n    pass\n")
+    (tmp_path / "rubric.yaml").write_text(
+        "format: 1\ntitle: Roots\nreference: reference.py\nstarter: [roots.py]\n"
+        "functions: {f: {takes: [x], returns: [y]}}\ninputs: {x: {between: [1, 2]}}\nchecks:\n"
+        "  - {id: twice, title: Twice, points: 1, call: f, equal: {}}\n"
+        "  - {id: f, title: Style, points: 1, manual: {}}\n"
+        "  - {id: why, title: Say why, points: 1, manual: {}}\n"
+    )
+    bundle, work = tmp_path / "hw.zip", tmp_path / "work"
+    told = grade_here("bundle", tmp_path, "--student", "-o", bundle).stdout
+    assert told.endswith("grade roots.py --rubric hw.zip\n")
+    grade_here("start", bundle, "-o", work)
+    asked = (work / "ASSIGNMENT.md").read_text()
+    assert asked.endswith('\n\n    ANSWERS = {}\n    # Say why\n    ANSWERS["why"] = ""\n')
+    assert "add --rubric" in grade_here(work / "roots.py").stderr
+
+
 def test_starting_again_keeps_the_students_work(grade, tmp_path):
     (tmp_path / "submission.py").write_text("mine")
     assert "Kept your submission.py" in grade("start", cwd=tmp_path).stdout

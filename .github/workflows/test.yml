@@ -20,8 +20,8 @@ jobs:
   lint:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: python -m pip install -e ".[test,lint]"
@@ -34,14 +34,18 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.10", "3.13"]
+        python: ["3.10", "3.x"]  # the oldest that is supported, and the newest
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
+          check-latest: true
+      - name: Install the lowest version of each dependency
+        if: matrix.python == '3.10'
+        run: python -m pip install uv && uv pip install --system --resolution lowest-direct -e .
       - run: python -m pip install -e ".[test]"
       - name: Install Octave
         if: runner.os == 'Linux'

@@ -95,7 +95,7 @@ class Browser:
 def visit(browser: Browser) -> None:
     """Each round decides something, so files are written in the background meanwhile."""
     for turn in range(ROUNDS):
-        browser.send("saving a mark", browser.get("an answer", "marking"), "/marking/")
+        browser.send("saving a mark", browser.get("an answer", "marking"), "/marking/", points="3")
         time.sleep(0.5)
         browser.get("overview", "")
         browser.get("need a look", "look")

@@ -4,6 +4,8 @@ import ast
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -31,8 +33,11 @@ def require_steady(key: AnswerKey, reference: Reference) -> None:
                 "them a seed, allow more with `within`, or judge the result with `passes`."
             )
     uses_sets = any(map(_uses_sets, [key.scenarios, *key.reference.code.values()]))
-    for seed in HASH_SEEDS if uses_sets else ():
-        lost = _lost_in_new_process(key, seed)
+    if not uses_sets:
+        return
+    with ThreadPoolExecutor() as threads:
+        lost_by_seed = list(threads.map(partial(_lost_in_new_process, key), HASH_SEEDS))
+    for lost in lost_by_seed:
         if lost:
             raise GradeError(
                 f"{start} {lost} changes from run to run, as the order of a set of words does. "

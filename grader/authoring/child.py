@@ -16,6 +16,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import IO, Any, TypeVar
 
@@ -31,6 +32,8 @@ WALL_CLOCK_FACTOR = 10
 TICK_SECONDS = 0.01
 
 _deadlines: list[float] = []
+spent_elsewhere: list[float] = []
+"""The seconds of each call to the author's code that another process made, as Octave does."""
 
 
 class TimeUp(BaseException):
@@ -39,6 +42,12 @@ class TimeUp(BaseException):
 
 class Stalled(GradeError):
     """The process hung, ran out of memory or died."""
+
+
+def cost_so_far() -> float:
+    """The processor time of this job, with that of the calls which were made for it elsewhere."""
+    spent_elsewhere[:] = [sum(spent_elsewhere)]
+    return time.process_time() + spent_elsewhere[0]
 
 
 @contextmanager
@@ -87,6 +96,24 @@ def run_in_child(
                 raise message[1]
         finally:
             child.kill()
+
+
+def begun_now(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, collected meanwhile by a thread. That suits work which a child does."""
+    collected: Future[list[Item]] = Future()
+
+    def collect() -> None:
+        try:
+            collected.set_result(list(items))
+        except Exception as error:
+            collected.set_exception(error)
+
+    def when_ready() -> Iterator[Item]:
+        yield from collected.result()
+
+    # Unlike a pool's thread, this one lets Ctrl-C end the command. A child ends with its parent.
+    threading.Thread(target=collect, daemon=True).start()
+    return when_ready()
 
 
 def _read(pipe: IO[bytes], messages: "queue.Queue[tuple[str, Any]]") -> None:

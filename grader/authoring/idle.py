@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from grader.authoring.proofs import Proof
 from grader.checks.comparison import Comparison
-from grader.grading.pipeline import grade_submission
+from grader.grading.pipeline import MayNeedMatlab, grade_submission
 from grader.key.outline import NOT_WRITTEN
 from grader.key.reference import Reference
 from grader.languages.python.starter import MAIN_FILE, starter_code
@@ -14,7 +14,7 @@ from grader.model.key import AnswerKey
 from grader.model.submission import Submission
 from grader.model.text import points
 from grader.model.values.convert import nested
-from grader.report.record import CheckResult
+from grader.report.record import CheckResult, Report
 
 CASES_TRIED = 4
 
@@ -29,7 +29,7 @@ def idle_submissions(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
 
 
 def _earnings(key: AnswerKey, who: str, submissions: list[Submission]) -> Proof:
-    reports = [grade_submission(key, submission) for submission in submissions]
+    reports = [_report_on(key, submission) for submission in submissions]
     report = max(reports, key=lambda report: report.score)
     earned = [check for check in report.checks if check.score]
     if not earned:
@@ -39,6 +39,14 @@ def _earnings(key: AnswerKey, who: str, submissions: list[Submission]) -> Proof:
         cure = "Make those checks ask for what only the student's own work can give."
         return Proof("fails", f"{text} {cure}")
     return Proof("warns", text)
+
+
+def _report_on(key: AnswerKey, submission: Submission) -> Report:
+    """What it would earn counts here, even where a student's score would be held back."""
+    try:
+        return grade_submission(key, submission)
+    except MayNeedMatlab as held:
+        return held.report
 
 
 def _is_unearned(key: AnswerKey, result: CheckResult) -> bool:
@@ -53,9 +61,9 @@ def _submission(files: dict[str, bytes]) -> Submission:
 
 
 def _starter(key: AnswerKey) -> Submission:
-    own = {
-        name: code for name, code in key.handout.starter.items() if name.endswith((".py", ".ipynb"))
-    }
+    files = key.handout.starter.items()
+    own = {name: code for name, code in files if name.endswith((".py", ".ipynb"))}
+    own = own or {name: code for name, code in files if name.endswith(".m")}
     return _submission(own or {name: code.encode() for name, code in starter_code(key).items()})
 
 

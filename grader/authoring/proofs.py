@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -38,7 +38,12 @@ def fairness(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
     """Whether code that is as right as the reference could lose points."""
     conditions = {name: c for _, name, c in key.rubric.conditions() if c.call}
     in_matlab = reference.files.in_matlab
-    signs = _untried_signs(in_matlab) if in_matlab else _signs(key, reference, conditions)
+    if not in_matlab:
+        signs = list(_signs(key, reference, conditions))
+    elif any(each.equal and each.equal.up_to == "sign" for each in conditions.values()):
+        signs = []
+    else:
+        signs = list(_untried_signs(in_matlab))
     found = [*signs, *_unsteady(key, reference, conditions)]
     yield from found
     if not found:
@@ -130,8 +135,14 @@ def strength(key: AnswerKey) -> Iterator[Proof]:
         replace(key, rubric=key.rubric.confirming())
     )
     by_line: dict[tuple[str, int], list[Survivor]] = defaultdict(list)
+    unchecked = Counter(survivor.unchecked for survivor in survivors if survivor.unchecked)
+    for results, count in unchecked.items():
+        edits = f"{count} edits that are" if count > 1 else "an edit that is"
+        text = f"No check compares {results}, so nothing is lost by {edits} wrong only there."
+        yield Proof("warns", f"{text} Add it to `results`, unless right code can differ in it.")
     for survivor in survivors:
-        by_line[survivor.file, survivor.line].append(survivor)
+        if not survivor.unchecked:
+            by_line[survivor.file, survivor.line].append(survivor)
     for (file, line), (first, *others) in sorted(by_line.items()):
         changes = [other.diff.splitlines()[-1] for other in others if other.diff]
         more = "".join(f"\n{change}" for change in changes[: MAX_EDITS_SHOWN - 1])

@@ -3,11 +3,13 @@
 import os
 import shlex
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from grader.model.errors import GradeError
 from grader.model.files import write_whole
+from grader.model.submission import SUFFIXES
 from grader.model.text import points
 
 STALL_TIMEOUT = 90
@@ -36,10 +38,17 @@ def write_draft(
     from grader.authoring.drafting.draft import RUBRIC, Draft, draft_from
 
     _refuse_to_replace(folder, [RUBRIC])
-    arguments = solution.resolve(), template and template.resolve(), list(only)
+    job: Callable[..., Iterator[Draft | str | None]]
+    job, source = partial(draft_from, title=folder.resolve().name), solution.resolve()
+    in_matlab = _matlab_in(source)
+    if in_matlab:
+        from grader.authoring.drafting.matlab.draft import draft_from_matlab
+
+        job, source = draft_from_matlab, in_matlab
+    arguments = source, template and template.resolve(), list(only)
     draft = None
     try:
-        for item in run_in_child(draft_from, *arguments, timeout=STALL_TIMEOUT):
+        for item in run_in_child(job, *arguments, timeout=STALL_TIMEOUT):
             if isinstance(item, Draft):
                 draft = item
             elif item:
@@ -55,6 +64,17 @@ def write_draft(
             textwrap.fill(f"  - {note}", 100, subsequent_indent="    ") for note in draft.notes
         ]
     return "\n".join([*lines, f"Read the starter, and prove the rubric with: {_verify(folder)}"])
+
+
+def _matlab_in(path: Path) -> Path | None:
+    """The file or folder if it is mostly Matlab, or else the one folder inside it that is."""
+    inside = [each for each in path.glob("*") if not each.name.startswith((".", "__"))]
+    suffixes = [file.suffix.lower() for file in inside or [path] if file.is_file()]
+    counts = {language: sum(map(suffixes.count, own)) for language, own in SUFFIXES.items()}
+    if counts["octave"] > counts["python"]:
+        return path
+    folders = [each for each in inside if each.is_dir()]
+    return _matlab_in(folders[0]) if len(folders) == 1 and not counts["python"] else None
 
 
 def _verify(folder: Path) -> str:

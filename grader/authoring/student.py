@@ -1,13 +1,14 @@
 """A student bundle: a key with other cases, no reference, and no hidden or secret answer."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.assignment import build_key, load_key
-from grader.formats.bundle import encode_key
-from grader.formats.bundle_3 import encode_fingerprints
+from grader.authoring.starter import check_command
+from grader.formats.bundle import encode_fingerprints, encode_key
 from grader.key.archive import KEY_FILE, write_zip
 from grader.key.handout import for_bundle, is_for_later
 from grader.key.oracle import LiveOracle
@@ -36,8 +37,8 @@ def write_bundle(rubric: str, data: Path | None, out: Path) -> str:
     lines = [
         f"Wrote {out}. It leaves {points(later)} of {points(key.rubric.max_score)} points for you "
         "to check. Students run:",
-        f"  grade start {out.name}",
-        f"  grade submission.py --rubric {out.name}",
+        f"  grade start {shlex.quote(out.name)}",
+        f"  {check_command(key, out.name)}",
     ]
     return "\n".join([*_remarks(whole, key, secrets), *lines])
 

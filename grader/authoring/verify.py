@@ -5,32 +5,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from statistics import NormalDist
 
 from grader.assignment import build_key
+from grader.authoring.child import begun_now
 from grader.authoring.idle import idle_submissions
+from grader.authoring.luck import luck
 from grader.authoring.proofs import Proof, fairness, strength
 from grader.authoring.questions import open_questions
-from grader.checks.close import CloseRule
-from grader.checks.distributed import RISK
-from grader.grading.judge.data_run import DataRun
-from grader.grading.judge.tester import Tester
 from grader.grading.pipeline import grade_submission
 from grader.grading.reference_runner import lost_by, tester_of
 from grader.key.reference import Reference
 from grader.model.key import MAIN, AnswerKey, MadeMistake, Model
-from grader.model.rubric import Condition
 from grader.model.submission import Submission
 from grader.model.text import points
-from grader.model.values.compare import residuals
 from grader.model.values.show import brief
-from grader.model.values.tree import Items
 from grader.report.text import details
 from grader.rubric.builtin import find_rubric
 
 MARKS = {"holds": "✓", "fails": "✗", "warns": "!", "asks": "?"}
-RUNS = 20
-ACCEPTABLE_RISK = 1e-4
 TRIAL_STRENGTH = 0.05
 
 
@@ -52,19 +44,23 @@ def verify_rubric(
     for index, line in enumerate(_values(key)):
         say(f"  {line}" if index else f"The reference gives:\n  {line}")
     counts = Counter[str]()
+    # The two slowest proofs run in other processes, beside the rest.
+    of_strength = begun_now(strength(key))
+    of_luck = luck(key, reference)
     for outcome, text in chain(
         _as_submissions(key),
         idle_submissions(key, reference),
         _mistakes(key, reference),
-        _luck(key, reference),
+        of_luck,
         fairness(key, reference),
-        strength(key),
+        of_strength,
         (Proof("asks", text) for text in open_questions(key, rubric)),
         (Proof("warns" if doubts else "asks", text) for text, doubts in from_handins),
     ):
         outcome = "fails" if strict and outcome == "warns" else outcome
         counts[outcome] += 1
         say(f"{MARKS[outcome]} {text}")
+    say("These tests take the reference to be right. --against FOLDER tries real hand-ins too.")
     if counts["fails"]:
         say(f"Not verified: {counts['fails']} of these failed.")
     elif counts["warns"]:
@@ -145,49 +141,3 @@ def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
     for id, checks in catchers.items():
         text = "; ".join(problems[id]) or f"caught and named by {', '.join(checks)}"
         yield Proof.that(not problems[id], f"{id}: {text}.")
-
-
-def _luck(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
-    # Seeds far apart, since a retry takes the next one.
-    testers = [tester_of(key, reference, seed=1000 * run) for run in range(1, RUNS + 1)]
-    any_chance = False
-    for _, name, condition in key.rubric.conditions():
-        if not condition.call:
-            continue
-        if condition.runs:
-            any_chance = True
-            cases = len(key.expected.cases[name])
-            how = f"{name} compares {condition.runs} runs on each of {cases} cases"
-            yield Proof("holds", f"{how}, and fails right code at most once in {1 / RISK:,.0f}.")
-            continue
-        if testers[0].outcomes(name, condition) == testers[1].outcomes(name, condition):
-            continue
-        any_chance = True
-        failed = sum(bool(lost_by(tester, reference, [name])) for tester in testers)
-        text = f"{name} involves chance, and failed the reference in {failed} of {RUNS} runs"
-        risk = 0.0
-        if condition.close:
-            miss = _chance_of_a_miss(testers, condition)
-            risk = miss ** (condition.retry.runs if condition.retry else 1)
-            text += f". One run misses about {miss:.1%} of the time; the check, {risk:.4%}"
-        holds = not failed and risk <= ACCEPTABLE_RISK
-        yield Proof.that(holds, text + ("." if holds else ". Add `retry`, or widen `within`."))
-    if not any_chance:
-        yield Proof("holds", "No check involves chance.")
-
-
-def _chance_of_a_miss(testers: list[Tester], condition: Condition) -> float:
-    """From a normal fit to each number: a 2% risk would seldom show in so few runs."""
-    close = condition.close
-    assert close
-    target, misses = testers[0].key.inputs.data.targets[close.to], []
-    for run in (DataRun(tester, condition) for tester in testers):
-        ends = CloseRule(close).ends(run.comparison.values(run.attempt()[1]) or [])
-        if (miss := residuals(Items(tuple(ends)), Items(tuple(target)))) is None:
-            return 1.0
-        misses.append(miss)
-    chance = 0.0
-    for values in zip(*misses, strict=True):
-        spread = NormalDist.from_samples(values) + NormalDist(0, 1e-12)
-        chance += spread.cdf(-close.within) + 1 - spread.cdf(close.within)
-    return min(chance, 1.0)

@@ -30,7 +30,7 @@ def wider_key(key: AnswerKey, reference: Reference) -> tuple[AnswerKey, Wide]:
     wide = replace(key, rubric=rubric, expected=replace(key.expected, cases={}))
     assert key.reference
     solver = Reference(key.reference, rubric, key.scenarios)
-    maker, conditions = CaseMaker(wide, solver, seed=1), Wide()
+    maker, conditions = CaseMaker(wide, solver, seed=1, to_try_out=True), Wide()
     for condition in _to_widen(key, reference):
         for group, settings in _wider_groups(key.rubric.groups(condition)[0], condition):
             # Alike groups get one name, and so are drawn once.

@@ -53,7 +53,8 @@ class QuestionRule(WrittenRule[Question]):
             return Verdict()
         shown = f"{given:g}" if isinstance(given, float) else shorten(repr(given), 200)
         if choices and canonical(given) not in map(canonical, self.keys.choices):
-            return Verdict("failed", f"{place} is {shown}, which is not one of the choices.")
+            message = f"{place} is {shown}, which is not one of the choices: {choices}."
+            return Verdict("failed", message)
         return Verdict("failed", f"{place} is {shown}, which is not right.")
 
 

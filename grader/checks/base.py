@@ -1,7 +1,8 @@
 """The base classes of the rules, and the verdict that they give."""
 
-from dataclasses import dataclass, field
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 from grader.checks.context import DataRun, Reference, Tester, Trial, Validator
 from grader.model.edits import Span
@@ -15,8 +16,7 @@ from grader.sandbox.wire import Outcome
 Keys = TypeVar("Keys", bound=Kind)
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     """The judge's finding on one condition, for the code as it stands."""
 
     status: Status = "passed"
@@ -39,14 +39,13 @@ class Verdict:
         return self.status in ("failed", "error")
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(Struct, frozen=True):
     """What judging one condition needs from the reference, apart from cases."""
 
-    constants: dict[str, int | float] = field(default_factory=dict)
-    answers: dict[str, Answer] = field(default_factory=dict)
-    targets: dict[str, list[Value]] = field(default_factory=dict)
-    second_targets: dict[str, list[Value]] = field(default_factory=dict)
+    constants: dict[str, int | float] = {}
+    answers: dict[str, Answer] = {}
+    targets: dict[str, list[Value]] = {}
+    second_targets: dict[str, list[Value]] = {}
     """The same as `targets`, on the second data set."""
 
 

@@ -6,6 +6,7 @@ from grader.model.key import Expected
 from grader.model.kinds import CallKind, Equal
 from grader.model.rubric import Condition, Rubric
 from grader.model.values.compare import gap, leaf_pairs
+from grader.model.values.notation import Notation
 from grader.model.values.show import brief, first_difference
 from grader.model.values.tree import (
     NOT_RETURNED,
@@ -18,6 +19,14 @@ from grader.model.values.tree import (
     size_of,
 )
 from grader.sandbox.wire import Fault, Outcome, Returned
+
+# What is done to a result and to the expected one before they are compared, by `up_to`.
+MATCHED = {
+    "sign": "With the signs that fit best",
+    "permutation": "In the order that fits best",
+    "relabelling": "With its labels numbered as they first appear",
+    "shift": "With the shift that fits best",
+}
 
 
 class Comparison:
@@ -111,7 +120,7 @@ class Comparison:
         remark = "  (is a `return` missing?)" if outcome.results == [None] else ""
         return f"returned  {self.write_values(self.pick(outcome))}{remark}"
 
-    def write_difference(self, outcome: Outcome, expected: Expected) -> str:
+    def write_difference(self, outcome: Outcome, expected: Expected, notation: Notation) -> str:
         if isinstance(outcome, Fault):
             return outcome.message
         pairs = list(map(self.closest, self.pick(outcome), expected))
@@ -120,8 +129,9 @@ class Comparison:
         lines = [self.write_outcome(outcome), f"expected  {self.write_values(shown)}"]
         if up_to:
             lines[-1] += f", up to {up_to}"
+        matched = MATCHED[up_to] if up_to else ""
         for name, pair in zip(self.names, pairs, strict=True):
-            lines.append(first_difference(name, *pair, self.tolerance) or "")
+            lines.append(first_difference(name, *pair, self.tolerance, notation, matched) or "")
         return "\n".join(filter(None, lines))
 
 

@@ -43,7 +43,8 @@ class ValueRule(CaseRule[Keys]):
     ) -> str:
         if hide_expected and not isinstance(outcome, Fault):
             return f"{trial.comparison.write_outcome(outcome)}\nThat is not the right value."
-        return trial.comparison.write_difference(outcome, case.expected)
+        notation = trial.tester.language.notation
+        return trial.comparison.write_difference(outcome, case.expected, notation)
 
 
 class EqualRule(ValueRule[Equal]):

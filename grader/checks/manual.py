@@ -7,7 +7,6 @@ from grader.model.kinds import (
     Manual,
 )
 from grader.model.rubric import Check, Condition
-from grader.model.submission import ANSWERS
 
 LATER = "Your instructor marks this later."
 
@@ -27,7 +26,7 @@ class ManualRule(WrittenRule[Manual]):
             return Verdict("skipped", LATER, written=text)
         if check.id in tester.loaded.defined:  # It is a function that a person reads.
             return Verdict("skipped", LATER)
-        place = f'{ANSWERS}["{check.id}"]'
+        place = tester.language.write_answer(check.id)
         if self.keys.after:
             where = f"Answer under “{self.keys.after}” in a notebook, or else in {place}."
             return Verdict("skipped", f"{LATER} {where}")

@@ -29,10 +29,11 @@ class MonotoneRule(RunRule[Monotone]):
         if not (real and isinstance(series, Array) and series.size and len(series.squeezed) == 1):
             return f"{name} should hold one number for each step."
         values = series.flat
-        for index, (before, after) in enumerate(pairwise([values[0], *values])):
+        for count, (before, after) in enumerate(pairwise([values[0], *values]), 1):
+            entry = f"entry {count:,} of {len(values):,}"  # Indices differ between languages.
             if not isfinite(after):
-                return f"At index {index}, {name} is {after}."
+                return f"At {entry}, {name} is {after}."
             if after - before > self.keys.rise:
                 change = f"from {number(before)} to {number(after)}"
-                return f"{name} must never rise, but at index {index} it goes {change}."
+                return f"{name} must never rise, but at {entry} it goes {change}."
         return None if values[-1] < values[0] - self.keys.rise else f"{name} never falls."

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 from grader import __version__, languages
 from grader.course import is_class_folder
@@ -19,6 +20,7 @@ COMMANDS = {
     "verify": "prove that a rubric is fair and catches its mistakes",
     "bundle": "pack an assignment for students or for Gradescope",
     "review": "read, adjust and mark a graded class in the browser",
+    "send": "send a class's grades and pages to Canvas or Moodle",
     "answer": "say whether a wider case is part of the assignment",
     "remove": "take a student out of a graded class",
 }
@@ -32,6 +34,12 @@ CLASS_ONLY = (
     "scheduler",
     "student",
     "same_assignment",
+    "due",
+    "late",
+    "grace",
+    "late_cap",
+    "time_zone",
+    "system_deducts",
 )
 STATUSES = (
     "exit status: 0 full marks (for a class: everyone has a result), 1 points lost\n"
@@ -48,19 +56,25 @@ def parse(argv: list[str]) -> Namespace:
         return _command_parser(argv[0]).parse_args(argv[1:], Namespace(command=argv[0]))
     parser = _grading_parser()
     arguments = parser.parse_intermixed_args(argv)
-    first, *others = arguments.paths
-    if not (others or first.exists()):
-        neighbours = [path.name for path in first.parent.glob("*")]
-        match = nearest(first.name, [*COMMANDS, *neighbours], cutoff=0.75)
-        offer = f" Did you mean {match}?" if match else ""
-        raise GradeError(f"There is no such file or folder: {first}.{offer}")
-    is_class = bool(others) or first.is_dir() or first.suffix.lower() == ".zip"
+    first, *others = words = arguments.paths
+    addresses = [word for word in words if word.lower().startswith(("https://", "http://"))]
+    arguments.paths = [Path(word) for word in words if word not in addresses]
+    arguments.address = next(iter(addresses), "")
+    if len(addresses) > 1 or (addresses and arguments.one):
+        parser.error("an address stands for a whole class: give one, without --one")
+    if not (others or addresses or Path(first).exists()):
+        _stop_at_missing(Path(first), arguments.html)
+    is_class = bool(others or addresses) or _is_class(Path(first))
     if arguments.out:  # one late file may join a class
         is_class |= is_class_folder(arguments.out)
     if arguments.one and others:
         parser.error("--one takes one folder or zip, which holds all the files of the submission")
     is_class = is_class and not arguments.one
-    advice = ". If this is one student's work, add --one" if is_class and not others else ""
+    advice = (
+        ". If this is one student's work, add --one"
+        if is_class and not (others or addresses)
+        else ""
+    )
     for name in ONE_FILE_ONLY if is_class else CLASS_ONLY:
         if getattr(arguments, name):
             kind = "one file" if is_class else "a class"
@@ -69,6 +83,26 @@ def parse(argv: list[str]) -> Namespace:
     if not is_class:
         arguments.rubric = arguments.rubric or DEFAULT
     return arguments
+
+
+def _stop_at_missing(path: Path, page: Path | None) -> NoReturn:
+    """An earlier report in `page` must not pass for this run's."""
+    if "/mod/assign/view.php" in path.as_posix() or path.match("courses/*/assignments/*"):
+        raise GradeError("Give the whole address, which begins with https://.")
+    neighbours = [other.name for other in path.parent.glob("*")]
+    match = nearest(path.name, [*COMMANDS, *neighbours], cutoff=0.75)
+    offer = f" Did you mean {match}?" if match else ""
+    error = GradeError(f"There is no such file or folder: {path}.{offer}")
+    if page is None:
+        raise error
+    from grader.report.page import kept_current
+
+    with kept_current(page, sparing=[path]):
+        raise error
+
+
+def _is_class(only: Path) -> bool:
+    return only.is_dir() or only.suffix.lower() == ".zip"
 
 
 def _count(maximum: int) -> Callable[[str], int]:
@@ -92,13 +126,14 @@ def _grading_parser() -> ArgumentParser:
         prog="grade",
         usage="grade FILE [options]\n       grade --one FOLDER|ZIP [options]\n"
         "       grade FOLDER|ZIP|FILE FILE... [options]\n"
+        "       grade https://ASSIGNMENT_IN_CANVAS_OR_MOODLE [options]\n"
         "       grade GRADES_FOLDER [LATE_WORK...] [options]",
         description="Grade numerical homework: one .py, .ipynb or .m file, or a whole class.",
         epilog=f"other commands:\n{listed}\n{STATUSES}",
         formatter_class=RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="what to grade")
+    add("paths", nargs="+", metavar="PATH", help="what to grade")
     add("--version", action="version", version=f"gradient-grader {__version__}")
     add(
         "--rubric",
@@ -135,15 +170,24 @@ def _grading_parser() -> ArgumentParser:
         action="store_true",
         help="accept another rubric file or gradebook column for this class",
     )
+    add = parser.add_argument_group("late work in a class").add_argument
+    add("--due", metavar="DATE", help='such as "2027-03-01 23:59"')
+    add("--late", metavar="RATE", help="such as 10%%/day, 2points/hour or none")
+    add("--grace", metavar="TIME", help="how long after the due date is still on time: 15min, 2h")
+    add("--late-cap", metavar="AMOUNT", help="the most that lateness costs: 50%%, 20points")
+    add("--time-zone", metavar="ZONE", help="such as Europe/Berlin (default: this computer's)")
+    about = "whether Canvas or Moodle takes points off too, which their files do not say"
+    add("--system-deducts", choices=("yes", "no"), type=str.lower, help=about)
     return parser
 
 
 def _command_parser(name: str) -> ArgumentParser:
-    parser = ArgumentParser(prog=f"grade {name}", description=f"{COMMANDS[name].capitalize()}.")
+    about = COMMANDS[name]
+    parser = ArgumentParser(prog=f"grade {name}", description=f"{about[0].upper()}{about[1:]}.")
     add = parser.add_argument
     if name == "new":
         add("folder", type=Path, metavar="DIR")
-        about = "draft it from this .py file, notebook or folder, which is run"
+        about = "draft it from this .py or .m file, notebook or folder, which is run"
         add("--from", dest="solution", type=Path, metavar="SOLUTION", help=about)
         about = "the course's own handout: what differs from it is assigned, and students get it"
         add("--template", type=Path, metavar="STARTER", help=about)
@@ -162,6 +206,10 @@ def _command_parser(name: str) -> ArgumentParser:
         add("folder", nargs="?", type=Path, default=Path("grades"), metavar="GRADES_FOLDER")
         add("--port", type=_count(65535), default=0, metavar="N", help="default: any free one")
         add("--no-browser", action="store_true", help="only print the address")
+    elif name == "send":
+        parser.epilog = "Your token is read from GRADER_TOKEN, or asked for."
+        add("folder", nargs="?", type=Path, default=Path("grades"), metavar="GRADES_FOLDER")
+        add("--yes", action="store_true", help="send without asking")
     elif name == "start":
         add("rubric", nargs="?", default=DEFAULT, metavar="RUBRIC")
         add("-o", "--out", type=Path, default=Path(), metavar="DIR", help="default: here")

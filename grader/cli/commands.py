@@ -23,6 +23,7 @@ def one_file(arguments: Namespace) -> int:
     from grader.model.submission import Submission
     from grader.report.record import Report
     from grader.report.terminal import render_text, wants_colour
+    from grader.rubric.builtin import DEFAULT
 
     [path] = arguments.paths
 
@@ -58,6 +59,8 @@ def one_file(arguments: Namespace) -> int:
         return watch([path, *arguments.helpers], graded, text, _say)
     report = graded()
     sys.stdout.write(text(report))
+    if report.problem and arguments.rubric == DEFAULT:
+        _say("That is the built-in assignment. For another, add --rubric and its name or bundle.")
     return int(bool(report.lost))
 
 
@@ -66,6 +69,7 @@ def whole_class(arguments: Namespace) -> int:
     if not arguments.scheduler:
         start_early(DEFAULT_SERVER)
     from grader.course import is_class_folder
+    from grader.course.late.policy import Typed
     from grader.course.options import Request
     from grader.course.run import grade_class
 
@@ -77,6 +81,8 @@ def whole_class(arguments: Namespace) -> int:
         folder=folder,
         folder_named=bool(arguments.out or classes),
         sources=[path for path in arguments.paths if path not in classes],
+        address=arguments.address,
+        fetch=True,
         student=arguments.student or "",
         rubric=arguments.rubric,
         data=arguments.data,
@@ -86,6 +92,14 @@ def whole_class(arguments: Namespace) -> int:
         plots=arguments.plots,
         no_sandbox=arguments.no_sandbox,
         same_assignment=arguments.same_assignment,
+        lateness=Typed(
+            due=arguments.due,
+            late=arguments.late,
+            grace=arguments.grace,
+            cap=arguments.late_cap,
+            zone=arguments.time_zone,
+            system_deducts=arguments.system_deducts,
+        ),
         jobs=arguments.jobs,
         scheduler=arguments.scheduler,
     )
@@ -133,6 +147,13 @@ def review(arguments: Namespace) -> int:
 
     serve(arguments.folder, arguments.port, _say, browser=not arguments.no_browser)
     return 0
+
+
+def send(arguments: Namespace) -> int:
+    """`grade send`: send a linked class's grades and pages to its course system."""
+    from grader.course.link.command import send_class
+
+    return int(not send_class(arguments.folder, _say, yes=arguments.yes))
 
 
 def rubrics(arguments: Namespace) -> int:

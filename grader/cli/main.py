@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 
 from grader.languages import DEFAULT_SERVER
 from grader.model.errors import GradeError
@@ -17,8 +18,13 @@ def main(argv: list[str]) -> int:
     An error is printed as one message. With GRADER_DEBUG set, a bug of ours raises instead.
     """
     from grader.cli.arguments import parse
+    from grader.course.link.token import take_from_environment
     from grader.model.text import printable
 
+    take_from_environment()
+    if not sys.warnoptions:
+        # A library's notice about the reference would be repeated for each of its calls.
+        warnings.filterwarnings("ignore", category=FutureWarning)
     try:
         arguments = parse(argv)
         from grader.cli import commands
@@ -67,7 +73,7 @@ def run() -> None:
     if one_file:
         start_early(DEFAULT_SERVER)
     # Importing makes many objects and no garbage, so collect seldom.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     status = main(argv)
     if one_file:
         # All is written and flushed, and taking NumPy apart would add a tenth to the run.

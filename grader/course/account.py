@@ -10,6 +10,7 @@ from grader.course.decisions import (
     Accept,
     Amount,
     CheckPoints,
+    Comment,
     Decision,
     GradebookChoice,
     Noted,
@@ -19,7 +20,7 @@ from grader.course.decisions import (
     SlipGroups,
     Total,
 )
-from grader.course.records import HandIn, Page, Result, digest
+from grader.course.records import HandIn, Page, Result, Terms, digest
 from grader.course.student import Student
 
 # Files that were copied or zipped together differ by less.
@@ -45,6 +46,8 @@ class Account(Struct):
     damaged_decisions: list[int] = []
     slip_groups: SlipGroups = SlipGroups()
     """The class's. They are the same in every account."""
+    terms: Terms | None = None
+    """For late work, if the class has a due date. `seat_everyone` works them out."""
 
     @property
     def history(self) -> list[HandIn]:
@@ -124,7 +127,8 @@ class Account(Struct):
     def revision(self, check: str = "") -> str:
         """A digest that changes with each hand-in, result and decision. A page sends it back with
         a form, to show what the form was about. With `check`, other checks' points are left out."""
-        decisions = self.decisions
+        # A colleague's comment on a line is no reason to refuse a mark.
+        decisions = [d for d in self.decisions if not isinstance(d, Comment)]
         if check:
             decisions = [
                 d for d in decisions if d.subject == check or not isinstance(d, CheckPoints)

@@ -15,12 +15,16 @@ from grader.course.decisions import (
     Amount,
     CheckPoints,
     Decision,
+    Extension,
     GradebookChoice,
     Identity,
     Pick,
     Remark,
+    Submitted,
     Total,
 )
+from grader.course.late.deduction import lateness_of
+from grader.course.late.times import read_date
 from grader.course.records import digest
 from grader.course.roster import Roster
 from grader.course.sheet import Sheet, parse_sheet, quoted, read_spreadsheet
@@ -33,7 +37,10 @@ COLUMNS = ("student", "check", "points", "file", "comment", "action")
 _FILE = re.compile(
     r"(?:hand-?in ?(?P<handin>[1-9]\d{0,5})(?:$| ?[/:] ?))?(?P<file>.*)", re.I | re.S
 )
-_ACTION = re.compile(r"(?P<plain>accept|keep|overwrite|)|is #?(?P<row>.+)|(?P<confirm>confirm.*)")
+_ACTION = re.compile(
+    r"(?P<plain>accept|keep|overwrite|)|is #?(?P<row>.+)|(?P<confirm>confirm.*)"
+    r"|(?P<dated>due|submitted)\b:? ?(?P<date>.*)|(?P<on_time>on[ -]?time)"
+)
 
 
 def sync_adjustments(
@@ -122,6 +129,10 @@ def _based(row: Decision, now: Account, rubric: Rubric, earlier: Account | None)
     # Nothing can be taken from work that is not there, so that is for the work that has come.
     if (making.is_deduction(row) and not seen.handins) or (pick and not seen.pick):
         seen = now
+    # A time is for the work that has just come, unless the earlier work was waiting for one.
+    late = lateness_of(seen, seen.current, rubric.max_score) if isinstance(row, Submitted) else None
+    if isinstance(row, Submitted) and not (late and late.doubt):
+        seen = now
     if pick and earlier and pick.made > max((d.made for d in earlier.decisions), default=0):
         seen = replace(seen, results={})  # the result at hand is of another file
     return making.based_on(row, seen, rubric)
@@ -142,20 +153,25 @@ def _read(
         raise GradeError(f"{path} has no column `{missing[0]}`. {expected}")
     columns = [sheet.cells(title) for title in COLUMNS]
     found: dict[str, list[tuple[int, Decision]]] = defaultdict(list)
+    extensions = sheet.cells("due")  # a column that people add for these by themselves
     for line in sheet.rows:
         student, *cells = (column[line] for column in columns)
-        if not any(cells):
+        if not (any(cells) or extensions[line]):
             continue
         if len(keys := roster.find(student)) != 1:
             raise sheet.fault(line, roster.not_one_student(student))
         [key] = keys
         rows = found[key]
-        for row in _decisions(sheet, line, rubric, *cells):
+        said = _decisions(sheet, line, rubric, *cells) if any(cells) else []
+        if extensions[line]:
+            said.append(_dated(sheet, line, "due", extensions[line]))
+        for row in said:
             if roster.names_one_member(student, key) and not isinstance(row, Identity):
                 raise sheet.fault(line, _one_member(student, roster.accounts[key].student.label))
-            is_single = isinstance(row, CheckPoints | Pick)
+            is_single = isinstance(row, CheckPoints | Pick | Extension)
             if is_single and any(row.subject == old.subject for _, old in rows):
-                message = f"an earlier row already sets this check or file of {student}."
+                what = "the due date" if isinstance(row, Extension) else "this check or file"
+                message = f"an earlier row already sets {what} of {student}."
                 raise sheet.fault(line, message)
             # Rows that say the same are told apart by their order.
             twins = sum(
@@ -190,7 +206,10 @@ def _decisions(
     each can lapse without the others."""
     act, pick = _ACTION.fullmatch(fold(action)), _FILE.fullmatch(file)
     if not (act and pick):
-        choices = "accept, confirm, keep, overwrite, or `is` and a login"
+        choices = (
+            "accept, confirm, keep, overwrite, on time, `is` and a login, or `due` or `submitted`"
+            " and a date"
+        )
         raise sheet.fault(line, f"{quoted(action)} is no action. Write {choices}.")
     parts: list[Decision] = []
     if file:
@@ -198,6 +217,10 @@ def _decisions(
         parts.append(Pick(handin=handin, file=name, sheet_row=_digest(handin=handin, file=name)))
     if act["row"]:
         parts.append(Identity(row=act["row"], sheet_row=_digest(action="is", row=act["row"])))
+    elif act["dated"]:
+        parts.append(_dated(sheet, line, act["dated"], act["date"]))
+    elif act["on_time"]:
+        parts.append(Submitted(sheet_row=_digest(action="on time")))
     elif act["plain"] == "accept":
         parts.append(Accept(sheet_row=_digest(action="accept")))
     elif act["plain"]:
@@ -208,6 +231,18 @@ def _decisions(
     parts = parts or [Remark(sheet_row=_digest())]
     parts[-1] = replace(parts[-1], comment=comment)
     return [replace(part, confirmation=act["confirm"] or "") for part in parts]
+
+
+def _dated(sheet: Sheet, line: int, action: str, text: str) -> Decision:
+    if not text:
+        raise sheet.fault(line, f"write the date in the same cell: `{action} 2027-03-03 23:59`.")
+    try:
+        date = read_date(text)
+    except GradeError as error:
+        advice = f"Under `action`, after the word `{action}`, no spreadsheet rewrites it."
+        raise sheet.fault(line, f"{error} {advice}") from None
+    kind = Extension if action == "due" else Submitted
+    return kind(date=date, sheet_row=_digest(action=action, row=date))
 
 
 def _points(sheet: Sheet, line: int, rubric: Rubric, name: str, cell: str) -> Decision:

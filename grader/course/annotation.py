@@ -8,21 +8,24 @@ from typing import Any
 
 from anyascii import anyascii
 
+from grader.course.late import HEADLINE
 from grader.source.notebooks import Notebook, cell_for, notebook_with, parse_notebook, text_cell
 
 HEADING = "Feedback on "
 """How the feedback begins. With the note and the rules, it is how we know our own text again."""
 _NOTE = "Your feedback is at the end of this file."
+_ANY_NOTE = rf"(?:{HEADLINE} )?{re.escape(_NOTE)}"
 _OPENING_RULE = "-" * 76
 _CLOSING_RULE = "=" * 76
 _FEEDBACK_CELL = re.compile(rf"(`{{3,}})text\n{HEADING}.*\n\1", re.DOTALL)
 _TRIPLE_QUOTES = re.compile(rb"'{3}|\"{3}")
 
 
-def script_with_feedback(script: bytes, text: str, sign: str) -> bytes:
+def script_with_feedback(script: bytes, text: str, sign: str, late: str = "") -> bytes:
     """The script with a note at the top and `text` at the end, as comments that begin with `sign`.
 
     No line moves, so a line's number is the same here, in the report and in the student's own copy.
+    The note begins with `late`, the headline of any deduction.
     """
     if script.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # which nothing can run
         script = script.decode("utf-16", errors="replace").encode()
@@ -36,7 +39,7 @@ def script_with_feedback(script: bytes, text: str, sign: str) -> bytes:
 
     lines = _own_lines(script.splitlines(), sign)
     if lines:
-        _add_note(lines, comment(_NOTE), sign.encode())
+        _add_note(lines, comment(f"{late} {_NOTE}".strip()), sign.encode())
         lines.append(b"")
     feedback = map(comment, [_OPENING_RULE, *text.splitlines(), _CLOSING_RULE])
     return mark + newline.join([*lines, *feedback]) + newline
@@ -45,7 +48,7 @@ def script_with_feedback(script: bytes, text: str, sign: str) -> bytes:
 def script_for_comparing(script: bytes, sign: str) -> bytes:
     """The same bytes for a script with and without our feedback, wherever the note stands."""
     evened = script_with_feedback(script, HEADING, sign)
-    lines = evened.replace(f"{sign} {_NOTE}".encode(), b"").splitlines()
+    lines = re.sub(f"{re.escape(sign)} {_ANY_NOTE}".encode(), b"", evened).splitlines()
     return b"\n".join(line.rstrip() for line in lines if line.strip())
 
 
@@ -92,8 +95,12 @@ def _own_lines(lines: list[bytes], sign: str) -> list[bytes]:
 
 def _add_note(lines: list[bytes], note: bytes, sign: bytes) -> None:
     """Put the note at the end of the first line where a comment changes nothing."""
-    if any(line.endswith(note) for line in lines):
-        return
+    earlier = re.compile(re.escape(sign) + f" {_ANY_NOTE}$".encode())
+    for at, line in enumerate(lines):
+        match = earlier.search(line)
+        if match:
+            lines[at] = line[: match.start()] + note
+            return
     open_quotes = None
     for at, line in enumerate(lines):
         for quotes in _TRIPLE_QUOTES.findall(line):
@@ -106,7 +113,7 @@ def _add_note(lines: list[bytes], note: bytes, sign: bytes) -> None:
             return
 
 
-def notebook_with_feedback(content: bytes, text: str) -> bytes:
+def notebook_with_feedback(content: bytes, text: str, late: str = "") -> bytes:
     """The notebook with a note in its first cell and `text` in its last. Feedback counts only code
     cells, so their numbers stay true. What is no notebook gives one with the feedback alone."""
     notebook = _read_notebook(content)
@@ -120,7 +127,7 @@ def notebook_with_feedback(content: bytes, text: str) -> bytes:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     cells = [*own, cell("feedback", f"{fence}text\n{text}\n{fence}")]
     if own:
-        cells.insert(0, cell("feedback-note", _NOTE))
+        cells.insert(0, cell("feedback-note", f"{late} {_NOTE}".strip()))
     return notebook_with(cells, notebook)
 
 
@@ -146,4 +153,4 @@ def _is_ours(cell: dict[str, Any]) -> bool:
     source = cell["source"].strip()
     if cell["cell_type"] != "markdown":
         return False
-    return source == _NOTE or bool(_FEEDBACK_CELL.fullmatch(source))
+    return bool(re.fullmatch(_ANY_NOTE, source) or _FEEDBACK_CELL.fullmatch(source))

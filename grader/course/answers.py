@@ -1,12 +1,16 @@
 """Written answers: finding them in a student's work, and telling whether one has changed."""
 
-from grader.course.records import digest
+from msgspec.structs import replace
+
+from grader.course.records import AnswerText, Result, digest
 from grader.course.sections import section
 from grader.model.rubric import Rubric
 from grader.model.submission import Submission
-from grader.report.listing import ShownDocument, documents_of
+from grader.report.listing import ShownCell, ShownDocument, documents_of
 from grader.report.record import Report
 from grader.sandbox.wire import MAX_ANSWER_LENGTH
+
+MAX_TEXT_LENGTH = 3000
 
 
 def answer_sections(
@@ -25,8 +29,8 @@ def answer_sections(
     return found
 
 
-def answer_digests(rubric: Rubric, report: Report, work: Submission | None) -> dict[str, str]:
-    """A digest of what the marker reads for each question, by check.
+def with_answers(result: Result, rubric: Rubric, report: Report, work: Submission | None) -> Result:
+    """The result with the digest and the text of what the marker reads for each question.
 
     An answer that was not found, or that may go on past what is shown, has none.
     """
@@ -34,20 +38,32 @@ def answer_digests(rubric: Rubric, report: Report, work: Submission | None) -> d
     documents = documents_of(work) if work and headings else []
     is_cut_short = any(document.remark for document in documents)
     written = {check.id: check.written for check in report.checks}
-    digests = {}
+    digests, texts = {}, {}
     for check in rubric.checks:
         text = written.get(check.id, "")
         if not check.manual or len(text) >= MAX_ANSWER_LENGTH:
             continue
         if is_cut_short and check.id in headings:
             continue
-        # A file's name and a cell's place are no part of the answer.
-        cells = []
-        for document in answer_sections(rubric, check.id, documents):
-            cells += [(cell.kind, cell.source, cell.outputs) for cell in document.cells]
+        sections = answer_sections(rubric, check.id, documents)
+        cells = [cell for document in sections for cell in document.cells]
         if text or cells:
-            digests[check.id] = digest(text, cells)
-    return digests
+            # A file's name and a cell's place are no part of the answer.
+            digests[check.id] = digest(text, [(c.kind, c.source, c.outputs) for c in cells])
+            texts[check.id] = _as_text([ShownCell("text", text), *cells])
+    return replace(result, answers=digests, texts=texts)
+
+
+def _as_text(cells: list[ShownCell]) -> AnswerText:
+    lines, has_figure = [], False
+    for cell in cells:
+        # How prose is wrapped means nothing, unlike how code is.
+        lines.append(" ".join(cell.source.split()) if cell.kind == "text" else cell.source.rstrip())
+        for output in cell.outputs:
+            has_figure |= output.kind == "figure"
+            lines.append("[figure]" if output.kind == "figure" else output.content.rstrip())
+    text = "\n".join(filter(None, lines))
+    return AnswerText(text[:MAX_TEXT_LENGTH], len(text) <= MAX_TEXT_LENGTH and not has_figure)
 
 
 def _headings(rubric: Rubric) -> dict[str, str]:

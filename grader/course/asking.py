@@ -38,7 +38,7 @@ def answer_question(
         if save:
             path = save_in_rubric(classroom, question, is_assigned=is_assigned)
             done += f" That is saved in {path}."
-        graded = answer(classroom, question, is_assigned=is_assigned, in_parallel=True)
+        graded = answer(classroom, question, is_assigned=is_assigned)
         publication = publish(classroom, [done])
         return summary(classroom, publication, graded), publication.failed
 

@@ -47,6 +47,8 @@ class Classroom:
         """The scores that were published before the class was opened."""
         self.stale_pages: set[str] | None = None
         """If this is a set, a decision adds its students to it and leaves their files for later."""
+        self.marker = ""
+        """The name that new decisions are recorded under."""
         for account in self.accounts.values():
             self.grading.note_marked_answers(account)
 

@@ -15,9 +15,16 @@ from grader.course.decisions import Decision, GradebookChoice, Identity, Pick, R
 from grader.course.enrolment import seat_everyone
 from grader.course.executors.local import run_locally
 from grader.course.folder import delete_student_files, withdraw_outputs
-from grader.course.records import Answers, Options, SavedComments
+from grader.course.items import RubricItems
+from grader.course.late.terms import terms_of
+from grader.course.records import Answers, CourseDates, LatePolicy, Options
+from grader.course.roster import Roster
+from grader.course.views.pages import page_inputs
 from grader.model.errors import GradeError
 from grader.rubric.builtin import find_rubric
+
+# So few are graded sooner than other processes start.
+FEW_STUDENTS = 8
 
 
 class Conflict(GradeError):
@@ -72,15 +79,15 @@ def put_back(account: Account) -> Account:
 def record(
     classroom: Classroom,
     accounts: Collection[Account],
-    comments: SavedComments | None = None,
+    items: RubricItems | None = None,
     undoing: Change | None = None,
     groups: SlipGroups | None = None,
 ) -> Change:
-    """Store the decisions of these accounts, with any saved `comments` and `groups` of slips, and
+    """Store the decisions of these accounts, with any rubric `items` and `groups` of slips, and
     update the students' files. The class's own files are taken away until `publish` writes them
     again."""
     ledger = classroom.ledger
-    new = {account.student.key: account for account in accounts}
+    new = {account.student.key: _signed(classroom, account) for account in accounts}
     steps = {key: _step(classroom.accounts[key], account) for key, account in new.items()}
     changed = set(new)
     if groups:
@@ -91,8 +98,8 @@ def record(
     with ledger.transaction():
         for key, account in new.items():
             ledger.put_decisions(classroom.accounts[key], account.decisions)
-        if comments:
-            ledger.put(comments)
+        if items:
+            ledger.put(items)
         if groups:
             ledger.put(groups)
     if groups:
@@ -101,11 +108,25 @@ def record(
     for key, account in new.items():
         classroom.accounts[key] = replace(classroom.accounts[key], decisions=[*account.decisions])
     change = Change(steps)
-    if any(_moves_seats(new[key], step) for key, step in steps.items()):
+    if any(_touches(new[key], step, (Identity, Removal)) for key, step in steps.items()):
         with ledger.transaction():
             changed |= _seat_again(classroom, change, undoing.closed if undoing else {})
+    # A result that did not count was not scored again when the rubric's points changed.
+    returning = [key for key, step in steps.items() if _touches(new[key], step, (Pick, Removal))]
+    classroom.grading.update(classroom.accounts[k] for k in returning if k in classroom.accounts)
     _update(classroom, changed & classroom.accounts.keys())
     return change
+
+
+def _signed(classroom: Classroom, account: Account) -> Account:
+    """The account with the marker's name on the decisions that are new in it."""
+    first_new = classroom.accounts[account.student.key].next_decision
+    decisions = []
+    for decision in account.decisions:
+        if decision.number >= first_new:
+            decision = replace(decision, by=classroom.marker)
+        decisions.append(decision)
+    return replace(account, decisions=decisions)
 
 
 def _step(before: Account, after: Account) -> Step:
@@ -115,9 +136,9 @@ def _step(before: Account, after: Account) -> Step:
     return Step(sorted(now - was), sorted(was - now), next_decision=after.next_decision)
 
 
-def _moves_seats(account: Account, step: Step) -> bool:
+def _touches(account: Account, step: Step, kinds: tuple[type, ...]) -> bool:
     touched = [d for d in account.decisions if d.number in step.started + step.ended]
-    return any(isinstance(decision, Identity | Removal) for decision in touched)
+    return any(isinstance(decision, kinds) for decision in touched)
 
 
 def _seat_again(
@@ -150,8 +171,10 @@ def reversal(classroom: Classroom, change: Change) -> list[Account]:
     accounts = []
     for key, step in change.steps.items():
         account = classroom.accounts.get(key)
-        if account is None or not _is_reversible(account, step):
-            raise Conflict("Something else has been decided there since, so nothing was changed.")
+        if account is None or not is_reversible(account, step):
+            who = account.standing[-1].by if account and account.standing else ""
+            since = f"{who} has decided something" if who else "Something else has been decided"
+            raise Conflict(f"{since} there since, so nothing was changed.")
         # What was inherited goes back to the absentee.
         own = [decision for decision in account.decisions if decision.number not in step.inherited]
         account = making.with_withdrawn(replace(account, decisions=own), step.started)
@@ -159,7 +182,8 @@ def reversal(classroom: Classroom, change: Change) -> list[Account]:
     return accounts
 
 
-def _is_reversible(account: Account, step: Step) -> bool:
+def is_reversible(account: Account, step: Step) -> bool:
+    """Whether no later decision has taken the step's place."""
     standing = {decision.number for decision in account.standing}
     ended = [d for d in account.decisions if d.number in step.ended and d.withdrawn]
     if len(ended) != len(step.ended) or not standing.issuperset(step.started):
@@ -183,31 +207,52 @@ def retry(classroom: Classroom, key: str) -> None:
     classroom.grading.update([classroom.accounts[key]])
 
 
-def answer(
-    classroom: Classroom, question: str, *, is_assigned: bool, in_parallel: bool = False
-) -> int:
-    """Answer one of the rubric's questions for the whole class. Returns how many were graded again.
+def answer(classroom: Classroom, question: str, *, is_assigned: bool | None) -> int:
+    """Answer one of the rubric's questions for the whole class, or with None open it again.
 
-    `in_parallel` starts other processes, which a program with several threads must not ask for.
+    Returns how many students were graded again.
     """
     classroom.grading.commit()
     _withdraw_files(classroom, classroom.members)
-    classroom.ledger.put(Answers(classroom.answers | {question: is_assigned}))
+    answers = {other: word for other, word in classroom.answers.items() if other != question}
+    if is_assigned is not None:
+        answers[question] = is_assigned
+    classroom.ledger.put(Answers(answers))
     classroom.apply_answers()
     # New objects tell work that was begun under the old answers that it is out of date.
     for key in classroom.members:
         classroom.accounts[key] = replace(classroom.accounts[key])
     grading, accounts = classroom.grading, [classroom.accounts[key] for key in classroom.members]
-    graded = sum(not grading.has_result(account) for account in accounts)
-    if in_parallel:
-        tasks = filter(None, map(grading.task, accounts))
-        with closing(run_locally(classroom.setup, tasks, None)) as finished:
-            for task, done in finished:
-                grading.save(task, done)
-        grading.commit()
-    else:
-        _update(classroom, set(classroom.members))
-    return graded
+    ungraded = [account for account in accounts if not grading.has_result(account)]
+    if classroom.stale_pages is not None:  # In the app, their files can wait.
+        classroom.stale_pages |= set(classroom.members)
+        accounts = ungraded
+    if len(accounts) <= FEW_STUDENTS:
+        grading.update(accounts)
+        return len(ungraded)
+    tasks = filter(None, map(grading.task, accounts))
+    with closing(run_locally(classroom.setup, tasks, None)) as finished:
+        for task, done in finished:
+            grading.save(task, done)
+    grading.commit()
+    return len(ungraded)
+
+
+def set_late_policy(classroom: Classroom, policy: LatePolicy) -> None:
+    """Work out everyone's lateness by this policy from now on."""
+    ledger, rubric = classroom.ledger, classroom.rubric
+    terms = terms_of(policy, ledger.get(CourseDates), classroom.roster)
+    new = {key: replace(account, terms=terms[key]) for key, account in classroom.accounts.items()}
+    changed = set()
+    for key, account in classroom.accounts.items():
+        if page_inputs(rubric, account, "") != page_inputs(rubric, new[key], ""):
+            changed.add(key)
+    _withdraw_files(classroom, changed)
+    ledger.put(policy)
+    classroom.accounts.update(new)
+    # A new roster tells those who show the class that every row has to be made again.
+    classroom.roster = Roster(classroom.accounts, classroom.roster.book)
+    _update(classroom, changed)
 
 
 def save_in_rubric(classroom: Classroom, question: str, *, is_assigned: bool) -> Path:

@@ -42,11 +42,12 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     basis: Basis = Basis()
     made: float = 0
     """When it was recorded."""
+    by: str = ""
+    """The name of the marker who made it in `grade review`, if they gave one."""
     withdrawn: bool = False
     """It was replaced, taken back or undone, and only stays on record."""
-    batch: str = ""
-    """Shared by the marks from one saved comment, and by the points that version 0.2.0 gave to
-    those who failed one check in the same way."""
+    for_group: bool = False
+    """These points for one check were given to all who failed it in the same way."""
     sheet_row: str = ""
     """For a row of `adjustments.csv`, a digest of the cells that make it this decision."""
     confirmation: str = ""
@@ -78,6 +79,12 @@ class CheckPoints(Points, frozen=True, kw_only=True, tag="check"):
     """The points for one check, or the mark for a written answer."""
 
     check: str
+    items: list[int] = []
+    """The numbers of its rubric items. With any, `points` and `comment` are worked out from them
+    and the next two fields."""
+    extra: float | None = None
+    """How far the points that were typed for this answer lay from what its items gave."""
+    note: str = ""
 
     @property
     def subject(self) -> object:
@@ -94,6 +101,25 @@ class Pick(Decision, frozen=True, kw_only=True, tag="pick"):
 
 class Remark(Decision, frozen=True, kw_only=True, tag="remark"):
     """A comment that changes no points."""
+
+
+class Comment(Decision, frozen=True, kw_only=True, tag="comment"):
+    """A comment on a check, or else on a line of code. It changes no points."""
+
+    thread: int = 0
+    """The number of the decision that first wrote it. A new wording replaces the older."""
+    check: str = ""
+    file: str = ""
+    cell: int | None = None
+    line: int = 0
+    code: str = ""
+    """The line's text."""
+    source: str = ""
+    """A digest of the cell or file. In any other, the line's number may mean another line."""
+
+    @property
+    def subject(self) -> object:
+        return Comment, self.thread
 
 
 class Accept(Decision, frozen=True, kw_only=True, tag="accept"):
@@ -147,6 +173,20 @@ class TakenOut(Decision, frozen=True, kw_only=True, tag="taken out"):
         return TakenOut, self.slip
 
 
+class Extension(Decision, frozen=True, kw_only=True, tag="extension"):
+    """The student's own due date. It holds whatever they hand in."""
+
+    date: str
+    """In ISO's spelling, and in the class's time zone unless it has an offset."""
+
+
+class Submitted(Decision, frozen=True, kw_only=True, tag="submitted"):
+    """When the work was handed in, in place of what the course system says."""
+
+    date: str = ""
+    """As in `Extension`. If it is empty, the work counts as on time."""
+
+
 class SlipGroup(Struct, frozen=True, omit_defaults=True):
     """Slips that count as one, and what it costs. It holds for the class, later work included."""
 
@@ -158,6 +198,8 @@ class SlipGroup(Struct, frozen=True, omit_defaults=True):
     """For each of the students."""
     worth: dict[str, float] = {}
     """The points of each check when the cost was set."""
+    by: str = ""
+    """The name of the marker who last changed it."""
 
 
 class SlipGroups(Struct, frozen=True, omit_defaults=True):
@@ -174,6 +216,7 @@ AnyDecision = (
     | CheckPoints
     | Pick
     | Remark
+    | Comment
     | Accept
     | GradebookChoice
     | Identity
@@ -182,12 +225,14 @@ AnyDecision = (
     | Dismissal
     | Checked
     | TakenOut
+    | Extension
+    | Submitted
 )
 
 ABOUT_THE_NEWEST = (Pick, Removal, Dismissal)
 """These are about the newest hand-in. The others are about the one that counts."""
 
-ABOUT_THE_STUDENT = (Identity, TakenOut)
+ABOUT_THE_STUDENT = (Identity, TakenOut, Extension)
 """These hold whatever the student hands in."""
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from grader.course.account import Account
 from grader.course.classroom import Classroom
 from grader.course.folder import delete_student_files, new_stem
+from grader.course.late.terms import apply_terms
 from grader.course.records import Enrolment
 from grader.course.roster import Roster
 from grader.course.student import Student
@@ -47,6 +48,7 @@ def seat_everyone(classroom: Classroom) -> set[str]:
         if not account.stem:
             account.stem = new_stem(account.student, taken)
             classroom.ledger.put(Enrolment(account.student, account.stem), key)
+    apply_terms(classroom.ledger, roster)
     classroom.roster = roster
     return changed
 

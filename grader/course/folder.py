@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from grader.course import RECORDS
+from grader.course.locks import FolderLocks
 from grader.course.records import digest
 from grader.course.store import Ledger
 from grader.course.student import Student
@@ -18,8 +19,6 @@ from grader.model.text import fold
 
 OUTPUTS = ("upload.csv", "grades.csv", "changes.csv", "feedback.zip", "index.html")
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-# The processes of a run that was killed take a moment to let go.
-_LOCK_TIMEOUT = 1
 _WITHDRAWN = (
     b"<!doctype html><title>Being updated</title><p>A decision was just made, and this page and"
     b" upload.csv are being written again. If they do not return, run <code>grade</code> on this"
@@ -28,10 +27,8 @@ _WITHDRAWN = (
 
 
 @contextmanager
-def open_ledger(folder: Path) -> Iterator[Ledger]:
+def open_ledger(folder: Path, locks: FolderLocks | None = None) -> Iterator[Ledger]:
     """Lock the folder and open its ledger. A first run that stores nothing leaves nothing."""
-    from filelock import FileLock, Timeout
-
     records = folder / RECORDS
     new_folder, new_records, unused = not folder.exists(), not records.exists(), False
     try:
@@ -39,7 +36,7 @@ def open_ledger(folder: Path) -> Iterator[Ledger]:
         with suppress(OSError):  # not every disk has modes
             records.chmod(0o700)
         with (
-            FileLock(records / "lock", timeout=_LOCK_TIMEOUT),
+            (locks or FolderLocks(folder)).held(),
             closing(Ledger(records / "ledger.sqlite")) as ledger,
         ):
             for place in (folder, folder / "students", records):
@@ -49,10 +46,6 @@ def open_ledger(folder: Path) -> Iterator[Ledger]:
                 yield ledger
             finally:
                 unused = new_records and ledger.is_empty()
-    except Timeout:
-        raise GradeError(
-            f"Another `grade` is writing to {folder}. If it is `grade review`, stop that first."
-        ) from None
     except sqlite3.OperationalError as error:
         advice = "Is the disk full? Nothing is lost, and the same command carries on."
         raise GradeError(f"Cannot write the ledger in {records}: {error}. {advice}") from None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.course import results
 from grader.course.account import Account
-from grader.course.answers import answer_digests
+from grader.course.answers import with_answers
 from grader.course.executors.task import Done, Task, run_task
 from grader.course.folder import delete_student_files, stamp, student_files
 from grader.course.making import completed, finding_for, is_mark
@@ -135,8 +135,8 @@ class Grading:
         if not packed:
             return
         work = self._find_submission(account, current)[0]
-        answers = answer_digests(self._rubric, results.unpack(packed), work)
-        account.results[current.number] = result = replace(result, answers=answers)
+        result = with_answers(result, self._rubric, results.unpack(packed), work)
+        account.results[current.number] = result
         self._ledger.put(result, account.student.key, current.number)
         for old in marks:
             finding = finding_for(old, account, self._rubric)

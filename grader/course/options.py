@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.course.late.policy import Typed
 from grader.course.records import Assignment, Options
 from grader.model.errors import GradeError
 from grader.model.rubric import Rubric
@@ -20,6 +21,10 @@ class Request(Struct, frozen=True, kw_only=True):
     folder_named: bool = True
     """Whether the user named the folder, and so means the class that is in it."""
     sources: list[Path] = []
+    address: str = ""
+    """Of an assignment in a course system, from which the work is fetched."""
+    fetch: bool = False
+    """Whether a class that came from an address fetches what is new, if there are no sources."""
     student: str = ""
     """Whose work the sources are."""
     rubric: str | None = None
@@ -30,8 +35,13 @@ class Request(Struct, frozen=True, kw_only=True):
     plots: PlotChoice | None = None
     no_sandbox: bool = False
     same_assignment: bool = False
+    lateness: Typed = Typed()
     jobs: int | None = None
     scheduler: str | None = None
+
+    @property
+    def brings_work(self) -> bool:
+        return bool(self.sources or self.address)
 
 
 def another_assignment(folder: Path, difference: str) -> GradeError:
@@ -62,7 +72,9 @@ def relocated(options: Options, folder: Path) -> Options:
     )
 
 
-def merge(request: Request, old: Options | None, assignment: Assignment | None) -> Options:
+def merge(
+    request: Request, old: Options | None, assignment: Assignment | None, *, fetches: bool
+) -> Options:
     """The options of this run: those of the request, and else the `old` ones.
 
     A folder of format 1 has an `assignment` but no `old` options.
@@ -87,7 +99,7 @@ def merge(request: Request, old: Options | None, assignment: Assignment | None) 
         or [helper for helper in old.helpers if Path(helper).exists()],
         plots=request.plots or old.plots,
         # New code is never run unconfined because of what was asked for on another day.
-        confine=not request.no_sandbox and (old.confine or bool(request.sources)),
+        confine=not request.no_sandbox and (old.confine or bool(request.sources) or fetches),
         private=sorted({*old.private, *(str(place.resolve()) for place in places)}),
     )
 

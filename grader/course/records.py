@@ -23,6 +23,8 @@ StudentStatus = Literal[
     "needs a decision",
     "needs marking",
     "not in the download",
+    "nothing handed in",
+    "not fetched",
     "not in the gradebook",
     "shares a gradebook row",
     "changed in the gradebook",
@@ -70,12 +72,19 @@ class HandIn(Struct, frozen=True, kw_only=True):
     undated: bool = False
     """One of several attempts in a download, whose time could not be read."""
     late: bool = False
+    """The course system says so, by its own due date."""
+    submitted: float | None = None
+    """When the course system received it, in seconds since 1970 UTC."""
+    clock: str = ""
+    """That time as the system's files write it, often with no time zone."""
     attachments: dict[str, int] = {}
     """The course system's id for each upload, by name."""
     source: str = ""
     """The file or folder on disk, for work that the instructor may edit in place."""
     modified: float = 0
     """The date of its newest file."""
+    first_modified: float = 0
+    """That date when the ledger first saw it. The same files may have been uploaded again since."""
     seen: float = 0
     """When the ledger first saw it."""
     remark: str = ""
@@ -119,6 +128,14 @@ class SlipSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return [self.kind, *self.former]
 
 
+class AnswerText(Struct, frozen=True):
+    """A written answer as plain text, for lists and for finding those that are alike."""
+
+    text: str
+    is_whole: bool
+    """False if it was cut, or has a figure."""
+
+
 class Result(Struct, frozen=True, kw_only=True):
     """What grading found in a hand-in, before any decision. The full report is stored apart."""
 
@@ -139,6 +156,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """The digest of the report, if there is one."""
     answers: dict[str, str] | None = None
     """A digest of each written answer that was found, by check. None until they are looked for."""
+    texts: dict[str, AnswerText] = {}
+    """The text of each of those answers."""
 
 
 class Page(Struct, frozen=True):
@@ -156,6 +175,7 @@ class Published(Struct, frozen=True):
     file: str = ""
     rubric: str = ""
     decisions: str = ""
+    late_cost: float = 0
 
 
 class Scores(Struct, frozen=True):
@@ -206,6 +226,76 @@ class Export(Struct, frozen=True):
     """The date of its file."""
 
 
+class CourseDates(Struct, frozen=True, kw_only=True):
+    """What a course system says of the assignment's dates. Times are seconds since 1970 UTC."""
+
+    system: str
+    due: float | None = None
+    """For everyone who is not in `own`."""
+    own: dict[str, float | None] = {}
+    """Each student's due date after overrides and extensions, by the id of their row in the
+    gradebook. None means that their work is never late."""
+    deducts: bool = False
+    """The system takes points off late work by itself, so we must not."""
+    zone: str = ""
+    """The course's or the teacher's time zone, such as `Europe/Berlin`, if the system names it."""
+
+
+class Share(Struct, frozen=True):
+    """A number of points, or a percentage of the maximum."""
+
+    amount: float
+    is_percent: bool = False
+
+    def of(self, maximum: float) -> float:
+        return self.amount * maximum / 100 if self.is_percent else self.amount
+
+
+class LatePolicy(Struct, frozen=True, kw_only=True):
+    """What the instructor has said about late work."""
+
+    due: str = ""
+    """In ISO's spelling. If it is empty, the course system's due date holds."""
+    zone: str = ""
+    """Of every date that names no time zone itself."""
+    rate: Share | None = None
+    """What each period costs. None until the instructor says, and 0 if they want no deduction."""
+    per: Literal["day", "hour"] = "day"
+    grace: int = 0
+    """In seconds."""
+    cap: Share | None = None
+    system_deducts: bool | None = None
+    """Whether the course system takes points off too, which its files do not say."""
+
+    @property
+    def deducts(self) -> bool:
+        return bool(self.rate and self.rate.amount)
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """The policy, with what the course system says of one student. It is not stored."""
+
+    policy: LatePolicy
+    due: float | None
+    """Before any extension that was given here. None if their work is never late."""
+    system: str
+    system_deducts: bool
+    marked_late: bool
+    """By their row in the gradebook, like the next three."""
+    marked_on_time: bool
+    has_unread_date: bool
+    last_clock: str
+    """The time of their last submission."""
+    late_words: str = ""
+    """How late the gradebook says that it was."""
+    clock_offset: float | None = None
+    """From the date of a hand-in's files to its time in the gradebook, if the class shows that."""
+
+    @property
+    def we_deduct(self) -> bool:
+        return self.policy.deducts and not self.system_deducts
+
+
 class Overwritten(Struct):
     """A grade in the gradebook that a person chose to replace, and what we have written since."""
 
@@ -227,30 +317,14 @@ class Uploads(Struct):
     overwritten: dict[str, Overwritten] = {}
 
 
-class SavedComment(Struct, frozen=True):
-    """A comment and its points, kept for marking one question across the class."""
-
-    number: int
-    check: str
-    points: float
-    text: str
-    out_of: float = 0
-    """What the question was worth when the points were chosen."""
-    deleted: bool = False
-    """Its number is not used again, since decisions refer to it."""
-
-    @property
-    def batch(self) -> str:
-        return f"comment {self.number}"
-
-
-class SavedComments(Struct, frozen=True):
-    """The saved comments of all questions, oldest first."""
-
-    comments: list[SavedComment] = []
-
-
 class Remarks(Struct, frozen=True):
     """What the last download held that belongs to no student."""
 
     lines: list[str]
+
+
+class DismissedWork(Struct, frozen=True):
+    """Similar work that a person has looked at and dismissed."""
+
+    clusters: list[list[str]] = []
+    """For each cluster, a digest of each member and the work that they had handed in then."""

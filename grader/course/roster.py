@@ -74,7 +74,9 @@ class Roster:
     def check_anyone_is_seated(self) -> None:
         """Refuse a gradebook in which nobody from the downloads has a row."""
         book, students = self.book, [account.student for account in self.handed_in.values()]
-        if book and students and not self.claimants and not any(map(book.candidates, students)):
+        if not (book and students) or book.is_linked or self.claimants:
+            return
+        if not any(map(book.candidates, students)):
             raise GradeError(
                 f"Nobody in {book.sheet.path}, a {book.system} export, has the id of a student in"
                 f" the download (such as {students[0].label}). Is it this course's and this"

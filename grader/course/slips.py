@@ -149,7 +149,7 @@ class Charge(Struct):
         found: dict[str, CheckPoints] = {}
         for id, points in left.items():
             comment = "" if found else self.group.comment
-            found[id] = CheckPoints(check=id, points=points, comment=comment)
+            found[id] = CheckPoints(check=id, points=points, comment=comment, by=self.group.by)
         return found
 
 

@@ -16,12 +16,13 @@ from msgspec import Struct
 from grader.course import records
 from grader.course.account import Account
 from grader.course.decisions import AnyDecision, Decision, SlipGroups
-from grader.course.dismissed import DismissedWork
-from grader.course.records import Enrolment, HandIn, Page, Result
+from grader.course.items import RubricItems
+from grader.course.link.book import Linked
+from grader.course.records import DismissedWork, Enrolment, HandIn, Page, Result
 from grader.course.student import Student
+from grader.formats.class_folder import FORMAT
 from grader.model.errors import GradeError
 
-FORMAT = 3
 _SCHEMA = (
     """CREATE TABLE records (
         student TEXT, kind TEXT, number INTEGER, body BLOB, checksum INTEGER,
@@ -43,10 +44,13 @@ _KINDS: dict[type, str] = {
     records.Assignment: "assignment",
     records.Answers: "answers",
     records.Export: "export",
+    records.CourseDates: "course dates",
+    records.LatePolicy: "late policy",
+    Linked: "link",
     records.Uploads: "uploads",
     records.Scores: "scores",
     records.Remarks: "remarks",
-    records.SavedComments: "comments",
+    RubricItems: "comments",
     SlipGroups: "slip groups",
 }
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
@@ -91,12 +95,16 @@ class Ledger:
 
     @property
     def format(self) -> int:
-        """The format of what is stored. `migration.migrate` brings an older one up to FORMAT."""
+        """The format of what is stored. `class_folder.upgrade` brings an older one up to FORMAT."""
         return int(self._run("PRAGMA user_version")[0][0])
 
     @format.setter
     def format(self, number: int) -> None:
         self._run(f"PRAGMA user_version = {number}")
+
+    def foreign_version(self) -> int:
+        """A number that changes whenever another process has written to the ledger."""
+        return int(self._run("PRAGMA data_version")[0][0])
 
     def close(self) -> None:
         with self._lock:
@@ -150,6 +158,11 @@ class Ledger:
         rows = self._run(where, (_WHOLE_CLASS, _KINDS[kind]))
         record: R | None = _decode(*rows[0]) if rows else None
         return record
+
+    def is_damaged(self, kind: type[Struct]) -> bool:
+        """Whether there is such a record of the whole class, and it fails its checksum."""
+        where = "SELECT 1 FROM records WHERE student = ? AND kind = ?"
+        return bool(self._run(where, (_WHOLE_CLASS, _KINDS[kind]))) and self.get(kind) is None
 
     def delete(self, kind: type, student: str = _WHOLE_CLASS, number: int = 0) -> None:
         where = "student = ? AND kind = ? AND number = ?"

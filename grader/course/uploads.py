@@ -30,6 +30,12 @@ def note_export(uploads: Uploads, book: Gradebook) -> None:
             uploads.found[seat.id] = grade
 
 
+def note_reading(uploads: Uploads, book: Gradebook, automatic: Iterable[Seat]) -> None:
+    """Like `note_export`, for a link. It tells which grades nobody gave, so nothing is guessed."""
+    note_export(uploads, book)
+    uploads.found = {seat.id: seat.grade for seat in automatic if seat.grade is not None}
+
+
 def revision_times(uploads: Uploads, rows: Iterable[Row]) -> dict[str, float]:
     """What `Uploads.revised` will be once these rows are written."""
     revised, now = dict(uploads.revised), time.time()

@@ -19,6 +19,10 @@ def describe(decision: decisions.Decision, rubric: Rubric) -> str:
             return f"the choice of {decision.file or f'hand-in {decision.handin}'}"
         case decisions.Remark() if decision.comment:
             return f"the comment {quoted(decision.comment)}"
+        case decisions.Comment(check=""):
+            return f"the comment on line {decision.line}"
+        case decisions.Comment():
+            return f"the comment on “{title_of(decision.check, rubric)}”"
         case decisions.Accept():
             return "the result is accepted"
         case decisions.GradebookChoice(overwrite=True):
@@ -31,6 +35,12 @@ def describe(decision: decisions.Decision, rubric: Rubric) -> str:
             return "removed from the class"
         case decisions.TakenOut():
             return "taken out of a group"
+        case decisions.Extension():
+            return f"an extension to {decision.date}"
+        case decisions.Submitted(date=""):
+            return "the work counts as on time"
+        case decisions.Submitted():
+            return f"handed in on {decision.date}"
         case decisions.Noted():
             return "left as it is"
         case decisions.Dismissal():

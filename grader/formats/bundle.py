@@ -5,6 +5,8 @@ import msgspec
 from grader.formats import bundle_1, bundle_3
 from grader.model.key import AnswerKey
 
+encode_fingerprints = bundle_3.encode_fingerprints
+decode_fingerprints = bundle_3.decode_fingerprints
 UNREADABLE = (msgspec.DecodeError, KeyError, TypeError, ValueError)
 
 
@@ -25,7 +27,21 @@ def decode_key(content: bytes, digest: str) -> AnswerKey:
         bundle = bundle_1.upgrade(msgspec.msgpack.decode(content))
     else:
         bundle = msgspec.msgpack.decode(content, type=bundle_3.Bundle)
-    return bundle_3.to_key(bundle, digest)
+    key = bundle_3.to_key(bundle, digest)
+    if version > 2 and _has_more(bundle.rubric, msgspec.to_builtins(key.rubric)):
+        raise NewerBundle
+    return key
+
+
+def _has_more(stored: object, read: object) -> bool:
+    """Whether the stored rubric sets a key that this grader does not know."""
+    if isinstance(stored, dict) and isinstance(read, dict):
+        for name, value in stored.items():
+            if value and (name not in read or _has_more(value, read[name])):
+                return True
+    if isinstance(stored, list) and isinstance(read, (list, tuple)):
+        return any(map(_has_more, stored, read))
+    return False
 
 
 def encode_key(key: AnswerKey) -> bytes:

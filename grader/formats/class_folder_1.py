@@ -5,12 +5,15 @@ The structs are frozen.
 MessagePack, the file that was graded. `.records/published.json` holds the last scores.
 """
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+
+from grader.formats.class_folder_2 import Record
 
 
 class Student(Struct):
@@ -95,10 +98,37 @@ def read_scores(records: Path) -> dict[str, Score] | None:
         return None
 
 
-def handin_in_format_2(
-    header: Header, answer: Answer | None, keep: Callable[[bytes], str]
-) -> dict[str, Any]:
-    """The fields of a record's hand-in, but for its digest. `keep` stores a file by its digest."""
+def in_format_2(
+    records: Path, keep: Callable[[bytes], str], read_upload: Callable[[], dict[str, float]]
+) -> Iterator[Record]:
+    """The records of a ledger that holds the same. `keep` stores a file by its digest.
+
+    Decisions need no conversion, since they come from `adjustments.csv`.
+    """
+    assignment = None
+    for path in record_files(records):
+        header, answer = read_record(path)
+        if header is None:
+            continue
+        student = header.student
+        key = f"{student.system}:{student.id}"
+        if student.absent:
+            key += ":absent"
+        else:
+            yield key, "hand-in", 1, _handin(header, answer, keep)
+        yield key, "student", 0, {"student": student, "stem": path.stem}
+        if header.summary.checks or not assignment:
+            assignment = {"name": header.rubric, "checks": [*header.summary.checks]}
+    if assignment is None:
+        return
+    yield "", "assignment", 0, assignment
+    scores = read_scores(records)
+    if scores is not None:
+        yield "", "scores", 0, {"students": scores}
+    yield "", "uploads", 0, {"written": {id: [grade] for id, grade in read_upload().items()}}
+
+
+def _handin(header: Header, answer: Answer | None, keep: Callable[[bytes], str]) -> dict[str, Any]:
     files: list[dict[str, Any]] = []
     problem = None
     if answer is None:
@@ -112,18 +142,8 @@ def handin_in_format_2(
             files.append(file | {"blob": keep(content)})
         # The graded file bears the name by which `adjustments.csv` picked it.
         files[0]["origin"] = header.pick.replace("\\", "/") or submission.name
-    return {"number": 1, "files": files, "late": header.late, "partial": True, "problem": problem}
-
-
-def is_from(kept: list[str], reason: str, blobs: set[str], programs: list[str]) -> bool:
-    """Whether a record was made from a hand-in that has these blobs, and programs of these names.
-
-    A record kept only the graded file and its helpers, whose blobs are `kept`. If there was none
-    to grade, all that is left of the files is their names in the `reason`.
-    """
-    if kept:
-        return blobs.issuperset(kept)
-    return all(name in reason for name in programs)
+    fields = {"number": 1, "files": files, "late": header.late, "partial": True, "problem": problem}
+    return fields | {"digest": hashlib.sha256(msgspec.msgpack.encode([fields])).hexdigest()[:32]}
 
 
 def delete_records(records: Path, migrated: set[str]) -> list[str]:

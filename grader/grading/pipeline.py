@@ -3,11 +3,11 @@
 import os
 from collections.abc import Container, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.grading.attribute.attribution import attribute
@@ -15,6 +15,7 @@ from grader.grading.attribute.patch_runner import RunnerFor
 from grader.grading.attribute.rulings import Ruling
 from grader.grading.explain.advice import advice_for
 from grader.grading.explain.explanation import Explanation, explain
+from grader.grading.explain.guard import costing_only_words
 from grader.grading.judge.judge import Judge
 from grader.grading.judge.tester import Tester
 from grader.grading.questions import with_unconfirmed
@@ -24,6 +25,7 @@ from grader.key.cases import with_fresh_cases
 from grader.key.oracle import LiveOracle, Oracle, RecordedOracle
 from grader.key.reference import Reference
 from grader.key.visibility import checks_apart
+from grader.languages import language_of
 from grader.model.errors import GradeError, SeveralAnswers
 from grader.model.files import cache_folder
 from grader.model.key import AnswerKey
@@ -37,11 +39,16 @@ from grader.sandbox.isolation import NOBODY, Isolation
 MAX_KEYS_KEPT = 8
 # Each further version of a function costs a whole grading.
 MAX_RIVALS = 3
+RUN_BY_OCTAVE = (
+    "There is no score, since the code may be right in Matlab, and it is GNU Octave that runs it "
+    "here.\n{}\nWrite that another way, or have an instructor look at it."
+)
+CANNOT_CALL_HANDLES = "The assignment passes Matlab functions, which Python code cannot call."
+WRITE_MATLAB = "There is no score. {} Hand in Matlab, or have an instructor look at it."
 PlotsKept = PlotChoice | Literal["made"]
 
 
-@dataclass(frozen=True)
-class Confinement:
+class Confinement(Struct, frozen=True):
     """How a submission is kept from the machine."""
 
     enabled: bool = True
@@ -53,8 +60,7 @@ class Confinement:
     """Whether a kernel that lacks Landlock has the workers run as the user `nobody`."""
 
 
-@dataclass(frozen=True)
-class Extras:
+class Extras(Struct, frozen=True):
     """What a grading does beyond scoring and explaining."""
 
     plots: PlotsKept = "none"
@@ -69,12 +75,8 @@ class Extras:
 class MayNeedMatlab(GradeError):
     """Points were lost that Matlab might have given. `report` is for a person to rule on."""
 
-    def __init__(self, doubt: str, report: Report) -> None:
-        super().__init__(
-            "There is no score, since the code may be right in Matlab, and it is GNU "
-            f"Octave that runs it here.\n{printable(doubt)}\nWrite that another way, or have an "
-            "instructor look at it."
-        )
+    def __init__(self, doubt: str, report: Report, message: str = RUN_BY_OCTAVE) -> None:
+        super().__init__(message.format(printable(doubt)))
         self.doubt, self.report = printable(doubt), report
 
 
@@ -166,8 +168,12 @@ def _grade(
         now = {name for check, name, _ in rubric.conditions() if check.id not in later}
         judge = Judge(key, prepared.reference, workers.tester_for)
         rulings, (results, notes) = _three_steps(judge, prepared.oracle, workers.runner_for, now)
-        advice = advice_for(workers.shown, results)
-        plots = [] if problem else _plots(workers.shown, prepared, results, extras.plots)
+        advice: list[str] = []
+        plots: list[Plot] = []
+        with costing_only_words(notes):
+            advice = advice_for(workers.shown, results)
+        with costing_only_words(notes):
+            plots = [] if problem else _plots(workers.shown, prepared, results, extras.plots)
         if later:
             judge = Judge(key, prepared.reference, workers.hidden_tester)
             rulings, (again, _) = _three_steps(judge, prepared.oracle, workers.hidden_runner)
@@ -194,6 +200,9 @@ def _grade(
         report = replace(report, checks=with_unconfirmed(results, rulings, judge, show=not later))
         if doubt and report.lost:
             raise MayNeedMatlab(doubt, report)
+        is_matlab = language_of(submission.name).stands_in_for
+        if report.lost and not (is_matlab or problem) and rubric.handles:
+            raise MayNeedMatlab(CANNOT_CALL_HANDLES, report, WRITE_MATLAB)
         return report
 
 

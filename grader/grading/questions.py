@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from grader.checks.base import Verdict
 from grader.grading.attribute.rulings import Ruling, Upheld, Waived, rulings_on
+from grader.grading.explain.guard import costing_only_words
 from grader.grading.explain.shrink import smallest_failure
 from grader.grading.judge.data_run import DataRun
 from grader.grading.judge.judge import Judge, Part
@@ -29,9 +30,11 @@ def with_unconfirmed(
     lost = {result.id for result in results if result.lost}
     completed = []
     for check, result in zip(judge.key.rubric.checks, results, strict=True):
-        failed = []
+        failed: list[Unconfirmed] = []
         for name, condition in check.questions.items():
             if not _is_right(check, result, rulings) or lost.intersection(condition.unless_lost):
+                continue
+            if any(each.question == condition.question for each in failed):
                 continue
             verdict = _verdict(judge, Part(check, name, condition))
             if verdict.lost:
@@ -60,8 +63,9 @@ def _verdict(judge: Judge, part: Part) -> Verdict:
                 run = DataRun(tester, part.condition, probe=True)
                 return run.verdict(hide_expected=hide_expected)
             trial = Trial(tester, judge.reference, part.name, part.condition, ALL_CASES)
-            if not trial.failed:
-                return trial.verdict
-            return trial.describe(*smallest_failure(trial), hide_expected=hide_expected)
+            if trial.failed:
+                with costing_only_words([]):
+                    return trial.describe(*smallest_failure(trial), hide_expected=hide_expected)
+            return trial.verdict
     except ReferenceFailed as failure:  # It must not stop a grading in which it counts for nothing.
         return Verdict("error", "" if hide_expected else str(failure))

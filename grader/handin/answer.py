@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.handin import by_file_name, by_import
+from grader.handin.choosing import possible_answers
 from grader.handin.entries import Entry, is_archive, unpack
+from grader.handin.gathering import gather
 from grader.handin.programs import language_used, read_programs
 from grader.languages import Language
 from grader.model.errors import GradeError
@@ -48,7 +49,7 @@ def find_answer(entries: list[Entry], rubric: Rubric, picked: Entry | None = Non
             else:
                 rivals = _possible_answers([file for file in files if code_name(file.name)], rubric)
             if len(rivals) == 1:
-                submission = _gather(rivals[0], files, rubric)
+                submission = gather(rivals[0], files, rubric)
                 if picked:  # The person has said whose version counts.
                     submission = replace(submission, rival_parts=[])
                 return Selection(submission, remarks=remarks, path=rivals[0].path)
@@ -73,22 +74,11 @@ def _possible_answers(files: list[Entry], rubric: Rubric) -> list[Entry]:
     for file in files:
         by_language.setdefault(language_used(file), []).append(file)
     answers = []
-    for language, group in by_language.items():
-        programs = read_programs(group, rubric)
-        if language.finds_functions_by_file_name:
-            answers += by_file_name.possible_answers(programs, rubric)
-        else:
-            answers += by_import.possible_answers(programs, rubric)
+    for group in by_language.values():
+        answers += possible_answers(read_programs(group, rubric), rubric)
     if len(by_language) > 1:
         answers = [answer for answer in answers if not answer.outline.is_starter] or answers
     return [answer.entry for answer in answers]
-
-
-def _gather(answer: Entry, files: list[Entry], rubric: Rubric) -> Submission:
-    """The answer's main file, with what it needs of the student's other files."""
-    if language_used(answer).finds_functions_by_file_name:
-        return by_file_name.gather(answer, files, rubric)
-    return by_import.gather(answer, files, rubric)
 
 
 def files_named(name: str, files: Sequence[Entry]) -> list[Entry]:

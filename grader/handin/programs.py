@@ -4,11 +4,9 @@ They are only searched as text, since parsing is for the confined worker.
 """
 
 import hashlib
-from functools import cached_property
 
 from grader.handin.entries import Entry, without_copy_number
 from grader.languages import Language, language_of
-from grader.languages.outline import Needs
 from grader.model.errors import GradeError
 from grader.model.files import MIB
 from grader.model.rubric import Rubric
@@ -26,27 +24,25 @@ class Program:
         self.entry = entry
         self.name, self.path, self.module = plain_name(entry), plain_path(entry), module_name(entry)
         content = read_program(entry)
-        self.digest = hashlib.sha256(content).digest()
-        self.outline = language_used(entry).outline(self.name, self.module, content, rubric)
+        self.language = language_used(entry)
+        self.outline = self.language.outline(self.name, self.module, content, rubric)
+        self.digest = hashlib.sha256(self.outline.essence.encode() or content).digest()
         self.answers: dict[str, str] = {}
         """The graded functions, classes and variables that it counts for, with their text."""
         for name, text in self.outline.assigned.items():
             if name not in rubric.functions or rubric.functions[name].role == "variable":
                 self.answers[name] = text
         self.answers.update(self.outline.answers)
+        self.constants = dict(self.outline.constants)
 
     @property
     def supplies(self) -> dict[str, str]:
         """Its answers and its constants."""
-        return self.outline.constants | self.answers
+        return self.constants | self.answers
 
     @property
     def folder(self) -> tuple[str, ...]:
         return self.entry.path[:-1]
-
-    @cached_property
-    def needs(self) -> Needs:
-        return language_used(self.entry).needs(self.name, read_program(self.entry))
 
 
 def read_programs(files: list[Entry], rubric: Rubric) -> list[Program]:
@@ -66,24 +62,6 @@ def read_programs(files: list[Entry], rubric: Rubric) -> list[Program]:
 def is_too_many(files: list[Entry]) -> bool:
     """Whether searching these files would take too long."""
     return len(files) > MAX_PROGRAMS or sum(file.size for file in files) > MAX_SEARCHED
-
-
-def programs_with(answer: Entry, files: list[Entry]) -> list[Entry]:
-    """The other programs in the answer's language."""
-    language = language_used(answer)
-    others = []
-    for file in files:
-        is_other_program = file.opener and file.path != answer.path and code_name(file.name)
-        if is_other_program and language_used(file) is language:
-            others.append(file)
-    return others
-
-
-def too_large(what: str, answer: Entry, limit: int) -> GradeError:
-    """The error for an answer whose helpers together are over the limit."""
-    return GradeError(
-        f"The {what} that {answer.origin} uses are larger than the limit of {limit // MIB} MiB."
-    )
 
 
 def language_used(file: Entry) -> Language:

@@ -1,4 +1,4 @@
-"""Telling copies, versions and parts apart, among programs that import each other."""
+"""Telling copies, versions and parts apart, among one student's programs."""
 
 from grader.handin.programs import Program, shared_depth
 from grader.model.rubric import Rubric
@@ -34,14 +34,53 @@ def nearest(programs: list[Program], to: Program) -> Program:
 
 def distinct_programs(programs: list[Program], rubric: Rubric) -> list[Program]:
     """One of each set of identical files. Each loses the `answers` that it may not supply."""
+    _drop_libraries(programs)
     _drop_mere_variables(programs)
-    asked = _leave_to_asked_files(programs, rubric)
+    asked = _leave_to_asked_files(programs, rubric) | _leave_to_own_files(programs)
     imported: set[str] = set()
     for program in programs:
         imported |= program.outline.imports
+
+    def unlikeliness(program: Program) -> tuple[bool, bool, bool]:
+        return program not in asked, program.module not in imported, not program.supplies
+
     # Of identical files the first is kept, so the likeliest go first.
-    programs = sorted(programs, key=lambda each: (each not in asked, each.module not in imported))
+    programs = sorted(programs, key=unlikeliness)
     return _without_copies(_without_untouched_starters(programs))
+
+
+def _drop_libraries(programs: list[Program]) -> None:
+    """What lies in a course's library supplies nothing, if there are graded functions elsewhere."""
+    libraries = {each for each in programs if each.language.library_folder in each.folder}
+    if any(each.answers and each not in libraries for each in programs):
+        for program in libraries:
+            program.answers.clear()
+            program.constants.clear()
+
+
+def _leave_to_own_files(programs: list[Program]) -> set[Program]:
+    """Where a function has a file of its own, a copy elsewhere is local. Returns those files.
+
+    A script with several graded functions keeps them, since it may be the whole answer.
+    """
+    programs = [each for each in programs if each.language.finds_functions_by_file_name]
+    own_files = [each for each in programs if each.outline.named_for and each.answers]
+    scripts = [each for each in programs if not each.outline.named_for]
+    at_home = {each.outline.named_for for each in own_files}
+    for script in scripts:
+        if len(script.answers) > 1:
+            at_home.update(script.answers)
+    supplied = set(at_home)
+    for script in scripts:
+        if len(script.answers) == 1 and at_home.issuperset(script.answers):
+            script.answers.clear()
+        supplied.update(script.answers)
+    for program in own_files:
+        for local in program.answers.keys() - {program.outline.named_for}:
+            if local in supplied:
+                del program.answers[local]
+            supplied.add(local)
+    return set(own_files)
 
 
 def _drop_mere_variables(programs: list[Program]) -> None:

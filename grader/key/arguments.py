@@ -1,11 +1,13 @@
 """One case's arguments, from a group's sizes and inputs and a source of choices.
 
-Hypothesis makes the choices for a key (see drawing.py). The drafter, which tries out hundreds of
-groups, makes them with `random.Random.choice`.
+Hypothesis makes the choices for a key (see drawing.py). The drafter and `grade verify`, which try
+out hundreds of groups, make them with `random.Random.choice`.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from random import Random
 from typing import Any
@@ -23,6 +25,7 @@ ROUND_STEPS = [digit * 10.0**power for power in range(9, -40, -1) for digit in (
 MIN_COARSE_STEPS, MAX_FINE_VALUES = 3, 256
 # Hypothesis has room for only so many choices in a case. A larger array is filled from one seed.
 MAX_CHOSEN_ENTRIES, SEEDS = 256, range(10**6)
+TRIES_FOR_A_CASE = 10
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -54,8 +57,29 @@ def choose_arguments(
     for name, spec in inputs.items():
         shape = [_length(size, lengths) for size in spec.shape]
         allowed = _allowed(spec, lengths, coarse=bool(examples))
-        arguments[name] = _as_value(spec, shape, walk.entries(allowed, math.prod(shape)))
+        entries = walk.entries(allowed, math.prod(shape))
+        if spec.every:
+            _put_in_missing(entries, allowed)
+        arguments[name] = _as_value(spec, shape, entries)
     return arguments | {name: lengths[name] for name in counts}
+
+
+def draw(
+    group: Cases,
+    names: list[str],
+    count: int,
+    *,
+    examples: str | None,
+    seed: int,
+    keep: Callable[[Arguments], bool],
+) -> None:
+    """Like `drawing.draw`, but with choices that are made at random."""
+    choose = Random(seed).choice
+    for _ in range(TRIES_FOR_A_CASE * count):
+        with suppress(NoValueAllowed):
+            count -= keep(choose_arguments(group, names, choose, examples=examples))
+        if not count:
+            return
 
 
 class _Walk:
@@ -82,6 +106,16 @@ class _Walk:
         return entries
 
 
+def _put_in_missing(entries: list[Any], allowed: Sequence[Any]) -> None:
+    """Replace repeated entries by the values that are missing, the greatest first."""
+    counts = Counter(entries)
+    missing = (value for value in reversed(allowed) if value not in counts)
+    for place, entry in enumerate(entries):
+        if counts[entry] > 1:
+            counts[entry] -= 1
+            entries[place] = next(missing, entry)
+
+
 def _length(size: int | str, lengths: dict[str, int]) -> int:
     return lengths[size] if isinstance(size, str) else size
 
@@ -93,6 +127,8 @@ def _allowed(spec: Input, lengths: dict[str, int], *, coarse: bool) -> Sequence[
         values = range(int(spec.between[0]), int(spec.between[1]) + 1)
     elif spec.between:
         values = _round_numbers(*spec.between, coarse=coarse)
+    if spec.nonzero and spec.between and not spec.is_whole:
+        values = [number for number in values if number] or values
     if spec.below is None:
         return values
     limit = _length(spec.below, lengths)

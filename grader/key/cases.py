@@ -22,10 +22,16 @@ FAIR_SHARE = 10
 
 
 class CaseMaker:
-    """Draws cases from one seed. Conditions that would draw alike share their cases."""
+    """Draws cases from one seed. Conditions that would draw alike share their cases.
 
-    def __init__(self, key: AnswerKey, reference: Reference, seed: int) -> None:
+    Cases that are only `to_try_out` are drawn at random, which is many times quicker.
+    """
+
+    def __init__(
+        self, key: AnswerKey, reference: Reference, seed: int, *, to_try_out: bool = False
+    ) -> None:
         self._key, self._reference, self._seed = key, reference, seed
+        self._to_try_out = to_try_out
         self._drawn: dict[str, list[Case]] = {}
         self.left_out: dict[str, int] = {}
         """For each condition, how many of the cases drawn were unfair."""
@@ -156,7 +162,10 @@ class CaseMaker:
         rubric, fixed = self._key.rubric, self._key.fixed(condition)
         if not (names := rubric.drawn(condition)):
             return [Case(fixed, [], index, simple=True)]
-        from grader.key.drawing import draw
+        if self._to_try_out:
+            from grader.key.arguments import draw
+        else:
+            from grader.key.drawing import draw
 
         found: dict[tuple[object, ...], Case] = {}
         errors: list[ReferenceFailed] = []

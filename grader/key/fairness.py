@@ -29,6 +29,8 @@ def is_steady(reference: Reference, condition: Condition, group: Cases, case: Ca
     Whole numbers, `one_of` and `with` are the author's exact choice, and are never nudged.
     """
     equal, ranges = condition.equal, _ranges(reference, condition, group)
+    if equal and group.cap and not _has_converged(reference, condition, group.cap, case):
+        return False
     if not (equal and ranges):
         return True
     tolerance = equal.tolerance._replace(
@@ -47,6 +49,28 @@ def is_steady(reference: Reference, condition: Condition, group: Cases, case: Ca
         # A `where` that takes only the exact case has asked for the boundary.
         if not holds and reference.admits(group, nudged):
             return False
+    return True
+
+
+def with_other_caps(arguments: Arguments, cap: str) -> list[Arguments]:
+    """The case with fewer steps allowed, and with many more."""
+    steps = arguments.get(cap)
+    if not isinstance(steps, int):
+        return []
+    return [arguments | {cap: steps * 2 // 3}, arguments | {cap: steps * 3}]
+
+
+def _has_converged(reference: Reference, condition: Condition, cap: str, case: Case) -> bool:
+    equal = condition.equal
+    assert equal
+    tolerance = equal.tolerance._replace(within=equal.within / 10, relative=equal.relative / 10)
+    for arguments in with_other_caps(case.arguments, cap):
+        results = _finite_results(reference, condition, arguments)
+        if not results:
+            return False
+        for got, accepted in zip(results, case.expected, strict=True):
+            if not any(tolerance.accepts(*pair) for pair in nearest(equal, got, accepted)):
+                return False
     return True
 
 

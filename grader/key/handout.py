@@ -62,12 +62,27 @@ def for_bundle(key: AnswerKey, secrets: Secrets) -> AnswerKey:
     return AnswerKey(
         rubric=rubric,
         scenarios=cut_to(key.scenarios, rubric.with_role("scenario")),
-        reach={name: key.reach[name] for name in rubric.functions},
+        reach=_open_reach(key, rubric),
         handout=_open_handout(key.handout, secrets),
         inputs=inputs,
         expected=expected,
         bundled=Bundled(pending=pending),
     )
+
+
+def _open_reach(key: AnswerKey, rubric: Rubric) -> dict[str, list[str]]:
+    """What each entry is built from. The author's own helpers get numbers for names."""
+    known = {*rubric.functions, *(name for each in rubric.functions.values() for name in each.uses)}
+    known.update(name for mistake in key.mistakes for name in (mistake.replaces, *mistake.probed))
+    numbered: dict[str, str] = {}
+    reach: dict[str, list[str]] = {}
+    for function in rubric.functions:
+        reach[function] = []
+        for name in key.reach[function]:
+            if name not in known and name.partition(".")[0] not in known:
+                name = numbered.setdefault(name, f"helper {len(numbered) + 1}")
+            reach[function].append(name)
+    return reach
 
 
 def _open_handout(handout: Handout, secrets: Secrets) -> Handout:

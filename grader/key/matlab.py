@@ -25,7 +25,7 @@ from grader.languages.octave.program import Program, is_code
 from grader.languages.octave.script import DRAWS
 from grader.languages.octave.source import FunctionPiece, SourceFile
 from grader.model.errors import GradeError, ReferenceFailed
-from grader.model.rubric import Rubric
+from grader.model.rubric import Rubric, is_handle
 from grader.model.submission import ANSWERS, Submission
 from grader.model.values.convert import as_argument, to_python
 from grader.sandbox import wire
@@ -34,10 +34,14 @@ from grader.sandbox.isolation import Isolation
 from grader.sandbox.session import Session
 
 MAX_NUMBERS = 10_000_000
+# Coursera keeps a person's e-mail address and password in these.
+NEVER_READ = ("token.mat", "ml_login_data.mat")
 # The author's code is trusted, but one that hangs must still come to an end.
 TIMEOUT = 120.0
 TRUSTED = Isolation(confine=False, private=(), memory_mib=4096, nobody_without_landlock=False)
-_OPENING = "from grader.key.matlab import solution_in\n\n_solution = solution_in({load!r})\n"
+_OPENING = (
+    "from grader.key.matlab import solution_in\n\n_solution = solution_in({load!r}, {handles!r})\n"
+)
 _FUNCTION = """
 
 def {name}({parameters}):
@@ -61,13 +65,18 @@ def read_solution(path: Path, read: Callable[[Path], bytes]) -> Submission:
         raise GradeError(f"The reference {path} is a folder with no .m file in it.")
     files = {}
     for file in chosen:
-        files[file.name] = read(file)
-        text = files[file.name].decode(errors="replace") if is_code(file.name) else ""
+        content = files[file.relative_to(folder).as_posix()] = read(file)
+        text = content.decode(errors="replace") if is_code(file.name) else ""
         code = re.sub(r"(?m)^[ \t]*[%#].*", "", text)
         words = set(re.findall(r"\w+", code))
+        for inner in sorted(folder.iterdir()):  # As in addpath('lib') or load('data/x.txt').
+            named = rf"""['"/\\ ]{re.escape(inner.name)}(['"/\\;\r\n]|$)"""
+            if inner.is_dir() and re.search(named, code):
+                beside += sorted(each for each in inner.iterdir() if each.is_file())
         for other in beside:
-            is_used = other.stem in words if other.suffix == ".m" else other.name in code
-            if is_used and other not in chosen:
+            is_used = other.suffix in (".m", ".mat") and other.stem in words
+            is_used |= other.suffix != ".m" and other.name in code
+            if is_used and other not in chosen and other.name not in NEVER_READ:
                 chosen.append(other)
     main = chosen[0].name
     return Submission(main, files.pop(main), files)
@@ -98,10 +107,11 @@ def as_module(solution: Submission, rubric: Rubric) -> str:
         load, functions=[*graded, *helpers], variables=sorted(values & assigned)
     )
     packed = msgspec.msgpack.encode(load)
-    source = _OPENING.format(load=packed)
+    handles = tuple(rubric.handles)
+    source, called = _OPENING.format(load=packed, handles=handles), solution_in(packed, handles)
     for wanted in load.functions:
         name = wanted.names[0]
-        uses = ", ".join(f"{other!r}: {other}" for other in solution_in(packed).uses(name))
+        uses = ", ".join(f"{other!r}: {other}" for other in called.uses(name))
         source += _FUNCTION.format(name=name, parameters=_listed(wanted), uses=uses)
     return source + "".join(f"\n{name} = _solution.value({name!r})" for name in load.variables)
 
@@ -109,23 +119,24 @@ def as_module(solution: Submission, rubric: Rubric) -> str:
 def _helper(name: str, function: FunctionPiece) -> wire.Wanted:
     """A function such as a `where`, which is given the values that its parameters name."""
     takes = [each for each in function.parameters if each not in ("~", "varargin")]
-    return wire.Wanted([name], list(map(_in_python, takes)), function.outputs)
+    return wire.Wanted([name], list(map(in_python, takes)), function.outputs)
 
 
-def _in_python(name: str) -> str:
+def in_python(name: str) -> str:
+    """A Matlab name as a rubric spells it."""
     name = re.sub(r"\W", "_", name)
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
 def _listed(wanted: wire.Wanted) -> str:
-    return ", ".join(map(_in_python, wanted.takes))
+    return ", ".join(map(in_python, wanted.takes))
 
 
 class Solution:
     """Calls the author's Matlab code. Each process starts Octave when it first needs it."""
 
-    def __init__(self, load: wire.Load) -> None:
-        self.load = load
+    def __init__(self, load: wire.Load, handles: tuple[str, ...]) -> None:
+        self.load, self.handles = load, handles
         self._wanted = {wanted.names[0]: wanted for wanted in load.entries}
         self._sessions: dict[int, Session] = {}
         self._lock = threading.Lock()
@@ -165,6 +176,9 @@ class Solution:
         wanted = self._wanted[name]
         given = dict(zip(wanted.takes, values, strict=True))
         arguments = {taken: as_argument(value) for taken, value in given.items()}
+        # A student's code can choose the arguments, and this Octave is not confined.
+        if any(is_handle(value) and value not in self.handles for value in arguments.values()):
+            raise ReferenceFailed(f"`{name}` was given a function that is not in the rubric.")
         seed = random.getrandbits(32) if self._draws else 0
         request = wire.Calls(name, [arguments], TIMEOUT, MAX_NUMBERS, seed)
         with self._lock, unwatched():
@@ -172,7 +186,7 @@ class Solution:
         if isinstance(outcome, wire.Fault):
             message = f"The reference failed in `{name}`.\n{outcome.message}"
             raise ReferenceFailed(message) from MatlabError()
-        results = [_plain(to_python(result)) for result in outcome.results]
+        results = [plain(to_python(result)) for result in outcome.results]
         if wanted.in_place:
             named = dict(zip(wanted.returns, results, strict=False))
             for changed in named.keys() & given.keys():
@@ -186,9 +200,10 @@ class Solution:
         return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _plain(result: Any) -> Any:
+def plain(result: Any) -> Any:
+    """With each single number as a float."""
     if isinstance(result, dict):
-        return {key: _plain(entry) for key, entry in result.items()}
+        return {key: plain(entry) for key, entry in result.items()}
     return result.item() if isinstance(result, np.ndarray) and not result.ndim else result
 
 
@@ -218,10 +233,10 @@ def _with_calls_to(solution: Solution, old: str, new: str) -> Solution:
     own = solution.load.submission
     helpers = {name: changed(name, content) for name, content in own.helpers.items()}
     submission = Submission(own.name, changed(own.name, own.content), helpers)
-    return Solution(msgspec.structs.replace(solution.load, submission=submission))
+    return Solution(msgspec.structs.replace(solution.load, submission=submission), solution.handles)
 
 
 @cache
-def solution_in(packed: bytes) -> Solution:
+def solution_in(packed: bytes, handles: tuple[str, ...]) -> Solution:
     """The module is run afresh for each known mistake, and all of those runs share one Octave."""
-    return Solution(msgspec.msgpack.decode(packed, type=wire.Load))
+    return Solution(msgspec.msgpack.decode(packed, type=wire.Load), handles)

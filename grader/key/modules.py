@@ -75,9 +75,10 @@ class Finder:
             found = PathFinder.find_spec(last)
             if found and found.origin and is_library(found.origin):
                 trail.note("stamp", found.origin)  # Another release may give other results.
-            if found and (not found.origin or is_library(found.origin)):
-                return
-            spec = found or spec
+            if found and found.origin:
+                if is_library(found.origin):
+                    return
+                spec = found
         if spec is None or not (spec.origin or ".py").endswith(".py"):
             return
         self._beneath[name] = list(spec.submodule_search_locations or ())
@@ -111,8 +112,10 @@ class Finder:
     def _home(self) -> Path | None:
         """Where the reference's relative paths start, if its code names any."""
         main = self.files.modules[MAIN]
-        folders = ((self.folder / main).parent, self.folder)
-        return next((each for each in folders if _names_a_file(self.compiled(main), each)), None)
+        for folder in dict.fromkeys([(self.folder / main).parent, self.folder]):
+            if _names_a_file(self.compiled(main), folder):
+                return folder
+        return None
 
     def at_home(self, *, always: bool = False) -> AbstractContextManager[None]:
         """Work in the reference's folder. `always` is for paths that come from outside its code."""
@@ -219,7 +222,8 @@ class Modules(Importer):
 def _names_a_file(code: CodeType, folder: Path) -> bool:
     """Only then is the working folder changed, since that is shared with all other threads."""
     # Unlike Path.exists, this is not upset by a docstring that is too long for a name.
-    return any(os.path.lexists(folder / word) for word in texts_in(code) if word.strip("./ "))
+    words = {word for word in texts_in(code) if word.strip("./ ")}
+    return any(os.path.lexists(folder / word) for word in words)
 
 
 @contextmanager

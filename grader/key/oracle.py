@@ -61,7 +61,7 @@ class RecordedOracle:
         self._table = cache(self._decode)
 
     def _decode(self, name: str, mistake: int) -> list[list[Fingerprint]]:
-        from grader.formats.bundle_3 import decode_fingerprints
+        from grader.formats.bundle import decode_fingerprints
 
         packed = self._key.bundled.fingerprints.get(f"{name} {mistake}")
         return decode_fingerprints(packed) if packed else []

@@ -2,9 +2,10 @@
 
 import ast
 import inspect
+import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from grader.key.mistakes import MistakeForm, general_mistakes, listed_mistakes
 from grader.key.modules import Finder, Modules
 from grader.key.outline import words_in
 from grader.languages.python.results import make_call, with_exception
+from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.chance import seeded, state_of_chance, without_entropy
 from grader.model.errors import GradeError, ReferenceFailed
 from grader.model.key import RIGHT, MadeMistake, Model, ReferenceFiles, Style
@@ -26,6 +28,12 @@ from grader.sandbox.wire import Calls, Fault, Outcome, Returned
 from grader.source.scenarios import Student, load_scenarios, needed_for
 
 MAX_AXES, MAX_SIZE = 5, 10_000_000
+# With a mistake put in, a call may run this many lines, or this many times as many as without.
+MIN_STEPS, MORE_STEPS, MAX_STEPS = 50_000, 10, 10**8
+# Counting lines makes a call several times slower, so it is kept for code that may have no end.
+OPEN_LOOP = re.compile(
+    r"^\s*while\b|\bimport .*\bitertools\b|\bitertools import .*(count|cycle|repeat|[*(\\])", re.M
+)
 AnyFunction = Callable[..., Any]
 UNMEASURED = Calls("", [], timeout=0, max_numbers=MAX_SIZE)
 VARIED = Calls("", [], timeout=0, max_numbers=MAX_SIZE, vary_seeds=True)
@@ -193,12 +201,30 @@ class Reference:
         request: Calls = UNMEASURED,
     ) -> Returned:
         """Call an entry of `functions`, just as a worker calls the student's."""
-        entry = self.rubric.functions[name]
+        entry, code = self.rubric.functions[name], self.files.code
+
+        def call(function: Callable[[Mapping[str, Any]], Any]) -> Returned:
+            return make_call(function, given, entry.returns, entry.in_place, request, code)
+
         with self.blamed(f"in `{name}`"):
             function = self.helper(name, model, style)
-            return make_call(
-                function, given, entry.returns, entry.in_place, request, self.files.code
-            )
+            if model == RIGHT or not self._has_open_loop:
+                return call(function)
+            # A mistake can keep such a loop from ever ending.
+            with suppress(TooManySteps), StepLimit(code, MIN_STEPS):
+                return call(function)
+            usual = StepLimit(code, MAX_STEPS)
+            with suppress(TooManySteps):
+                with usual:
+                    call(self.helper(name, RIGHT, style))
+                if MORE_STEPS * usual.steps > MIN_STEPS:
+                    with StepLimit(code, MORE_STEPS * usual.steps):
+                        return call(function)
+            raise TimeoutError("with the mistake, it does not end")
+
+    @cached_property
+    def _has_open_loop(self) -> bool:
+        return any(map(OPEN_LOOP.search, self.files.code.values()))
 
     def outcome(
         self, name: str, given: Arguments, model: Model = RIGHT, request: Calls = UNMEASURED

@@ -48,6 +48,9 @@ class Validator:
         for name, group in rubric.cases.items():
             self._ranges(f"cases.{name}.", group)
             self.function(f"cases.{name}.where", group.where)
+            spec = (rubric.inputs | group.inputs).get(group.cap or "")
+            if group.cap and not (spec and spec.whole and not spec.shape):
+                self.fail(f"cases.{name}.cap", "name an input that is one `whole` number.")
         self.function("second_data", rubric.second_data)
         for index, check in enumerate(rubric.checks):
             self._check(f"checks[{index}]", check)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from grader.languages.outline import Needs, Outline
     from grader.model.key import AnswerKey
     from grader.model.rubric import Rubric
+    from grader.model.values.notation import Notation
     from grader.model.values.tree import Arguments
     from grader.sandbox.process import SubmissionJob
     from grader.sandbox.wire import Found, Load
@@ -37,12 +38,12 @@ class Language(ABC):
     """What a student should look for when their code crashes it."""
     comment: str
     """What begins a comment."""
+    notation: Notation
+    """How a report writes an index or a shape."""
     main_file: str
     """The file that a student fills in, unless the rubric names others."""
     uses_authors_starter: bool
     """Whether a starter that came with the assignment is handed out, in place of `starter`."""
-    can_edit: bool
-    """Whether its worker can try edits of the student's code."""
     tells_vectors_apart: bool
     """Whether a flat vector is another thing than a column."""
     reports_overflow: bool
@@ -59,6 +60,8 @@ class Language(ABC):
     """The name of a file that stands for the folder in which it lies."""
     data_suffixes: tuple[str, ...] = ()
     """The endings of the student's own data files that `needs` may ask for."""
+    library_folder: str | None = None
+    """The name of a folder in which courses hand out programs that are not the work."""
     course_tools: tuple[str, ...] = ()
     """The names, in lower case, of programs that courses hand out and that are never the work."""
 

@@ -22,6 +22,8 @@ class Outline(Struct):
     is_test: bool = False
     named_for: str | None = None
     """The graded function whose own file it is, where functions are found by file name."""
+    essence: str = ""
+    """The whole of its code, if two files that differ only in the rest are copies."""
     is_packed: bool = False
     """Whether only a worker can unpack it, so that nothing is known of its code."""
 

@@ -16,9 +16,11 @@ EditKind = Literal[
     "name",
     "order",
     "index",
+    "repeats",
     "range",
     "axis",
     "shape",
+    "type",
     "function",
     "average",
     "factor",
@@ -32,6 +34,9 @@ EditKind = Literal[
     "return",
 ]
 
+# These can mend a call by changing a line that it never reached.
+MOVES = ("indentation", "position", "statement")
+
 LOOK_AT: dict[EditKind, str] = {
     "operator": "Look at the operator.",
     "sign": "Look at the signs.",
@@ -42,9 +47,11 @@ LOOK_AT: dict[EditKind, str] = {
     "name": "Look at how this name is spelt, and whether it needs a prefix such as np.",
     "order": "Look at the order.",
     "index": "Look at which entries are used.",
+    "repeats": "An index that occurs twice in `a[indices] += b` counts only once.",
     "range": "Look at where the counting starts and stops.",
     "axis": "Look at the axis.",
     "shape": "Look at the shapes of the arrays.",
+    "type": "An array that is made of whole numbers cuts the fractions off what is put in it.",
     "function": "Look at which function is applied, and whether one is missing.",
     "average": "Look at what is summed and what is averaged.",
     "factor": "Look for a factor that is missing, or one too many.",
@@ -71,6 +78,8 @@ class Span(Struct, frozen=True):
     text: Annotated[str, Meta(max_length=400)]
     start: _Column
     end: _Column
+    inside: Annotated[str, Meta(max_length=200)] = ""
+    """The function that holds the line, or the method as `Class.method`."""
 
 
 class Description(Struct, frozen=True):
@@ -80,4 +89,4 @@ class Description(Struct, frozen=True):
     spans: Annotated[list[Span], Meta(min_length=1, max_length=8)]
     diff: Annotated[str, Meta(max_length=1000)]
     cancels: bool = False
-    """Whether it works only by undoing what stands beside it, as `h * (1 / h)` does."""
+    """Whether it works only by undoing or going round other code, as `h * (1 / h)` does."""

@@ -34,3 +34,5 @@ class Evidence(Struct, frozen=True):
     """Why only a part of the points is lost."""
     plot: str = ""
     """For a question, the title of the plot from which it is answered."""
+    caveat: str = ""
+    """Which other slips may show in the call."""

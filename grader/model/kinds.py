@@ -67,7 +67,7 @@ class Equal(ValueKind, frozen=True):
 
     shape: Literal["any", "exact"] = "any"
     order: Literal["exact"] | None = None
-    up_to: Literal["sign", "permutation", "relabelling"] | None = None
+    up_to: Literal["sign", "permutation", "relabelling", "shift"] | None = None
     fading: Annotated[float, Meta(gt=0, lt=1)] | None = None
     may_omit: list[Literal["first", "last"]] = []
     or_using: dict[str, str] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, field, json
+from msgspec import Meta, field, json, to_builtins
 from msgspec.structs import replace
 
 from grader.model.kinds import (
@@ -89,6 +89,9 @@ class Input(Section, frozen=True):
     whole: bool = False
     below: Size | str | None = None
     first_column: float | None = None
+    nonzero: bool = False
+    every: bool = False
+    """Whether each value that is allowed is among the entries, as far as there is room."""
     layouts: list[Layout] = []
 
     @property
@@ -105,6 +108,8 @@ class Cases(Section, frozen=True):
     where: str | None = None
     limits: dict[str, float] = {}
     skip_errors: bool = False
+    cap: str | None = None
+    """The argument that caps an iteration. Only cases that converge well before it are kept."""
 
     def inputs_for(self, arguments: Iterable[str]) -> dict[str, Input]:
         """The entries that draw these arguments, or parts of them such as `params.W`."""
@@ -334,6 +339,11 @@ class Rubric(Section, frozen=True):
     def private_data(self) -> list[str]:
         return [name for name, source in self.data.items() if getattr(source, "private", False)]
 
+    @property
+    def handles(self) -> list[str]:
+        """The anonymous Matlab functions that it spells out as arguments."""
+        return sorted(set(_handles_in(to_builtins(self))))
+
     def check(self, check_id: str) -> Check:
         return next(check for check in self.checks if check.id == check_id)
 
@@ -411,3 +421,16 @@ class Rubric(Section, frozen=True):
     def drawn(self, condition: Condition) -> list[str]:
         """The arguments that the condition's `with` leaves open."""
         return [n for n in self.functions[condition.call].takes if n not in condition.settings]
+
+
+def is_handle(argument: object) -> bool:
+    """Whether it is the text of an anonymous function in Matlab."""
+    return isinstance(argument, str) and argument.startswith("@(")
+
+
+def _handles_in(part: Any) -> Iterator[str]:
+    if is_handle(part):
+        yield part
+    elif isinstance(part, (dict, list, tuple)):
+        for inner in part.values() if isinstance(part, dict) else part:
+            yield from _handles_in(inner)

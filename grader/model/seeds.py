@@ -6,28 +6,16 @@ for the length of a call, each seed stands for another, and equal seeds still fo
 
 import operator
 import random
-import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-
-# Signs of chance that is out of reach here. One that is seen wrongly only makes a check milder.
-OUT_OF_REACH = re.compile(
-    r"""
-    (?<![\d.])\d{4,}[13579]\b(?!\.) | \b0x | << | \*\*\s*(31|32|48|64)\b  # a home-made generator
-    | hash | manual_seed | jax | numba | tensorflow | keras | SeedSequence | Philox
-    | set_?state | \.state\s*= | deepcopy | cache                         # a state that is kept
-    | thread | concurrent | multiprocessing | joblib
-    """,
-    re.VERBOSE,
-)
 
 _thread = threading.local()
 
@@ -41,9 +29,9 @@ def other_seeds() -> Iterator[None]:
         yield
 
 
-def are_all_seeds_reached(sources: Iterable[str]) -> bool:
-    """Whether code that gives the same on each run under `other_seeds` leaves nothing to chance."""
-    return _reach_into_numpy() and not any(map(_has_chance_out_of_reach, sources))
+def are_seeds_reached() -> bool:
+    """Whether `other_seeds` works with this version of NumPy."""
+    return _reach_into_numpy()
 
 
 def varied(seed: Any) -> Any:
@@ -66,11 +54,6 @@ def _salted(salt: bytes) -> Iterator[None]:
         yield
     finally:
         _thread.salt = before
-
-
-@lru_cache(1024)
-def _has_chance_out_of_reach(source: str) -> bool:
-    return bool(OUT_OF_REACH.search(source))
 
 
 @cache

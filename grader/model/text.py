@@ -40,6 +40,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names)}." if names else "There is none to choose from."
 
 
+def joined_names(names: Iterable[str]) -> str:
+    """As in `a, b and c`."""
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def points(value: float) -> str:
     """A number of points as people write it: `7.5` or `10`."""
     return f"{round(value, 4):g}"

@@ -4,9 +4,10 @@ Nothing here parses or runs a program. Markup that a student wrote comes out as 
 as the address of an image, in which a browser runs and loads nothing.
 """
 
+import hashlib
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any, Literal
@@ -32,6 +33,8 @@ MAX_CHARACTERS = 300_000
 MAX_OUTPUT_CHARACTERS = 4000
 MAX_FIGURE_BYTES = 20 * MIB
 MAX_LIVE_SCRIPT_BYTES = 5 * MIB
+MAX_FORMULA_SIGNS = 1000
+_FORMULA_SIGN = re.compile(r"\$|\\begin|\\[(\[]")
 _LEXERS = {"py": "python", "ipynb": "python", "m": "octave", "mlx": "octave"}
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 _PASTED_IMAGE = re.compile(r"data:(image/(?:png|jpeg|gif));base64,([A-Za-z0-9+/=]+)")
@@ -64,6 +67,11 @@ class ShownCell(Struct, frozen=True):
     """Its place among a notebook's code cells, from 1, as messages give it."""
     outputs: list[ShownOutput] = []
 
+    @property
+    def digest(self) -> str:
+        """The same for cells in which each line's number means the same line."""
+        return hashlib.sha256(self.source.encode(errors="replace")).hexdigest()[:16]
+
 
 class ShownDocument(Struct, frozen=True):
     """One file, within the limits of what a page shows."""
@@ -78,6 +86,27 @@ def documents_of(work: Submission, *, outputs: bool = True) -> list[ShownDocumen
     others = [item for item in work.helpers.items() if language(item[0])][: MAX_FILES - 1]
     files = [(work.main_file, work.content), *others]
     return [read_document(name, content, outputs=outputs) for name, content in files]
+
+
+def placed(comments: Sequence[Any], document: ShownDocument) -> dict[tuple[int | None, int], Any]:
+    """By cell and line, the comments on this document. One that was written on another version of
+    its cell has no place."""
+    own = [comment for comment in comments if comment.file == document.name]
+    sources = {(cell.number, cell.digest) for cell in document.cells} if own else set()
+    found: dict[tuple[int | None, int], list[Any]] = {}
+    for comment in own:
+        if (comment.cell, comment.source) in sources:
+            found.setdefault((comment.cell, comment.line), []).append(comment)
+    return found
+
+
+def unplaced(comments: Sequence[Any], documents: list[ShownDocument]) -> list[Any]:
+    """The comments that have no place in any of these documents."""
+    shown = []
+    for document in documents:
+        for on_one_line in placed(comments, document).values():
+            shown += on_one_line
+    return [comment for comment in comments if comment not in shown]
 
 
 def language(name: str) -> str | None:
@@ -178,15 +207,24 @@ def highlighted(name: str, source: str) -> list[Markup]:
 
 
 @cache
-def _markdown() -> Any:
+def _markdown(with_formulas: bool) -> Any:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    return parser.disable(["link", "image", "autolink", "reference"])
+    parser.disable(["link", "image", "autolink", "reference"])
+    if with_formulas:
+        from grader.report.formulas import add_formulas
+
+        add_formulas(parser)
+    return parser
 
 
 def prose(source: str) -> Markup:
-    """Markdown as HTML, without links or embedded HTML. A formula stays as it was typed."""
+    """Markdown as HTML, with its formulas drawn, and without links or embedded HTML."""
     source = re.sub(r"!\[[^\]\n]{0,200}\]\((?:attachment:[^)\n]{0,200}|figure)\)", "", source)
-    source = re.sub(r"\$\$[^$`]{1,2000}\$\$|\$[^$`\n]{1,500}\$", r"`\g<0>`", source)
-    return Markup(_markdown().render(printable(source)))
+    return Markup(_markdown(may_have_formulas(source)).render(printable(source)))
+
+
+def may_have_formulas(text: str) -> bool:
+    """Whether to look for any. That needs slow imports, and a search ahead from each sign."""
+    return 0 < len(_FORMULA_SIGN.findall(text)) <= MAX_FORMULA_SIGNS

@@ -45,7 +45,8 @@ def templates(*packages: str) -> Environment:
         cause_of=_cause_of,
         found_lines=_found_lines,
     )
-    environment.filters["with_code"] = _with_code
+    environment.filters.update(with_code=_with_code, with_math=_with_math)
+    environment.tests["speaking_to_you"] = re.compile(r"\b[Yy]ou(rs?)?\b").search
     return environment
 
 
@@ -66,19 +67,28 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def _with_math(text: str) -> Markup:
+    """Like `_with_code`, and with formulas drawn. It is for what a person wrote."""
+    if not listing.may_have_formulas(text):
+        return _with_code(text)
+    from grader.report.formulas import with_formulas
+
+    return with_formulas(text)
+
+
 def _found_lines(
     file: str, checks: list[CheckResult]
 ) -> dict[tuple[int | None, int], tuple[Span, str]]:
     """By cell and line, each place in this file that a check points to, and a note on it."""
     notes: list[tuple[Span, str]] = []
     for check in checks:
-        if check.raised_at:
-            note = "This is not written yet." if check.unwritten else "The error is on this line."
-            notes.append((check.raised_at, note))
-    for check in checks:
         if check.location:
             spans = (check.location, *check.location.others)
             notes += [(span, check.location.look_at) for span in spans]
+    for check in checks:
+        if check.raised_at:
+            note = "This is not written yet." if check.unwritten else "It stops with an error here."
+            notes.append((check.raised_at, note))
     found: dict[tuple[int | None, int], tuple[Span, str]] = {}
     for span, note in notes:
         if span.file == file:

@@ -123,6 +123,19 @@ class CheckResult(Struct, kw_only=True):
         )
 
 
+class LineComment(Struct, frozen=True):
+    """What an instructor wrote about one line of the work."""
+
+    file: str
+    cell: int | None
+    line: int
+    code: str
+    """The line's text."""
+    comment: str
+    source: str
+    """The digest of the cell or file in which the line has this number."""
+
+
 class Cost(Struct, frozen=True):
     """What a slip cost on one check."""
 
@@ -164,6 +177,7 @@ class Report(Struct, kw_only=True):
     """Remarks on the grading, such as what was skipped."""
     adjustments: list[str] = []
     """What an instructor decided about the whole submission."""
+    comments: list[LineComment] = []
     output: str = ""
     """What the student's code printed."""
     confinement: list[str] = []

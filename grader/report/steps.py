@@ -1,7 +1,8 @@
 """A report's slips as the steps of a to-do list, which every renderer leads with."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from grader.model.edits import Span
 from grader.model.evidence import Evidence
@@ -13,8 +14,7 @@ StepKind = Literal["code", "answer", "unwritten", "unanswered", "hidden"]
 GATHERED: tuple[StepKind, ...] = ("unwritten", "unanswered", "hidden")
 
 
-@dataclass
-class Item:
+class Item(Struct):
     """One slip, with the checks that it cost. The first of them shows it."""
 
     checks: list[CheckResult]
@@ -49,7 +49,9 @@ class Item:
 
     @property
     def clues(self) -> tuple[str, ...]:
-        return next((check.clues for check in self.checks if check.clues), ())
+        """What another call returned says nothing of an example that stops with an error."""
+        checks = [self.first] if self.first.error and not self.stopped_by else self.checks
+        return next((check.clues for check in checks if check.clues), ())
 
     @property
     def location(self) -> Location | None:
@@ -61,13 +63,12 @@ class Item:
         return None if self.stopped_by else self.first.raised_at
 
 
-@dataclass
-class Step:
+class Step(Struct):
     """One entry of the list. Only the gathered kinds have more than one item."""
 
     number: int
     kind: StepKind
-    items: list[Item] = field(default_factory=list)
+    items: list[Item] = []
 
     @property
     def is_gathered(self) -> bool:

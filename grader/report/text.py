@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from grader.model.evidence import Difference
 from grader.model.text import points, printable
 from grader.report import wording
-from grader.report.record import CheckResult, Location
+from grader.report.record import CheckResult, LineComment, Location
 from grader.report.steps import Item, Step
 
 WIDTH = 78
@@ -60,6 +60,15 @@ def quotation(location: Location | None) -> str:
         marks = " " * (span.start - indent) + "^" * (span.end - span.start)
         lines += [f"{wording.place_of(span)}:", f"    {span.text[indent:]}", f"    {marks}"]
     return "\n".join([*lines, wording.where(location)])
+
+
+def comments_lines(comments: list[LineComment]) -> list[Line]:
+    """Each comment under the line that it is about, with a blank line after it."""
+    lines = []
+    for comment in comments:
+        lines += lines_of(f"From your instructor, on {wording.place_of(comment)}:")
+        lines += [*indented(lines_of(f"> {comment.code}\n{comment.comment}")), Line("")]
+    return lines
 
 
 def check_heading(check: CheckResult) -> Line:
@@ -121,7 +130,8 @@ def _example(item: Item) -> list[Line]:
     for difference in evidence.differences:
         outcome += _difference(difference)
     lines = [Line("For example:"), *indented(lines_of(evidence.call, "faint"))]
-    return lines + indented(outcome or lines_of(evidence.outcome)) + lines_of(evidence.leniency)
+    lines += indented(outcome or lines_of(evidence.outcome))
+    return lines + lines_of(evidence.caveat) + lines_of(evidence.leniency)
 
 
 def _difference(difference: Difference) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from grader.model.edits import Span
 from grader.model.text import points
-from grader.report.record import CheckResult, Location, Report, Unconfirmed
+from grader.report.record import CheckResult, LineComment, Location, Report, Unconfirmed
 from grader.report.steps import Item, Step, steps_of
 
 MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "skipped": "–"}
@@ -18,13 +18,13 @@ def counted(count: float, noun: str) -> str:
     return f"{points(count)} {noun}{'' if points(count) == '1' else 's'}"
 
 
-def line_of(span: Span) -> str:
+def line_of(span: Span | LineComment) -> str:
     """As in `line 18`, or `cell 3, line 2`."""
     cell = "" if span.cell is None else f"cell {span.cell}, "
     return f"{cell}line {span.line}"
 
 
-def place_of(span: Span) -> str:
+def place_of(span: Span | LineComment) -> str:
     """The file, cell and line in words, as in `hw.py, line 18`."""
     return f"{span.file}, {line_of(span)}"
 
@@ -43,9 +43,31 @@ def heading(step: Step) -> str:
     if step.is_gathered:
         return GATHERED_HEADINGS[step.kind]
     [item] = step.items
-    span = item.location or item.raised_at
     name = item.subject or item.first.title
-    return f"{name}, {line_of(span)}" if span else name
+    span = item.location or item.raised_at
+    if span is None:
+        return name
+    # A line that raises may itself be right.
+    lines = _lines_of(item.location) if item.location else f"error at {line_of(span)}"
+    others = item.location.others if item.location else ()
+    is_in_one = span.inside and all(other.inside == span.inside for other in others)
+    if not (is_in_one and item.first.function):
+        return f"{name}, {lines}"
+    if span.inside.partition(".")[0] in name.split(" and "):
+        return f"{span.inside}, {lines}"
+    return f"{name}, {lines} in {span.inside}"
+
+
+def _lines_of(location: Location) -> str:
+    """As in `line 9 or 4`, with the likeliest first, or `lines 4, 5 and 9`."""
+    others = location.others
+    if not others or any((s.file, s.cell) != (location.file, location.cell) for s in others):
+        return line_of(location)
+    *listed, last = [str(span.line) for span in others]
+    opening = ", ".join([line_of(location), *listed])
+    if location.either:
+        return f"{opening} or {last}"
+    return f"{opening.replace('line', 'lines')} and {last}"
 
 
 def remark_on(item: Item) -> str:
@@ -64,7 +86,9 @@ def what_is_wrong(item: Item) -> str:
     if item.hinting or item.clues or not item.first.function or item.stopped_by:
         return ""
     if item.first.error:
-        return "It stops with an error." if item.evidence.call else "It could not be run."
+        if not item.evidence.call:
+            return "It could not be run."
+        return "It stops with an error." if item.first.raised_at else "It gives no result."
     return "It returns wrong numbers." if item.evidence.differences else ""
 
 

@@ -2,30 +2,31 @@
 
 from urllib.parse import parse_qsl, urlencode
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, abort, redirect, request
 from msgspec.structs import replace
 from werkzeug import Response
 
-from grader.course import deciding, making
+from grader.course import deciding
 from grader.course.classroom import Classroom
-from grader.course.decisions import CheckPoints
-from grader.course.records import SavedComment, digest
-from grader.course.views.rows import Row
-from grader.model.errors import GradeError
-from grader.model.rubric import Check
-from grader.model.text import points
-from grader.review import grouping, marking
-from grader.review.choices import carry_out, require_no_total
-from grader.review.context import Notice, check_of, marker, row_of, shared_class, state
-from grader.review.forms import once, require_seen, typed_comment, typed_points
+from grader.review import grouping, rescaling
+from grader.review.choices import carry_out
+from grader.review.context import Notice, row_of, shared_class, state
+from grader.review.forms import once, require_seen
 from grader.review.groups import Member
 from grader.review.history import Action
-from grader.review.marking import CommentEdit
-from grader.review.pages import all_groups, marking_order, place_in
-from grader.review.shared_class import public_id
+from grader.review.markers import marker, rename
+from grader.review.pages import all_groups
 
 _GROUP_CHANGED = "That group has changed. Reload to see it."
 blueprint = Blueprint("actions", __name__)
+
+
+@blueprint.post("/name")
+def give_name() -> Response:
+    """Say who is marking in this browser."""
+    response = back_with(Notice("Your decisions now bear your name."))
+    rename(response, request.form["name"])
+    return response
 
 
 @blueprint.post("/students/<id>")
@@ -58,6 +59,19 @@ def restore(id: str) -> Response:
     return back_with(done(Action(f"{name} is back in the class.", change)))
 
 
+@blueprint.post("/old-marks/<id>")
+@once
+def settle_old_marks(id: str) -> Response:
+    """Scale or keep all the marks that were given before a check's worth changed."""
+    with shared_class().changing() as classroom:
+        found = rescaling.old_marks(shared_class().rows.values(), classroom.rubric)
+        by_id = {old.id: old for old in found}
+        old = by_id.get(id) or abort(409, "Those marks have changed. Reload to see them.")
+        settle = rescaling.scale if "scale" in request.form else rescaling.keep
+        notice = done(settle(classroom, old))
+    return back_with(notice)
+
+
 @blueprint.post("/answer")
 @once
 def answer_question() -> Response:
@@ -72,11 +86,18 @@ def answer_question() -> Response:
         if request.form.get("save"):
             path = deciding.save_in_rubric(classroom, question, is_assigned=word == "yes")
             state().saved_answers.add(question)
-            text = f"Saved in {path}."
-        else:
-            graded = deciding.answer(classroom, question, is_assigned=word == "yes")
-            text = f"Graded {_students(graded)} again." if graded else "They keep their points."
-    return back_with(Notice(text))
+            return back_with(Notice(f"Saved in {path}."))
+        old, new = classroom.answers.get(question), word == "yes"
+        graded = deciding.answer(classroom, question, is_assigned=new)
+
+    def reverse(classroom: Classroom, undo: bool) -> None:
+        expected, wanted = (new, old) if undo else (old, new)
+        if classroom.answers.get(question) != expected or question in state().saved_answers:
+            raise deciding.Conflict("That answer has been changed or saved since.")
+        deciding.answer(classroom, question, is_assigned=wanted)
+
+    text = f"Graded {_students(graded)} again." if graded else "They keep their points."
+    return back_with(done(Action(text, deciding.Change({}), also=reverse)))
 
 
 @blueprint.post("/<any(undo, redo):way>/<id>")
@@ -87,12 +108,7 @@ def reverse(way: str, id: str) -> Response:
     with shared_class().changing() as classroom:
         state().history.reverse(classroom, action, undo=way == "undo")
     word = "Undone" if action.is_undone else "Done again"
-    if request.form.get("hide"):
-        # Names stay hidden, so the marker stays among the answers.
-        is_answer = action.place.startswith("/marking/")
-        place = action.place.partition("?")[0] if is_answer else "/marking"
-        return _go(place, Notice(f"{word}.", action))
-    return _go(action.place, Notice(f"{word}. {action.text}", action))
+    return go_to(action.place, Notice(f"{word}. {action.text}", action))
 
 
 @blueprint.post("/groups/<id>")
@@ -129,86 +145,12 @@ def _chosen_among(members: list[Member]) -> Member:
 
 
 def _recorded(classroom: Classroom, outcome: grouping.Outcome) -> Action:
-    groups = outcome.edit.applied_to(classroom.ledger.slip_groups()) if outcome.edit else None
+    edit, groups = outcome.edit, None
+    if edit:
+        edit = replace(edit, after=[replace(group, by=classroom.marker) for group in edit.after])
+        groups = edit.applied_to(classroom.ledger.slip_groups())
     change = deciding.record(classroom, outcome.accounts, groups=groups)
-    return Action(outcome.text, change, groups=outcome.edit)
-
-
-@blueprint.post("/marking/<check>/<id>")
-@once
-def mark(check: str, id: str) -> Response:
-    """Mark one answer, and go on to the next that has no mark."""
-    question = check_of(check, manual=True)
-    with shared_class().changing() as classroom:
-        row = row_of(id)
-        require_seen(row.account.revision(check))
-        require_no_total(row)
-        decision, edit = _mark_in_form(classroom, question)
-        accounts, comments = [deciding.decided(classroom, row.key, decision)], None
-        if edit:
-            accounts, comments = marking.edited(classroom, edit, accounts)
-        change = deciding.record(classroom, accounts, comments)
-    text = f"Gave {points(decision.points)} of {points(question.points)}."
-    notice = done(Action(text, change, edit), _answer_page(question, row))
-    following = _next_to_mark(question, row)
-    if following is None:
-        notice.text += " Every answer is marked."
-    return _go(_answer_page(question, following or row), notice)
-
-
-def _mark_in_form(classroom: Classroom, question: Check) -> tuple[CheckPoints, CommentEdit | None]:
-    """The mark and, if it brings a comment to save, the edit that does so."""
-    if "saved" in request.form:
-        return marking.decision_of(_saved_comment(classroom, question)), None
-    score, text = typed_points(), typed_comment()
-    if "keep" in request.form and text:
-        comment, edit = marking.comment_for(classroom, question, score, text)
-        return marking.decision_of(comment), edit
-    return CheckPoints(check=question.id, points=score, comment=text), None
-
-
-def _saved_comment(classroom: Classroom, question: Check) -> SavedComment:
-    """The form names it by its content, so that one that another tab changed is not used unseen."""
-    for comment in marking.saved_comments(classroom, question):
-        if digest(comment) == request.form["saved"]:
-            return comment
-    return abort(409, "That comment was just changed. Reload to see it.")
-
-
-def _next_to_mark(question: Check, row: Row) -> Row | None:
-    rows = marking_order(question)
-    at = place_in(row, rows)
-    return next((r for r in rows[at:] + rows[:at] if not marking.mark_of(r, question)), None)
-
-
-def _answer_page(question: Check, row: Row) -> str:
-    address = url_for("pages.answer", check=question.id, id=public_id(row.key))
-    return address.removeprefix(request.script_root)
-
-
-@blueprint.post("/comments/<check>")
-@once
-def edit_comment(check: str) -> Response:
-    """Change or delete a saved comment."""
-    question = check_of(check, manual=True)
-    with shared_class().changing() as classroom:
-        old = _saved_comment(classroom, question)
-        if "delete" in request.form:
-            new, text = (
-                replace(old, deleted=True),
-                "Deleted a comment. The marks that it gave stay.",
-            )
-        else:
-            new = replace(old, points=typed_points(), text=typed_comment(), out_of=question.points)
-            if not new.text:
-                raise GradeError("A saved comment needs some words.")
-            making.validate(marking.decision_of(new), classroom.rubric, None)
-            marks = [marking.mark_of(row, question) for row in shared_class().rows.values()]
-            holders = sum(mark.batch == old.batch for mark in marks if mark)
-            text = f"Changed a comment for {_students(holders)}."
-        edit = CommentEdit(old, new)
-        change = deciding.record(classroom, *marking.edited(classroom, edit, []))
-    return back_with(done(Action(text, change, edit)))
+    return Action(outcome.text, change, groups=edit)
 
 
 def _students(count: int) -> str:
@@ -217,17 +159,29 @@ def _students(count: int) -> str:
 
 def done(action: Action, place: str = "") -> Notice:
     """Put the action in the history, and return what the next page says of it."""
-    action.place, action.marker = place or request.form.get("back", "/"), marker()
+    action.place, action.marker = place or request.form.get("back", "/"), marker().id
+    action.text += _whose_it_replaces(action)
     state().history.add(action)
     return Notice(action.text, action)
 
 
+def _whose_it_replaces(action: Action) -> str:
+    """A sentence that names the colleagues whose decisions the action ended, if there are any."""
+    names = {group.by for group in action.groups.before} if action.groups else set()
+    for key, step in action.change.steps.items():
+        account = shared_class().classroom.accounts.get(key)
+        if account:
+            names |= {d.by for d in account.decisions if d.number in step.ended}
+    colleagues = " and ".join(sorted(names - {"", marker().name}))
+    return f" That replaces what {colleagues} decided." if colleagues else ""
+
+
 def back_with(notice: Notice) -> Response:
     """Redirect to the page that sent the form."""
-    return _go(request.form.get("back", "/"), notice)
+    return go_to(request.form.get("back", "/"), notice)
 
 
-def _go(place: str, notice: Notice) -> Response:
+def go_to(place: str, notice: Notice) -> Response:
     """Redirect to a page of the app, which then shows the notice."""
     path, _, query = place.partition("?")
     if (

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from grader.course import lapses, making, results
 from grader.course.account import Account
 from grader.course.classroom import Classroom
-from grader.course.decisions import Accept, CheckPoints, Decision, Pick, Points
+from grader.course.decisions import Accept, CheckPoints, Decision, Pick, Points, Submitted
 from grader.course.records import HandIn, StoredFile
 from grader.course.store import Damaged
 from grader.course.views.marks import mark
@@ -37,11 +37,12 @@ class Choice(Struct):
     label: str
     fields: dict[str, object]
     outcome: Outcome | None = None
-    asks: Literal["", "points", "row"] = ""
+    asks: Literal["", "points", "row", "date"] = ""
     """What has to be typed beside it."""
 
 
 _TOTAL = Choice("Give this total", {"do": "total"}, asks="points")
+_ZERO = Choice("Record a zero", {"do": "total", "points": 0})
 
 
 class Card(Struct):
@@ -151,10 +152,14 @@ class _Cards:
             case "nothing gradable" | "several possible answers" | "file refused":
                 accept = self._accept("Accept the points that I gave")
                 has_points = any(isinstance(d, Points) for d in self.row.mark.decisions)
-                return [*self._files(), accept if has_points and accept.outcome else _TOTAL]
-            case "not in the download":
-                zero = Choice("Record a zero", {"do": "total", "points": 0})
-                return [zero, _TOTAL, Choice("Leave without a grade", {"do": "note"})]
+                if has_points and accept.outcome:
+                    return [*self._files(), accept]
+                zero = [_ZERO] if self.row.status == "nothing gradable" else []
+                return [*self._files(), _TOTAL, *zero]
+            case "not in the download" | "nothing handed in":
+                return [_ZERO, _TOTAL, Choice("Leave without a grade", {"do": "note"})]
+            case "not fetched":
+                return []
             case "changed in the gradebook":
                 return [self._keep(), self._overwrite("Overwrite it")]
             case "locked in the gradebook":
@@ -179,6 +184,14 @@ class _Cards:
             return [self._accept("Grade the draft"), _TOTAL, leave]
         if row.question == "group points":
             return [self._overwrite("Upload these points")]
+        if row.question == "deduction":
+            return []  # It is answered for the whole class, on the page that the card links to.
+        if row.mark.needs_a_time:
+            on_time = self._outcome(self._with(Submitted()))
+            return [
+                Choice("It came at this time", {"do": "submitted"}, asks="date"),
+                Choice("Count as on time", {"do": "on time"}, on_time),
+            ]
         if row.mark.questions:
             return [self._accept("Accept it without an answer"), _TOTAL]
         if row.mark.doubts_groups:

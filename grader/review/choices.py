@@ -6,6 +6,7 @@ from grader.course import decisions, making
 from grader.course.account import Account
 from grader.course.classroom import Classroom
 from grader.course.deciding import decided
+from grader.course.late.times import read_date
 from grader.course.views.marks import mark
 from grader.course.views.rows import Row
 from grader.course.wording import describe
@@ -71,6 +72,12 @@ def _new_decision(row: Row) -> decisions.Decision:
         case "pick":
             handin = form.get("handin", 0, int) or abort(400)
             return decisions.Pick(handin=handin, file=form.get("file", ""))
+        case "due":
+            return decisions.Extension(date=read_date(form["date"]))
+        case "submitted":
+            return decisions.Submitted(date=read_date(form["date"]))
+        case "on time":
+            return decisions.Submitted()
         case "accept":
             return decisions.Accept()
         case "keep" | "overwrite":

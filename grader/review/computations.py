@@ -62,6 +62,7 @@ class Program:
     def __init__(self, statements: list[Statement]) -> None:
         self.pieces: list[tuple[int, Place]] = []
         self._variables: dict[str, Value] = {}
+        self._items: set[str] = set()
         self._modules = {"np", "numpy", "math"}
         self._ahead: list[Token] = []
         """What is left of the statement that is being read, last token first."""
@@ -75,7 +76,8 @@ class Program:
                 self._read_statement(tokens)
 
     def _begin_function(self, header: list[Token]) -> None:
-        """A parameter stands for its position."""
+        """A parameter stands for its position, and other functions' variables are forgotten."""
+        self._variables = {}
         texts = [token.text for token in header]
         start = texts.index("(") if "(" in texts else len(texts)
         names = [token.text for token in header[start:] if token.kind == "name"]
@@ -84,14 +86,17 @@ class Program:
 
     def _read_statement(self, statement: list[Token]) -> None:
         first = statement[0]
+        self._items = _comprehension_variables(statement)
         signs = {"=", "in"} if first.text == "for" else _ASSIGNMENTS
         at = _find_outside_brackets(statement, signs)
+        if first.text == "return":
+            self._read_one(statement[1:], first)
+            return
         if at is None:
             self._read(statement)
             return
         targets, sign = statement[:at], statement[at]
-        values = self._read(statement[at + 1 :])
-        value = values[0] if len(values) == 1 else self._apply("tuple", values, sign)
+        value = self._read_one(statement[at + 1 :], sign)
         if first.text == "for":
             targets, value = targets[1:], self._apply("for", [value], sign)
         elif sign.text != "=":
@@ -118,6 +123,11 @@ class Program:
             values += self._sequence()
         return values
 
+    def _read_one(self, part: list[Token], sign: Token) -> Value:
+        """Several values are one list, whether brackets stand around them or not."""
+        values = self._read(part)
+        return values[0] if len(values) == 1 else self._apply("list", values, sign)
+
     def _peek(self) -> Token:
         return self._ahead[-1] if self._ahead else _END
 
@@ -126,14 +136,17 @@ class Program:
 
     def _sequence(self) -> list[Value]:
         """The expressions up to the next closing bracket, which is taken too."""
-        values = []
+        values: list[Value] = []
+        loop = None
         while self._ahead and self._peek().text not in CLOSING:
+            if values and self._peek().text == "for":
+                loop = self._peek()
             if self._peek().text in (",", ";", "="):
                 self._take()
             else:
                 values.append(self._expression(0))
         self._take()
-        return values
+        return [self._apply("comprehension", values, loop)] if loop else values
 
     def _expression(self, precedence: int) -> Value:
         if self._nesting >= MAX_NESTING:
@@ -156,11 +169,13 @@ class Program:
             return self._apply(token.text, [self._expression(0)], token)
         if token.text in OPENING:
             inside = self._sequence()
-            if token.text == "(" and len(inside) == 1:
+            if len(inside) == 1:
                 return self._with_suffixes(inside[0])
             return self._with_suffixes(self._apply("list", inside, token))
-        if token.kind != "name":
+        if token.kind != "name" or self._peek().text == "=":  # or the keyword of an argument
             return _leaf(token.text)
+        if token.text in self._items:
+            return self._with_suffixes(_leaf("an item"))
         if token.text in self._variables:
             return self._with_suffixes(self._variables[token.text])
         if token.text in self._modules:
@@ -200,6 +215,17 @@ class Program:
         value = Value(*hashes)
         self.pieces += [(value.two_deep, token.place), (value.three_deep, token.place)]
         return value
+
+
+def _comprehension_variables(statement: list[Token]) -> set[str]:
+    """They are used before the `for` that sets them, and mean nothing after the statement."""
+    names, is_target = set(), False
+    for token in statement[1:]:
+        if token.text in ("for", "in"):
+            is_target = token.text == "for"
+        elif is_target and token.kind == "name":
+            names.add(token.text)
+    return names
 
 
 def _find_outside_brackets(statement: list[Token], signs: set[str]) -> int | None:

@@ -9,12 +9,13 @@ from msgspec import Struct
 
 from grader.course.views.rows import Row
 from grader.model.rubric import Check
+from grader.review.handouts import Handouts
 from grader.review.history import Action, History
+from grader.review.markers import marker
 from grader.review.shared_class import SharedClass
 from grader.review.similarity_search import SimilaritySearch
 
 MAX_NOTICES = 200
-MARKER_COOKIE = "marker"
 HIDE_COOKIE = "hide"
 
 
@@ -33,6 +34,9 @@ class State:
         self.shared_class = shared_class
         self.notices: OrderedDict[str, Notice] = OrderedDict()
         self.history = History()
+        self.handouts = Handouts()
+        self.browsers: set[str] = set()
+        """The ids of the markers who have been here."""
         self.answered_forms: dict[str, str] = {}
         """Where each form that was carried out led, by its digest."""
         self.saved_answers: set[str] = set()
@@ -69,15 +73,15 @@ def shared_class() -> SharedClass:
     return state().shared_class
 
 
-def marker() -> str:
-    """Stands for the browser that sent this request. It gives no rights."""
-    return request.cookies.get(MARKER_COOKIE, "")
+def lacks_name() -> bool:
+    """Whether the request is from one of several markers, who has not given their name."""
+    return not marker().name and bool(state().browsers - {marker().id})
 
 
 def hides_names() -> bool:
-    """Whether this is a request about marking, from someone whose last choice was to hide names."""
+    """Whether this request is from someone whose last choice was to hide names."""
     choice = request.args.get("hide") or request.cookies.get(HIDE_COOKIE)
-    return choice == "1" and request.path.startswith("/marking")
+    return choice == "1"
 
 
 def row_of(id: str) -> Row:

@@ -23,10 +23,20 @@ P = ParamSpec("P")
 class AskFirst(Exception):
     """The form may hold a slip of the hand. Sent again with `sure`, it is carried out."""
 
-    def __init__(self, question: str, answer: str) -> None:
+    def __init__(
+        self,
+        question: str,
+        answer: str,
+        fields: dict[str, str] | None = None,
+        refusal: str = "Cancel",
+    ) -> None:
         super().__init__(question)
         self.answer = answer
         """The words on the button that says yes."""
+        self.refusal = refusal
+        """Those on the button that says no."""
+        self.fields = fields or {}
+        """What saying yes sends in place of the form's own fields."""
 
 
 def once(view: Callable[P, Response]) -> Callable[P, Response]:
@@ -52,7 +62,10 @@ def once(view: Callable[P, Response]) -> Callable[P, Response]:
 def require_seen(revision: str) -> None:
     """Refuse a form from a page that showed another revision."""
     if request.form["seen"] != revision:
-        raise Conflict("This was changed in another tab, so nothing was saved. Reload to see it.")
+        raise Conflict(
+            "This was changed in another tab or by a colleague, so nothing was saved."
+            " Reload to see it: what you typed stays."
+        )
 
 
 def typed_points() -> float:

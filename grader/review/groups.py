@@ -9,10 +9,8 @@ from grader.course.decisions import CheckPoints, SlipGroup, SlipGroups
 from grader.course.records import SlipSummary, digest
 from grader.course.slips import charges, group_of, taking_out
 from grader.course.views.rows import Row
-from grader.course.wording import title_of
 from grader.model.rubric import Rubric
-
-_BATCH_FOR_ONE_CHECK = "group "
+from grader.review.deeds import deed
 
 
 class Member(Struct, dict=True):
@@ -45,7 +43,7 @@ class Member(Struct, dict=True):
     @property
     def older_points(self) -> list[CheckPoints]:
         """Those that they got as one of a group, when groups were given points check by check."""
-        return [given for given in self._given if given.batch.startswith(_BATCH_FOR_ONE_CHECK)]
+        return [given for given in self._given if given.for_group]
 
     @property
     def has_own_points(self) -> bool:
@@ -146,25 +144,13 @@ class Group(Struct, dict=True):
     @property
     def revision(self) -> str:
         """A digest of who is in it, and of what was decided for them."""
-        return digest(self.stored, [(m.row.key, m.checks, m.older_points) for m in self.members])
+        return digest(
+            self.stored, sorted(digest(m.row.key, m.checks, m.older_points) for m in self.members)
+        )
 
     def member(self, row: Row) -> Member | None:
         """This student, whether they were taken out or not."""
         return next((m for m in self.members + self.taken_out if m.row.key == row.key), None)
-
-
-def deed(slip: SlipSummary, rubric: Rubric) -> str:
-    """What a student did, in words that hold for all who have this kind of slip."""
-    title = f"“{title_of(slip.checks[0], rubric)}”"
-    subject = f"`{slip.subject}`" if slip.subject else title
-    match slip.way:
-        case "unwritten":
-            return f"did not write {subject}" if slip.subject else f"did not answer {title}"
-        case "mistake":
-            return f"made the mistake `{slip.name}` in {subject}"
-        case "error":
-            return f"got an error from {subject}"
-    return f"got a wrong {'result' if slip.subject else 'answer'} in {title}"
 
 
 def find_groups(rows: Iterable[Row], stored: SlipGroups, rubric: Rubric) -> list[Group]:

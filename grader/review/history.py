@@ -6,11 +6,13 @@ from itertools import count
 
 from msgspec import Struct
 
+from grader.course.account import Account
 from grader.course.classroom import Classroom
-from grader.course.deciding import Change, Conflict, record, reversal
-from grader.course.decisions import SlipGroup, SlipGroups
-from grader.review import marking
-from grader.review.marking import CommentEdit
+from grader.course.deciding import Change, Conflict, is_reversible, record, reversal
+from grader.course.decisions import CheckPoints, SlipGroup, SlipGroups
+from grader.course.items import RubricItems
+from grader.review import item_edits
+from grader.review.item_edits import ItemEdit
 
 MAX_ACTIONS = 1000
 
@@ -45,8 +47,8 @@ class Action(Struct):
     """What the app said of it."""
     change: Change
     """What it did to decisions or, while it is undone, what undoing it did."""
-    comment: CommentEdit | None = None
-    """Likewise for the saved comments."""
+    items: ItemEdit | None = None
+    """Likewise for the rubric items."""
     groups: GroupEdit | None = None
     """Likewise for the groups of slips."""
     place: str = ""
@@ -56,7 +58,7 @@ class Action(Struct):
     id: str = ""
     is_undone: bool = False
     also: Callable[[Classroom, bool], None] | None = None
-    """Undoes, or given False does again, what it did to a record that no score depends on."""
+    """Undoes, or given False does again, what it did to some other record."""
 
 
 class History:
@@ -85,19 +87,51 @@ class History:
         return None
 
     def reverse(self, classroom: Classroom, action: Action, *, undo: bool) -> None:
-        """Undo or redo the action. Raises Conflict if that is done already, or too late."""
+        """Undo or redo the action. Raises Conflict if that is done already, or too late.
+
+        An action for which it is too late is forgotten, so that the next Undo reaches the one
+        before it.
+        """
         if action.is_undone == undo:
             raise Conflict(f"That is already {'undone' if undo else 'done again'}.")
-        accounts = reversal(classroom, action.change)
-        edit, comments = action.comment and action.comment.reversed(), None
-        if edit:
-            accounts, comments = marking.edited(classroom, edit, accounts)
-        regrouping, groups = action.groups and action.groups.reversed(), None
-        if regrouping:
-            groups = regrouping.applied_to(classroom.ledger.slip_groups())
-        action.change = record(classroom, accounts, comments, action.change, groups)
-        action.comment, action.groups, action.is_undone = edit, regrouping, undo
-        if action.also:
-            action.also(classroom, undo)
+        try:
+            _reverse(classroom, action, undo=undo)
+        except Conflict:
+            with self._lock:
+                self._actions = [other for other in self._actions if other is not action]
+            raise
         with self._lock:
             self._actions = [*(other for other in self._actions if other is not action), action]
+
+
+def _reverse(classroom: Classroom, action: Action, *, undo: bool) -> None:
+    edit, items = action.items and action.items.reversed(), None
+    if edit:
+        change = action.change if edit.scaled else _marks_to_restore(classroom, action.change)
+        accounts, items = item_edits.edited(classroom, edit, reversal(classroom, change))
+    else:
+        accounts = reversal(classroom, action.change)
+        _require_items(accounts, item_edits.stored_items(classroom))
+    regrouping, groups = action.groups and action.groups.reversed(), None
+    if regrouping:
+        groups = regrouping.applied_to(classroom.ledger.slip_groups())
+    if action.also:
+        action.also(classroom, undo)
+    action.change = record(classroom, accounts, items, action.change, groups)
+    action.items, action.groups, action.is_undone = edit, regrouping, undo
+
+
+def _marks_to_restore(classroom: Classroom, change: Change) -> Change:
+    """The marks that went with a deleted item, but for answers that were marked again since."""
+    steps = {}
+    for key, step in change.steps.items():
+        account = classroom.accounts.get(key)
+        if account and step.ended and is_reversible(account, step):
+            steps[key] = step
+    return Change(steps)
+
+
+def _require_items(accounts: list[Account], items: RubricItems) -> None:
+    for account in accounts:
+        if any(isinstance(d, CheckPoints) and items.is_hollow(d) for d in account.standing):
+            raise Conflict("That would bring back a mark whose rubric items were deleted.")

@@ -1,7 +1,7 @@
 """The list of students that an address asks for. A student's page carries it in its own address,
 so that Next and Previous stay within it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from flask import request
@@ -9,7 +9,9 @@ from msgspec import Struct
 
 from grader.course.views.dashboard import in_order_of_need
 from grader.course.views.rows import Row, search_form
+from grader.review.context import hides_names
 from grader.review.groups import Group
+from grader.review.hiding import alias
 
 ARGUMENTS = ("q", "lost", "section", "status", "late", "sort")
 SORTS: dict[str, Callable[[Row], Any]] = {
@@ -17,6 +19,15 @@ SORTS: dict[str, Callable[[Row], Any]] = {
     "score": lambda row: row.so_far or 0,
     "status": lambda row: row.status,
 }
+
+
+def _by_alias(row: Row) -> str:
+    return alias(row.key)
+
+
+def by_name(rows: Iterable[Row]) -> list[Row]:
+    """The rows as they come, unless names are hidden, which that order would give away."""
+    return sorted(rows, key=_by_alias) if hides_names() else list(rows)
 
 
 def filters() -> dict[str, str]:
@@ -28,7 +39,9 @@ def in_order(rows: list[Row]) -> list[Row]:
     """All of these students, sorted as the address says."""
     order = request.args.get("sort", "name")
     key = SORTS.get(order.lstrip("-"), SORTS["name"])
-    rows = sorted(rows, key=key, reverse=order.startswith("-"))
+    if hides_names() and key is SORTS["name"]:
+        key = _by_alias
+    rows = sorted(by_name(rows), key=key, reverse=order.startswith("-"))
     if order.endswith("score"):  # no score is not a low score
         rows.sort(key=lambda row: row.so_far is None)
     return rows
@@ -52,7 +65,7 @@ def chosen(rows: list[Row]) -> list[Row]:
 
 def to_look_at(rows: list[Row]) -> list[Row]:
     """Those who have a card under Need a look, in its order."""
-    return in_order_of_need([row for row in rows if not row.waits_for_an_answer])
+    return in_order_of_need([row for row in by_name(rows) if not row.waits_for_an_answer])
 
 
 class Place(Struct):

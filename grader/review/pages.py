@@ -9,24 +9,24 @@ from urllib.parse import urlencode
 from flask import Blueprint, abort, current_app, redirect, request, send_file, url_for
 from werkzeug import Response
 
-from grader.course.answers import answer_sections
-from grader.course.decisions import Amount, Dismissal, Remark, Total
-from grader.course.records import Export, HandIn, digest
+from grader.course.decisions import Amount, CheckPoints, Comment, Dismissal, Remark, Total
+from grader.course.records import Export, HandIn
+from grader.course.views.comments import comments_among
 from grader.course.views.dashboard import Statistics
-from grader.course.views.pages import adjusted
+from grader.course.views.late_work import late_work, unpenalized
+from grader.course.views.pages import with_points
 from grader.course.views.questions import example_of, questions_of, suspects_of
 from grader.course.views.rows import Row
-from grader.model.rubric import Check
 from grader.report import listing
 from grader.report.listing import ShownDocument
 from grader.report.record import CheckResult
-from grader.review import lists, marking
+from grader.review import hiding, lists, marking, rescaling
 from grader.review.cards import MAX_PICKS, card_for, pick_of, pickable
-from grader.review.context import check_of, hides_names, marker, row_of, shared_class, state
+from grader.review.context import check_of, hides_names, lacks_name, row_of, shared_class, state
 from grader.review.groups import Group, Member, find_groups
-from grader.review.shared_class import public_id
+from grader.review.markers import marker
 
-DOWNLOADS = ("upload.csv", "feedback.zip", "grades.csv")
+TABLES = ("upload.csv", "grades.csv")
 T = TypeVar("T")
 blueprint = Blueprint("pages", __name__)
 
@@ -57,8 +57,10 @@ def render(template: str, **values: object) -> str:
             rubric=rubric,
             trouble=shared_class().trouble,
             notice=state().notices.get(request.args.get("done", "")),
-            to_undo=state().history.last(marker(), undone=False),
-            to_redo=state().history.last(marker(), undone=True),
+            to_undo=state().history.last(marker().id, undone=False),
+            to_redo=state().history.last(marker().id, undone=True),
+            marker=marker(),
+            lacks_name=lacks_name(),
             here=here,
             hide=hides_names(),
             to_look_at=sum(row.needs_a_look for row in rows),
@@ -67,6 +69,8 @@ def render(template: str, **values: object) -> str:
             **values,
         )
     )
+    if hides_names():
+        return hiding.without_names(page, shared_class())
     return page
 
 
@@ -80,9 +84,13 @@ def overview() -> str:
         uneven=[group for group in all_groups() if group.left_behind],
         asked=[each for each in questions_of(shared_class().classroom, rows) if each.rows],
         suspects=suspects_of(shared_class().rubric, rows),
+        late_work=late_work(shared_class().classroom, rows, in_app=True),
+        unpenalized=unpenalized(shared_class().classroom, rows),
         book=book,
         export=shared_class().classroom.ledger.get(Export),
         uploaded=sum(bool(row.grades) for row in rows),
+        folder=shared_class().classroom.folder,
+        has_newer_rubric=shared_class().has_newer_rubric(),
         has_feedback=shared_class().has_feedback,
         remarks=shared_class().remarks,
     )
@@ -91,9 +99,12 @@ def overview() -> str:
 @blueprint.get("/files/<name>")
 def download(name: str) -> Response:
     """One of the class's files, as soon as it holds every decision."""
+    if name in TABLES:
+        content = shared_class().table(name) or abort(404, "The class has no such file.")
+        return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
     path = shared_class().classroom.folder.absolute() / name
     with shared_class().up_to_date():
-        if name not in DOWNLOADS or not path.exists():
+        if name != "feedback.zip" or not path.exists():
             abort(404, "The class has no such file.")
         return send_file(path, as_attachment=True, conditional=False, etag=False)
 
@@ -105,7 +116,14 @@ def look() -> str:
     asked = [(each, example_of(classroom, each)) for each in questions_of(classroom, rows)]
     paged = Paged(lists.to_look_at(rows), 40)
     cards = [card_for(row, shared_class().classroom) for row in paged.items]
-    return render("look.html", paged=paged, cards=cards, asked=asked, saved=state().saved_answers)
+    return render(
+        "look.html",
+        paged=paged,
+        cards=cards,
+        asked=asked,
+        saved=state().saved_answers,
+        old_marks=rescaling.old_marks(rows, classroom.rubric),
+    )
 
 
 @blueprint.get("/students")
@@ -133,10 +151,10 @@ def student(id: str) -> str:
     counts = handin == account.current
     report = classroom.graded_report(row.key, handin.number) if handin else None
     if counts and (report or row.mark.checks):
-        report = adjusted(shared_class().rubric, account, row.mark, report, who="you")
+        report = with_points(shared_class().rubric, account, row.mark, report, who=_who_decided)
     found = all_groups() if row.failures or "group" in request.args else []
     came_from = next((each for each in found if request.args.get("group") in each.kinds), None)
-    groups = {}
+    comments, groups = comments_among(account.standing), {}
     for each in found if counts else ():
         member = each.member(row)
         for slip in member.slips if member else ():
@@ -149,7 +167,9 @@ def student(id: str) -> str:
         report=report,
         documents=documents_in(row, handin),
         card=card_for(row, classroom) if row.needs_a_look else None,
-        decisions=[d for d in row.mark.decisions if not isinstance(d, Dismissal)],
+        decisions=[d for d in row.mark.decisions if not isinstance(d, Dismissal | Comment)],
+        comments=[c for c in comments if account.is_about(c, handin)],
+        elsewhere=Counter(c.basis.handin for c in comments if not account.is_about(c, handin)),
         total=account.decided(Total),
         amounts=[d for d in row.mark.decisions if isinstance(d, Amount)],
         remark=account.decided(Remark),
@@ -159,9 +179,8 @@ def student(id: str) -> str:
     )
 
 
-def place_in(row: Row, rows: list[Row]) -> int:
-    """The student's index in `rows`, or 0 if they are not there."""
-    return next((at for at, other in enumerate(rows) if other.key == row.key), 0)
+def _who_decided(decision: CheckPoints) -> str:
+    return "you" if decision.by in ("", marker().name) else decision.by
 
 
 def documents_in(row: Row, handin: HandIn | None) -> list[ShownDocument]:
@@ -191,13 +210,15 @@ def student_file(id: str, number: int, index: int) -> Response:
         abort(404, "That file was not kept.")
     content = io.BytesIO(shared_class().classroom.ledger.blob(file.blob))
     name = "".join(c if c.isprintable() else "_" for c in file.path[-1])
+    if hides_names():
+        name = hiding.file_alias(name)
     return send_file(content, "application/octet-stream", as_attachment=True, download_name=name)
 
 
 def all_groups() -> list[Group]:
     """The class's slips as they are now, the most costly first."""
     stored = shared_class().classroom.ledger.slip_groups()
-    return find_groups(shared_class().rows.values(), stored, shared_class().rubric)
+    return find_groups(lists.by_name(shared_class().rows.values()), stored, shared_class().rubric)
 
 
 @blueprint.get("/groups")
@@ -241,46 +262,3 @@ def _shown_by(member: Member) -> list[CheckResult]:
         checks = [by_id[id] for id in slip.checks if id in by_id]
         shown += [check for check in checks if check.location][:1] or checks[:1]
     return shown
-
-
-def marking_order(question: Check) -> list[Row]:
-    """The students in the order of marking. With names hidden, it is not alphabetical."""
-    rows = marking.queue(shared_class().rows.values(), question)
-    return sorted(rows, key=lambda row: public_id(row.key)) if hides_names() else rows
-
-
-@blueprint.get("/marking")
-@blueprint.get("/marking/<check>")
-def questions(check: str = "") -> str | Response:
-    """Redirect to the first answer that has no mark."""
-    asked = [check_of(check, manual=True)] if check else shared_class().rubric.checks
-    answers = [(q, row) for q in asked if q.manual for row in marking_order(q)]
-    if not answers:
-        return render("no_marking.html")
-    question, row = next((a for a in answers if not marking.mark_of(a[1], a[0])), answers[0])
-    return redirect(url_for(".answer", check=question.id, id=public_id(row.key)))
-
-
-@blueprint.get("/marking/<check>/<id>")
-def answer(check: str, id: str) -> str:
-    """One student's answer to a question, with the forms that mark it."""
-    question, row, classroom = check_of(check, manual=True), row_of(id), shared_class().classroom
-    rows = marking_order(question) or [row]
-    at = place_in(row, rows)
-    report, documents = classroom.graded_report(row.key), documents_in(row, row.account.current)
-    marks = [mark for other in rows if (mark := marking.mark_of(other, question))]
-    return render(
-        "answer.html",
-        question=question,
-        row=row,
-        written=next((c.written for c in report.checks if c.id == check), "") if report else "",
-        sections=answer_sections(shared_class().rubric, check, documents),
-        documents=documents,
-        mark=marking.mark_of(row, question),
-        comments=[(c, digest(c)) for c in marking.saved_comments(classroom, question)],
-        uses=Counter(mark.batch for mark in marks),
-        place=at + 1,
-        marked=len(marks),
-        total=len(rows),
-        neighbours=(rows[at - 1], rows[(at + 1) % len(rows)]),
-    )

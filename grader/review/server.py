@@ -1,9 +1,10 @@
-"""Serving a class to one person: on loopback, under a secret address, to its own pages alone."""
+"""Serving a class to its markers: on loopback, under a secret address, to its own pages alone."""
 
 import gc
 import logging
 import secrets
 import signal
+import socket
 import sys
 import threading
 import webbrowser
@@ -13,19 +14,22 @@ from typing import Any
 
 from waitress.server import create_server
 
+from grader.course.locks import FolderLocks
 from grader.course.options import Request
 from grader.course.run import open_class
 from grader.model.errors import GradeError
 from grader.review.app import create_app
 from grader.review.shared_class import SharedClass
+from grader.review.stepping_aside import stepping_aside
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 1 << 20
 HEADERS = [
     (
         "Content-Security-Policy",
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:;"
-        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline';"
+        " img-src 'self' data:; connect-src 'self';"
+        " form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     ),
     ("Referrer-Policy", "same-origin"),
     ("X-Content-Type-Options", "nosniff"),
@@ -75,10 +79,12 @@ def _is_from_us(environ: dict[str, Any]) -> bool:
 
 def serve(folder: Path, port: int, say: Callable[[str], None], *, browser: bool) -> None:
     """Serve the class in `folder` until Ctrl-C. With `port` 0, any free one is taken."""
+    locks = FolderLocks(folder, is_review=True)
     # Opening the class proves the sandbox, in which a file that is picked will be graded.
     with (
-        open_class(Request(folder=folder), say) as classroom,
+        open_class(Request(folder=folder), say, locks) as classroom,
         SharedClass(classroom) as shared_class,
+        stepping_aside(shared_class, locks, say),
     ):
         guard = Guard(create_app(shared_class))
         try:
@@ -92,9 +98,12 @@ def serve(folder: Path, port: int, say: Callable[[str], None], *, browser: bool)
         sys.setswitchinterval(0.0005)
         gc.freeze()  # or the collector walks the whole class in the middle of a request
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        root = f"http://{LOOPBACK}:{server.effective_port}"
+        port = server.effective_port
+        root = f"http://{LOOPBACK}:{port}"
         print(f"{root}/{guard.token}/", flush=True)
         say("Open that address. Each decision is saved at once. Ctrl-C stops.")
+        forwarding = f"ssh -N -L {port}:{LOOPBACK}:{port} {socket.gethostname()}"
+        say(f"Colleagues open the same address, after running: {forwarding}")
         if browser:
             ticket = f"{root}/{guard.ticket}"
             threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()

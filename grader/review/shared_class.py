@@ -2,19 +2,25 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 
 from grader.course.classroom import Classroom
 from grader.course.executors.task import run_task
-from grader.course.records import digest
-from grader.course.views.publish import publish
+from grader.course.records import Options, digest
+from grader.course.views.publish import publish, upload_now
 from grader.course.views.rows import Row, sorted_by_label
+from grader.course.views.tables import grades_table
 from grader.model.errors import GradeError
+from grader.rubric.builtin import find_rubric
 
 # Decisions come in bursts, and the files are written after the last of one.
 QUIET_SECONDS = 0.5
 MAX_PAUSE_SECONDS = 0.3
+
+
+class Paused(Exception):
+    """Another command has the class for the moment. The request can be sent again."""
 
 
 class _Superseded(Exception):
@@ -44,13 +50,17 @@ class SharedClass:
         self.has_feedback = (classroom.folder / "feedback.zip").exists()
         self.trouble = ""
         """Why the class's files could not be written, if they could not."""
+        self.paused = ""
+        """Why nothing can be read or changed for the moment, if that is so."""
         self._lock = threading.Condition()
         self._version, self._tried = 1, 0
         self._stale_pages: set[str] = set()
         self._closing = False
-        self._visitors: set[int] = set()
+        self._visitors: dict[int, str] = {}
+        """For each thread that is answering a request, the name of the marker who sent it."""
         self._quiet = threading.Condition()
         self._writer = threading.Thread(target=self._keep_writing, daemon=True)
+        self._rubric_as_read = self._rubric_file()
         self._read_all()
 
     def __enter__(self) -> "SharedClass":
@@ -60,18 +70,20 @@ class SharedClass:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._closing = True
-            self._version += bool(self.trouble)
+            self._version += bool(self.trouble and not self.paused)
             self._lock.notify_all()
         self._writer.join()
 
     @contextmanager
     def changing(self) -> Iterator[Classroom]:
-        """The classroom, for one caller at a time."""
-        classroom = self.classroom
+        """The classroom, for one caller at a time, in whose name it records decisions."""
         with self._lock:
             if self._closing:
                 raise GradeError("`grade review` is stopping.")
+            self._require_not_paused()
+            classroom = self.classroom
             classroom.grading.commit()
+            classroom.marker = self._visitors.get(threading.get_ident(), "")
             roster, rubric = classroom.roster, classroom.rubric
             changed = classroom.stale_pages = set()
             try:
@@ -87,15 +99,42 @@ class SharedClass:
                 self._version += 1
                 self._lock.notify_all()
 
-    def arrive(self) -> None:
-        """Note that this thread begins to answer a request."""
+    def pause(self, reason: str) -> None:
+        """Take no more decisions, and wait until nothing is being written."""
+        with self._lock:
+            self.paused = reason
+            self._lock.wait_for(lambda: self._tried == self._version)
+
+    def resume(self, classroom: Classroom) -> None:
+        """Go on after a pause, with the class as it is now."""
+        with self._lock:
+            if classroom is not self.classroom:
+                self.classroom, self.rubric = classroom, classroom.rubric
+                self._rubric_as_read = self._rubric_file()
+                self._read_all()
+            self.paused = ""
+            self._version += 1
+            self._lock.notify_all()
+
+    def has_newer_rubric(self) -> bool:
+        """Whether the rubric's file was edited after the class was graded by it."""
+        return self._rubric_file() != self._rubric_as_read
+
+    def _rubric_file(self) -> bytes:
+        with suppress(GradeError, OSError):
+            options = self.classroom.ledger.get(Options) or Options()
+            return find_rubric(options.rubric).read_bytes()
+        return b""
+
+    def arrive(self, marker: str) -> None:
+        """Note that this thread begins to answer a request from the marker of this name."""
         with self._quiet:
-            self._visitors.add(threading.get_ident())
+            self._visitors[threading.get_ident()] = marker
 
     def leave(self, *_: object) -> None:
         """Note that this thread has answered its request."""
         with self._quiet:
-            self._visitors.discard(threading.get_ident())
+            self._visitors.pop(threading.get_ident(), None)
             self._quiet.notify_all()
 
     def give_way(self) -> None:
@@ -109,12 +148,25 @@ class SharedClass:
         """Wait until the class's files hold every decision, and keep them so."""
         self.leave()
         with self._lock:
+            self._require_not_paused()
             self._version += bool(self.trouble)
             self._lock.notify_all()
             self._lock.wait_for(lambda: self._tried == self._version)
             if self.trouble:
                 raise GradeError(self.trouble)
             yield
+
+    def table(self, name: str) -> bytes | None:
+        """`grades.csv` or `upload.csv` with every decision. Neither waits for students' pages."""
+        with self._lock:
+            self._require_not_paused()
+            if name == "grades.csv":
+                return grades_table(self.rubric, sorted_by_label(self.rows.values()))
+            return upload_now(self.classroom, list(self.rows.values()))
+
+    def _require_not_paused(self) -> None:
+        if self.paused:
+            raise Paused(self.paused)
 
     def _read_all(self) -> None:
         rows = sorted(self.classroom.rows(), key=lambda row: row.name.casefold())

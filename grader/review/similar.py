@@ -21,6 +21,8 @@ MAX_HOLDERS_ASKED = 24
 FAMILY_SHARE = 0.7
 MIN_SHARE = 0.3
 MARGIN_BITS = 7
+TWIN_SHARE = 0.8
+PART_MARGIN = 2.5
 IDIOM_STEPS = 20
 MIN_PHRASES = 22
 MIN_PASSAGE_PHRASES = 40
@@ -184,6 +186,16 @@ class Comparison:
     def _functions_of(self, student: int, traits: Numbers) -> Numbers:
         return np.asarray(self._functions[student][np.searchsorted(self._own[student], traits)])
 
+    def _in_twin_functions(self, first: int, second: int, both: Numbers) -> NDArray[np.bool_]:
+        """Which of these traits lie in a function whose uncommon code is nearly all shared."""
+        is_twin = np.ones(len(both), bool)
+        for student in (first, second):
+            whole = np.bincount(self._functions[student], self._code_weights[self._own[student]], 1)
+            functions = self._functions_of(student, both)
+            shared = np.bincount(functions, self._code_weights[both], len(whole))
+            is_twin &= (shared > TWIN_SHARE * whole)[functions]
+        return is_twin
+
     def _text_strength(self, first: int, second: int, phrases: Numbers, leniency: int) -> float:
         """`phrases` are the rare ones that both have."""
         if len(phrases) * leniency < MIN_PHRASES:
@@ -206,10 +218,15 @@ class Comparison:
         phrases = both[is_rare & (kinds == Kind.PHRASE)]
         strength = self._text_strength(first, second, phrases, 2 if rare[Kind.OUTPUT] else 1)
         share = self._share(first, second, both, self._code_weights)
+        # The more pairs a class has, the more of them are alike by chance.
+        needed = 2 * log2(size) + MARGIN_BITS
         if share >= MIN_SHARE:
-            # The more pairs a class has, the more of them are alike by chance.
-            needed = 2 * log2(size) + MARGIN_BITS
-            strength = max(strength, self._surprise(first, both, outsiders) * share**2 / needed)
+            strength = max(strength, self._surprise(first, both, outsiders) * share**3 / needed)
+        # Functions that were copied whole are not made less so by other work around them.
+        is_copied = self._in_twin_functions(first, second, both)
+        if is_copied.any():
+            bits = self._surprise(first, both[is_copied], outsiders[is_copied])
+            strength = max(strength, bits / (needed * PART_MARGIN))
         return Evidence(
             strength=strength,
             share=share,

@@ -10,8 +10,7 @@ from werkzeug import Response
 
 from grader.course.classroom import Classroom
 from grader.course.deciding import Change
-from grader.course.dismissed import DismissedWork
-from grader.course.records import HandIn, digest
+from grader.course.records import DismissedWork, HandIn, digest
 from grader.course.views.rows import Row
 from grader.report.listing import ShownDocument
 from grader.review.actions import back_with, done

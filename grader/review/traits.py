@@ -85,16 +85,19 @@ def _scan(documents: Iterable[ShownDocument]) -> tuple[list[tuple[int, Place]], 
             code, remarks = split(document.name, cell.number, cell.source)
             statements += code
             found += _phrases(remarks)
-    for piece, place in Program(statements).pieces:
+    idle, function_of = idle_statements(statements), _function_numbers(statements)
+    # Useless lines must not hide a copy. In a script, what is never used may be the result.
+    padding = {id(each) for each in idle if function_of[each.tokens[0].place]}
+    for piece, place in Program([each for each in statements if id(each) not in padding]).pieces:
         found.append((_trait(Kind.COMPUTATION, piece), place))
     for tokens, typed in statements:
         if len(tokens) >= MIN_TYPED_TOKENS:
             found.append((_trait(Kind.TYPING, text_hash(typed)), tokens[0].place))
         if len(tokens) >= MIN_SHAPE_TOKENS:
             found.append((_trait(Kind.SHAPE, *_shape(tokens)), tokens[0].place))
-    for tokens, _ in idle_statements(statements):
+    for tokens, _ in idle:
         found.append((_trait(Kind.IDLE, *_shape(tokens)), tokens[0].place))
-    return found, _function_numbers(statements)
+    return found, function_of
 
 
 def _shape(tokens: list[Token]) -> list[int]:

@@ -54,7 +54,10 @@ class RubricFile:
             result: T = self._convert(root, record, "")
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise GradeError(f"{self.path}, line {line}: not YAML: {error.problem}.") from None
+            message = f"{self.path}, line {line}: not YAML: {error.problem}."
+            if "flow" in (error.context or "") or "not allowed here" in (error.problem or ""):
+                message += " If a text there has a mark such as ? : or [, put it in quotes."
+            raise GradeError(message) from None
         except yaml.YAMLError:
             raise GradeError(f"{self.path} is not a YAML file in UTF-8.") from None
         except RecursionError:

@@ -29,14 +29,25 @@ class Candidate(NamedTuple):
         return self.function, self.number
 
 
+class LentHelper(NamedTuple):
+    """A function of the student's that has no checks, and the reference's that answers for it."""
+
+    own: str
+    reference: str
+    order: tuple[int, ...]
+    """For each of the reference's parameters, the place of the student's argument."""
+
+
 class Loan(Struct, frozen=True):
     """A graded function for which the judge will answer."""
 
     function: str
-    compared: tuple[int, ...]
+    compared: tuple[int, ...] = ()
     """The places of the results that checks look at. The others stay the student's own."""
-    runs: bool
+    runs: bool = False
     """Whether the student's own version can be run, to see in what form it gives its results."""
+    helpers: tuple[LentHelper, ...] = ()
+    """If there are any, the judge answers for these, and the graded function runs as it is."""
 
 
 class Patch(Struct, frozen=True):

@@ -81,6 +81,10 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def seconds(self) -> float:
+        """The processor time that the submission has used, which a busy machine does not add to."""
+        return self._budget.cpu + self._budget.sleep / 2
+
     def close(self) -> None:
         """End the present worker. A later call starts a new one."""
         if self._connection:
@@ -240,7 +244,9 @@ class Session:
                 message = TOO_SLOW.format(request.timeout)
             if ended.out_of_time and hanging:
                 message = f"It ran out of time, as does {hanging[0]}, which it uses."
-            return wire.Fault(message, final=True, asleep=ended.asleep)
+            return wire.Fault(
+                message, final=True, out_of_time=ended.out_of_time, asleep=ended.asleep
+            )
 
     def _hanging_helpers(self, function: str) -> list[str]:
         found = self.loaded.functions[function]

@@ -81,6 +81,8 @@ class Calls(Message, frozen=True):
     """If it is not 0, how often the judge is to have each call made."""
     vary_seeds: bool = False
     """Whether seeds that the code fixes are to stand for other ones in each call."""
+    seek_chance: bool = False
+    """Whether to look for chance that escapes that, and answer in `Returned.is_fresh`."""
     probe: bool = False
     """Whether it serves only a diagnosis, so that no fault in it may cost points."""
     patch: Patch | None = None
@@ -116,6 +118,7 @@ class Watch(Message, frozen=True):
     right: list[int]
     argument: str | None = None
     """An argument for which the lines that use it are wanted."""
+    ran_out_of_time: bool = False
 
 
 class Lent(Message, frozen=True):
@@ -171,6 +174,7 @@ class Fault(Message, frozen=True):
     """Whether the code is still the starter's."""
     endless: bool = False
     """Whether a patched call was stopped at its limit of steps."""
+    out_of_time: bool = False
     asleep: bool = False
     """Whether the call ran out of time by waiting."""
     authors: bool = False
@@ -187,6 +191,8 @@ class Found(Message, frozen=True):
     """Each argument in the student's order, with the student's keyword for it if there is one."""
     uses: list[Name] = []
     """The other graded functions that it refers to."""
+    helpers: Annotated[dict[Name, Annotated[int, Meta(ge=0, le=255)]], Meta(max_length=64)] = {}
+    """The student's other functions that it refers to, with how many parameters each has."""
 
 
 class Loaded(Message, frozen=True):
@@ -266,6 +272,16 @@ class Seen(Message, frozen=True):
     """Where a NaN or an infinity first came out of finite numbers."""
     square: Span | None = None
     """Where a column and a row of the same length first made a square."""
+    column: Span | None = None
+    """Where the code had first asked for a column, before that."""
+    endless: Span | None = None
+    """The loop that was still going round when the call was stopped."""
+    idle_loop: Span | None = None
+    """A loop that should work on a wrong result, and whose body never ran."""
+    drawing: Spans = []
+    """The lines by which random numbers reach the wrong results."""
+    last_set: Spans = []
+    """For each wrong result, the last line that works on it."""
     using_argument: Spans = []
     """The lines by which the argument reaches the wrong results."""
     only_feeding: Spans = []

@@ -12,6 +12,8 @@ BLOCK_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 MAGIC = re.compile(r"(\s*)(?:(\w[\w, ]*=\s*)?([%!?].*)|[\w.]+\?+)\s*")
 DEFINED_NAME = re.compile(r"^\s*(?:def|class)\s+(\w+)|\A(\w+)\s*[=\[]", re.MULTILINE)
 UNFINISHED = re.compile(r"never closed|triple-quoted|EOF")
+BARE_LAMBDA = re.compile(r"\blambda\b(?![\w*, =.]{0,200}:)")
+LAMBDA_IS_RESERVED = "`lambda` is one of Python's own words, and cannot be a name: write `lambda_`"
 # Bounds the search for the end of a bracket or a string, which would otherwise be quadratic.
 MAX_BLOCKS_IN_A_STATEMENT = 200
 MAX_MAGICS_IN_A_BLOCK = 50
@@ -69,7 +71,21 @@ def _recover(lines: list[str]) -> Iterator[ast.stmt | Broken]:
             first += 1
             block = "\n".join(lines[start : starts[first]])
             names = [a or b for a, b in DEFINED_NAME.findall(block)]
-            yield _broken(errors[0], start, names)
+            broken = _broken(errors[0], start, names)
+            if _has_lambda_as_a_name(block, errors[0]):
+                broken = broken._replace(problem=LAMBDA_IS_RESERVED)
+            yield broken
+
+
+def _has_lambda_as_a_name(block: str, error: SyntaxError) -> bool:
+    """Whether the error goes away once that word is spelt otherwise."""
+    if not BARE_LAMBDA.search(block):
+        return False
+    try:
+        _parse_block(BARE_LAMBDA.sub("lambda_", block).split("\n"))
+    except SyntaxError as later:
+        return (later.lineno or 0) > (error.lineno or 0)
+    return True
 
 
 def _broken(error: SyntaxError, start: int, names: list[str]) -> Broken:

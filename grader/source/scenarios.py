@@ -40,6 +40,22 @@ def defined_in(source: str) -> dict[str, ast.FunctionDef]:
     return {n.name: n for n in ast.parse(source).body if isinstance(n, ast.FunctionDef)}
 
 
+def forwarded_call(source: str, scenario: str) -> tuple[str, list[str]] | None:
+    """The function whose results a scenario returns as they are, if it uses no other.
+
+    With it comes the text of each argument that is given by position.
+    """
+    definition = defined_in(source)[scenario]
+    nodes = list(ast.walk(definition))
+    returned = [node.value for node in nodes if isinstance(node, ast.Return)]
+    match definition.args.args, returned:
+        case [ast.arg(first), *_], [ast.Call(ast.Attribute(ast.Name(handle), name), arguments)]:
+            mentions = [node for node in nodes if isinstance(node, ast.Name) and node.id == first]
+            if handle == first and len(mentions) == 1:
+                return name, [ast.unparse(argument) for argument in arguments]
+    return None
+
+
 class _ScenarioSlicer(InOrderSlicer):
     """Takes nothing that only another scenario uses, since that one may be hidden.
 

@@ -1,6 +1,8 @@
 import pytest
 from classroom import Course
 
+from grader.course.executors.task import run_task
+
 
 @pytest.fixture
 def run(grade, tmp_path):
@@ -37,3 +39,23 @@ def out(tmp_path):
 @pytest.fixture
 def course(tmp_path):
     return Course(tmp_path)
+
+
+@pytest.fixture
+def linked(request, monkeypatch, no_line_search):
+    """Start a stand-in for a course system, whose token the commands in this process then have."""
+    monkeypatch.setattr("grader.course.link.session.FIRST_PAUSE_SECONDS", 0.0001)
+    monkeypatch.setattr("grader.course.link.unanswered.SETTLING_SECONDS", 0)
+    monkeypatch.setattr("grader.course.run.require_confinement", lambda: None)
+    monkeypatch.setattr(
+        "grader.course.run.run_locally",
+        lambda setup, tasks, jobs: ((task, run_task(setup, task)) for task in tasks),
+    )
+
+    def start(kind):
+        server = kind()
+        request.addfinalizer(server.close)
+        monkeypatch.setattr("grader.course.link.token._taken", {"GRADER_TOKEN": server.token})
+        return server
+
+    return start

@@ -1,18 +1,22 @@
 """Driving `grade review`: in this process by its forms, or as the real command."""
 
+import copy
 import io
 import re
+import time
 from contextlib import contextmanager, redirect_stderr
 from html.parser import HTMLParser
 
 from classroom import PDF, canvas_export, start
 from werkzeug.test import Client
 
+from grader.course.locks import FolderLocks
 from grader.course.options import Request
 from grader.course.run import open_class
 from grader.review.app import create_app
 from grader.review.server import Guard
 from grader.review.shared_class import SharedClass, public_id
+from grader.review.stepping_aside import stepping_aside
 
 ORIGIN = "http://127.0.0.1:8000"
 
@@ -23,8 +27,11 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.html, self.text, self.buttons, self._tag = html, "", [], None
+        self._outside = {}
         self.feed(html)
         self.text = " ".join(self.text.split())
+        # The header's form for the marker's name is on every page, and decides nothing.
+        self.buttons = [button for button in self.buttons if not button[1].endswith("/name")]
 
     def find(self, label, within=""):
         """The buttons that fit `label`. `within` is a part of the form's address, a field's
@@ -40,6 +47,10 @@ class Page(HTMLParser):
         found = dict(attributes)
         if tag == "form":
             self._action, self._fields = found.get("action", ""), {}
+            self._fields |= self._outside.get(found.get("id"), {})
+        elif found.get("type") == "checkbox":
+            own = self._outside.setdefault(found["form"], {}) if "form" in found else self._fields
+            own[found["name"]] = "on" if "checked" in found else None
         elif tag in ("input", "textarea", "select") and "name" in found:
             self._name = found["name"]
             self._fields[self._name] = found.get("value", "")
@@ -63,16 +74,41 @@ class Page(HTMLParser):
 class Reviewer:
     """An instructor with a browser that runs no script."""
 
-    def __init__(self, shared_class):
+    def __init__(self, shared_class, locks=None):
         self.shared_class, self.guard = shared_class, Guard(create_app(shared_class))
         self.client, self.root = Client(self.guard), f"/{self.guard.token}"
-        self.sent = []
+        self.sent, self.locks = [], locks
+
+    def colleague(self, name):
+        """Another browser on the same app, whose marker gives this name."""
+        other = copy.copy(self)
+        other.client, other.sent = Client(self.guard), []
+        other.get("/")
+        other.send(f"{self.root}/name", {"name": name})
+        return other
 
     def id(self, name):
         return public_id(self.shared_class.classroom.roster.only(str(name)))
 
     def page_of(self, name):
         return self.get(f"/students/{self.id(name)}")
+
+    def answer_of(self, name):
+        return f"/marking/why/{self.id(name)}"
+
+    def mark(self, name, *items, **typed):
+        """Save the form beside an answer, with these items ticked as well."""
+        ticks = {f"item-{number}": "on" for number in items}
+        return self.press(self.answer_of(name), "^Save", "/marking/", **ticks, **typed)
+
+    @contextmanager
+    def beside(self):
+        """For a command that runs while the app does. On leaving, the app has gone on."""
+        with stepping_aside(self.shared_class, self.locks, print):
+            yield
+            while self.shared_class.paused:
+                assert "cannot be opened" not in self.shared_class.paused
+                time.sleep(0.01)
 
     def row(self, name):
         return self.shared_class.rows[self.shared_class.classroom.roster.only(str(name))]
@@ -109,12 +145,13 @@ class Reviewer:
 
 @contextmanager
 def reviewing(course):
+    locks = FolderLocks(course.out, is_review=True)
     with (
         redirect_stderr(io.StringIO()),
-        open_class(Request(folder=course.out)) as classroom,
+        open_class(Request(folder=course.out), locks=locks) as classroom,
         SharedClass(classroom) as shared_class,
     ):
-        yield Reviewer(shared_class)
+        yield Reviewer(shared_class, locks)
     assert not shared_class.trouble
 
 

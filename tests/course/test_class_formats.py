@@ -1,4 +1,4 @@
-"""Class folders of formats 2 and 3, as their versions wrote them. Never regenerate them.
+"""Class folders of formats 2 to 4, as their versions wrote them. Never regenerate them.
 
 grades-2.zip has the rubric, two Canvas downloads and `grades`, whose stored paths begin with
 /course. Student 101 resubmitted after getting points for a check, 102 has a total by hand for a
@@ -10,6 +10,10 @@ Student 101 got 7, 8 and then 9 for a check, 102 has a total for a PDF, 103 a pi
 group's points and two like rows in adjustments.csv, and 106 extra points for a missing package. The
 gradebook's grade stays for 107 and not for 108, 109 resubmitted and kept a deduction, 777 is the
 gradebook's 110, and 999 was removed.
+
+In grades-4.zip, late work loses 10% a day. Bob is a day late, and so is Cyd after an extension. The
+slip in `half` costs Ada and Bob 5 points, and Dee was taken out of that group. "Marker 1" marked
+the answers with two rubric items, and commented on a line and a check of Ada's.
 """
 
 import shutil
@@ -21,6 +25,7 @@ from classroom import accounts, canvas_export, late, listed, table, work
 from reviewer import hand_in, reviewing
 
 from grader.course import records
+from grader.course.items import RubricItems
 from grader.course.results import unpack
 from grader.course.store import Ledger
 
@@ -41,7 +46,6 @@ def test_its_records_and_reports_are_read(stored):
     with closing(Ledger(stored.out / ".records/ledger.sqlite")) as ledger:
         for kind in ("Options", "Assignment", "Export", "Uploads", "Scores", "Remarks"):
             assert ledger.get(getattr(records, kind)) is not None, kind
-        assert [c.text for c in ledger.get(records.SavedComments).comments] == ["Good, but short"]
         # The report on an earlier hand-in is never made again.
         results = ledger.account("Canvas:101").results
         reports = [unpack(ledger.report("Canvas:101", *item)) for item in results.items()]
@@ -57,6 +61,8 @@ def test_it_opens_whole_in_another_place(stored):
     assert list(looks) == ["s101_101", "s102_102", "S105_105"]
     assert "Lapsed" in looks["s101_101"]
     assert table(stored.out / "changes.csv")[1:] == []
+    with closing(Ledger(stored.out / ".records/ledger.sqlite")) as ledger:
+        assert [item.text for item in ledger.get(RubricItems).items] == ["Good, but short"]
     assert "Wrong divisor" in (stored.out / "students/s104_104.html").read_text("utf-8")
 
 
@@ -106,6 +112,17 @@ def test_stored_decisions_behave_as_new_ones_do(decided):
         assert app.score(104) == 64
         app.press("/", "↶")
         assert app.score(104) == 63
+
+
+def test_lateness_slip_costs_items_and_comments_are_kept(course):
+    shutil.unpack_archive(Path(__file__).parents[1] / "formats/grades-4.zip", course.root)
+    course.update()
+    assert course.scores == {"ada": 92, "bob": 81, "cyd": 90, "dee": 70}
+    page = (course.out / "students/ada.html").read_text("utf-8")
+    for told in ("Vague (-4)", "Good plot (+1)", "See me", "Two, surely", "Neat"):
+        assert told in page
+    with reviewing(course) as app:
+        assert "Marker 1" in app.get(app.answer_of("ada")).text
 
 
 def test_a_refused_run_leaves_the_older_format(stored):

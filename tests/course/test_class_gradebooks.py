@@ -83,7 +83,8 @@ def test_moodle_upload(run, tmp_path, out):
     run("s.zip", "--gradebook", "sheet.csv")
     expected = table(tmp_path / "sheet.csv")[:3]
     expected[1][6] = expected[2][6] = ANY
-    expected[1][4], expected[1][7], expected[2][4] = "20", "Auto-graded: 105 of 100 points.", "19.4"
+    expected[1][4], expected[2][4] = "20", "19.4"
+    expected[1][7] = "Auto-graded: 105 of 100 points. That is 20 of 20."
     assert table(out / "upload.csv") == expected
     assert late(out) == ["Jo Lee_7"]
 

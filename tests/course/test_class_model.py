@@ -1,4 +1,4 @@
-"""Any order of downloads, decisions, rubric edits and exports, against a simple model."""
+"""Any order of downloads, decisions, late policies, rubric edits and exports, against a model."""
 
 import re
 import shutil
@@ -16,6 +16,10 @@ IDS = (101, 102, 103)
 students = st.sampled_from(IDS)
 # What a hand-in earns at first, or None for a PDF.
 qualities = st.sampled_from([0, 40, 60, 100, None])
+days_late = st.sampled_from([0, 0, 1, 3])
+# Each with the percentage that it takes for a day, and at most.
+POLICIES = {("none", "none"): (0, 0), ("10%/day", "none"): (10, 100), ("20%/day", "50%"): (20, 50)}
+policies = st.sampled_from(list(POLICIES))
 
 
 class Term(RuleBasedStateMachine):
@@ -37,27 +41,44 @@ class Term(RuleBasedStateMachine):
         self.canvas = dict.fromkeys(IDS, "")
         self.by_hand = set()  # whose grade in Canvas was typed there
         self.typed = 0.25  # unlike any grade of ours
+        self.days_late = defaultdict(int)  # by attachment; Canvas shows only that it is late
+        self.times = {}  # the attachment whose time is in adjustments.csv, by student
+        self.extensions = defaultdict(int)  # in days, by student
 
     def teardown(self):
         shutil.rmtree(self.course.root)
 
-    @initialize(first=st.dictionaries(students, qualities, min_size=1), question=st.booleans())
-    def begin(self, first, question):
+    @initialize(
+        first=st.dictionaries(students, st.tuples(qualities, days_late), min_size=1),
+        question=st.booleans(),
+        policy=policies,
+    )
+    def begin(self, first, question, policy):
         self.question = question
         self.course.set_rubric(question=question)
-        for student, quality in first.items():
-            self.submit(student, quality)
+        for student, (quality, days) in first.items():
+            self.submit(student, quality, days)
         self.course.write({"export.csv": canvas_export(self.canvas)})
+        self.policy = ("none", "none")
         self.grade_download(len(self.downloads) - 1)
+        self.set_policy(policy)
 
-    def submit(self, student, quality):
+    def submit(self, student, quality, days=0):
         self.attachments += 1
+        before = self.days_late[self.handed_in.get(student, (0,))[0]]
+        self.days_late[self.attachments] = max(days, before)
         self.handed_in[student] = self.attachments, quality
         self.downloads.append(dict(self.handed_in))
 
-    @rule(student=students, quality=qualities, grade_now=st.booleans(), alone=st.booleans())
-    def resubmit(self, student, quality, grade_now, alone):
-        self.submit(student, quality)
+    @rule(
+        student=students,
+        quality=qualities,
+        days=days_late,
+        grade_now=st.booleans(),
+        alone=st.booleans(),
+    )
+    def resubmit(self, student, quality, days, grade_now, alone):
+        self.submit(student, quality, days)
         if alone:
             self.downloads[-1] = {student: self.handed_in[student]}
         if grade_now:
@@ -74,7 +95,7 @@ class Term(RuleBasedStateMachine):
     def grade_download(self, number):
         download, files = self.downloads[number % len(self.downloads)], {}
         for id, (attachment, quality) in download.items():
-            name = f"s{id}_{id}_{attachment}_hw"
+            name = f"s{id}_{'LATE_' * bool(self.days_late[attachment])}{id}_{attachment}_hw"
             if quality is None:
                 files[f"{name}.pdf"] = PDF + str(attachment).encode()
             else:
@@ -94,6 +115,29 @@ class Term(RuleBasedStateMachine):
     @rule(student=students)
     def delete_row(self, student):
         self.rows.pop(student, None)
+        self.update()
+
+    @rule(policy=policies)
+    def set_policy(self, policy):
+        self.policy = policy
+        due = "--due", "2025-03-28 23:59", "--time-zone", "Europe/Berlin"
+        rule = "--late", policy[0], "--late-cap", policy[1], "--system-deducts", "no"
+        self.check(self.course.update(*due, *rule))
+
+    def untimed(self):
+        late = {id: number for id, (number, _) in self.newest.items() if self.days_late[number]}
+        return {id: number for id, number in late.items() if self.times.get(id) != number}
+
+    @precondition(lambda self: self.untimed())
+    @rule()
+    def give_times(self):
+        self.times |= self.untimed()
+        self.update()
+
+    @precondition(lambda self: self.times)
+    @rule(student=students, days=st.sampled_from([0, 1, 2]))
+    def extend(self, student, days):
+        self.extensions[student] = days
         self.update()
 
     def having(self, *qualities):
@@ -143,7 +187,12 @@ class Term(RuleBasedStateMachine):
         self.update()
 
     def update(self):
-        self.course.adjust(*(f"{id},{row[0]},{row[1]},,," for id, row in self.rows.items()))
+        rows = [f"{id},{row[0]},{row[1]},,," for id, row in self.rows.items()]
+        for id, number in self.times.items():
+            day = 28 + self.days_late[number]
+            rows.append(f"{id},,,,,submitted 2025-03-{day} 23:{number % 60:02}")
+        rows += [f"{id},,,,,due {28 + n} March 2025" for id, n in self.extensions.items() if n]
+        self.course.adjust(*rows)
         self.check(self.course.update())
 
     def right_score(self, id):
@@ -165,7 +214,15 @@ class Term(RuleBasedStateMachine):
         if self.question and not marks and not total_by_hand:
             return None, tell
         score += marks[-1] if marks else 0
-        return score, tell or score > self.out_of or id in self.by_hand
+        tell |= score > self.out_of
+        rate, cap = POLICIES[self.policy]
+        if rate and not total_by_hand:
+            if id in self.untimed():
+                return None, True
+            days = max(0, self.days_late[attachment] - self.extensions[id])
+            score = max(0, score - min(rate * days, cap) * self.out_of / 100)
+        # A lower grade for late work may be Canvas's own deduction, which asks for nothing.
+        return score, tell or (id in self.by_hand and not self.days_late[attachment])
 
     @property
     def out_of(self):

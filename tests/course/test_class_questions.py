@@ -63,14 +63,18 @@ def test_the_question_is_asked_once_in_the_browser(course, browser, tmp_path, ou
         expect(card.locator("pre")).to_contain_text("row_sums(")
         for button, said, expected in [
             ("Yes, it is", "is part of", ["10", "4", "4", "4"]),
+            ("Undo", "Is that part of", ["10", "needs a decision", "needs a decision", "4"]),
+            ("Yes, it is", "is part of", ["10", "4", "4", "4"]),
             ("Change it to no", "is no part of", ["10", "10", "10", "4"]),
             ("Save it in the rubric", "saved in the rubric", ["10", "10", "10", "4"]),
         ]:
             page.evaluate("lastPress = null")
-            card.get_by_role("button", name=button).click()
+            page.get_by_role("button", name=button).last.click()
             expect(card).to_contain_text(said)
-            assert page.request.get(f"{address}files/grades.csv").ok
-            assert scores(out) == expected
+            (tmp_path / "grades.csv").write_bytes(
+                page.request.get(f"{address}files/grades.csv").body()
+            )
+            assert scores(tmp_path) == expected
     assert rubric.read_text() == RUBRIC.replace("unconfirmed: true", "unconfirmed: declined")
 
 

@@ -11,6 +11,7 @@ from reviewer import ORIGIN, begin, hand_in, reviewing
 
 from grader.course.deciding import decide
 from grader.course.decisions import Amount
+from grader.course.records import Uploads
 from grader.course.run import Request, open_class
 from grader.course.sections import section
 from grader.report.listing import MAX_LINES, read_document
@@ -63,8 +64,8 @@ def test_files_that_cannot_be_written_are_reported_and_come_back(course):
     begin(course, {101: work(40)})
     with reviewing(course) as app:
 
-        def download():
-            return app.client.get(f"{app.root}/files/upload.csv", base_url=ORIGIN, buffered=True)
+        def download(name="feedback.zip"):
+            return app.client.get(f"{app.root}/files/{name}", base_url=ORIGIN, buffered=True)
 
         download()
         with app.shared_class.changing() as classroom:
@@ -72,8 +73,12 @@ def test_files_that_cannot_be_written_are_reported_and_come_back(course):
             (course.out / "upload.csv").mkdir()
         assert download().status_code == 400
         assert "could not be written" in app.get("/").text
+        # The upload waits for no other file, and its grades are on record as ours.
+        assert download("upload.csv").text.strip().endswith(",45")
+        assert app.shared_class.classroom.ledger.get(Uploads).written["101"][-1] == 45
         (course.out / "upload.csv").rmdir()
-        assert download().text.strip().endswith(",45")
+        assert download().status_code == 200
+        assert course.uploaded() == {"101": "45"}
 
 
 def test_decisions_from_many_threads_all_reach_the_upload(course, monkeypatch):
@@ -155,21 +160,6 @@ def test_a_removed_student_can_be_put_back_and_an_earlier_hand_in_read(course):
         file = app.client.get(f"{app.root}/students/{app.id(101)}/files/1/0", base_url=ORIGIN)
         assert file.text == work(100, "first try")
         assert file.headers["Content-Disposition"].startswith("attachment")
-
-
-def test_a_saved_comment_is_changed_for_all_who_have_it(course):
-    course.set_rubric(half=20, question=True)
-    begin(course, dict.fromkeys([101, 102, 103], work(100)))
-    assert set(course.scores.values()) == {"needs marking"}
-    with reviewing(course) as app:
-        page = app.press("/marking", "Save", points=5, comment="Too vague")
-        stale = app.press(page, "Too vague")
-        assert "comment for 2" in app.press(stale, "Change", points=8).text
-        app.press(stale, "Too vague", status=409)
-    assert course.uploaded() == {"101": "88", "102": "88"}
-    course.adjust("103,why,20,,,")
-    course.update()
-    assert course.uploaded()["103"] == "100"
 
 
 def test_a_mark_settles_nothing_else_and_lapses_with_the_work(course):

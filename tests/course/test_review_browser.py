@@ -85,19 +85,25 @@ def test_from_a_class_of_sixty_to_its_upload_without_touching_a_file(course, tab
         page.keyboard.press("h")
         page.wait_for_url("**hide=1")
         assert "S1" not in page.content()
-        for done in range(1, 59):
+        done = 0
+        while done < 58:
             pause_as_a_person_does(page)
             if "good" in page.inner_text("#answer"):
                 page.keyboard.press("f")
-            elif page.locator("[data-key='1']").count():
-                page.keyboard.press("1")
+                done += 28  # All of them wrote the same.
             else:
-                page.keyboard.type("p2.5")
-                page.keyboard.press("Tab")
-                page.keyboard.type("Say more\n")
+                if not page.locator("[data-key='1']").count():
+                    page.keyboard.type("n2.5")
+                    page.keyboard.press("Tab")
+                    page.keyboard.type("Say more\n")
+                    expect(page.locator("[data-key='1']")).to_be_checked()
+                else:
+                    page.keyboard.press("1")
+                page.keyboard.press("Enter")
+                done += 1
             expect(page.locator(".progress")).to_contain_text(f"{done} of 58 marked")
 
-        page.goto(f"{address}students")
+        page.goto(f"{address}students?hide=0")
         page.get_by_role("searchbox").fill("u108")
         expect(page.locator("tbody tr")).to_have_text([re.compile("S108.*adjusted 67.5")])
 
@@ -128,7 +134,7 @@ def test_two_tabs_and_a_kill_lose_nothing(course, tabs):
         expect(first.locator(".total")).to_contain_text("30 /")
         set_points(second, "double", 10, "A long comment")
         expect(second.locator("#toast")).to_contain_text("changed in another tab")
-        expect(second.locator("[data-check=double] textarea")).to_have_value("A long comment")
+        expect(second.locator("[data-check=double] textarea").first).to_have_value("A long comment")
         set_points(second, "half", 5)
         expect(second.locator(".total")).to_contain_text("35 /")
         process.kill()
@@ -183,7 +189,7 @@ def test_a_double_press_counts_once_and_typed_points_mean_what_they_say(course, 
     course.set_rubric(half=20, question=True)
     works = {id: work(100) + ANSWER.format(id) for id in (101, 102, 103)}
     begin(course, works, dict.fromkeys(range(101, 107), ""))
-    with served(course) as (_, address):
+    with served(course) as (process, address):
         page = tabs.new_page()
 
         def twice(press, first_done):
@@ -218,6 +224,6 @@ def test_a_double_press_counts_once_and_typed_points_mean_what_they_say(course, 
         page.keyboard.press("Enter")
         expect(page.get_by_role("dialog")).to_be_hidden()
         expect(page.get_by_label("Total")).to_have_value("850")
-        with page.expect_download():
-            page.evaluate("address => location = address", f"{address}files/upload.csv")
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
     assert {id: g for id, g in course.uploaded().items() if g} == {"101": "97.5", "104": "0"}

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 from classroom import PDF, canvas_export, listed, work
-from reviewer import Reviewer, begin, hand_in, reviewing
+from reviewer import begin, hand_in, reviewing
 
 NEEDY = work(100).replace("return x / 2", "import fastmaths\n    return x / 2")
 
@@ -176,27 +176,17 @@ def test_such_points_in_the_sheet_wait_for_confirm(course):
 
 
 @pytest.mark.parametrize("how", ["Undo", "Take back"])
-def test_the_use_of_a_comment_is_undone_after_the_comment_was_edited(course, how):
+def test_the_use_of_an_item_is_undone_after_the_item_was_edited(course, how):
     course.set_rubric(half=20, question=True)
     begin(course, dict.fromkeys([101, 102, 103], work(100)))
     with reviewing(course) as app:
-        used = app.press(app.press("/marking", "Save", points=5, comment="Vague"), "Vague")
+        app.press("/marking", "^Add$", points=5, comment="Vague")
+        app.mark(101, 1)
+        used = app.mark(102, 1)
         app.press(used, "Change", points=8)
         assert app.score(102) == 88
         app.press(used if how == "Undo" else app.page_of(102), how)
         assert (app.score(101), app.score(102)) == (88, None)
-
-
-def test_each_browser_undoes_its_own_actions(course):
-    begin(course, {101: work(60), 102: work(60)})
-    with reviewing(course) as app:
-        colleague = Reviewer(app.shared_class)
-        colleague.guard, colleague.root = app.guard, app.root
-        colleague.client = type(app.client)(app.guard)
-        app.press(app.page_of(101), "Add or take off", points=1)
-        colleague.press(colleague.page_of(102), "Add or take off", points=2)
-        app.press("/", "↶")
-        assert (app.score(101), app.score(102)) == (60, 62)
 
 
 def test_undoing_whose_work_it_is_gives_the_absentee_their_zero_back(course):

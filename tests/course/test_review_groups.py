@@ -133,7 +133,7 @@ def test_points_that_a_group_got_for_one_check_stay_until_a_cost_is_set(course, 
     shutil.unpack_archive(Path(__file__).parents[1] / "formats" / name, course.root)
     with reviewing(course) as app:
         before, group = app.score(104), group_of(app, 104)
-        [given] = [d for d in app.row(104).mark.given.values() if d.batch.startswith("group")]
+        [given] = [d for d in app.row(104).mark.given.values() if d.for_group]
         assert "got points check by check" in app.get(group).text
         worth = app.shared_class.rubric.check(given.check).points
         app.press(group, "Set the cost", points=1)
@@ -155,9 +155,7 @@ def test_one_decision_gives_an_on_time_and_a_late_student_the_same_total(course,
         page = tabs.new_page()
         page.goto(f"{address}groups")
         card = page.locator(".group")
-        expect(card.locator("h2")).to_have_text(
-            "2 students made the mistake missing-mean in gradient"
-        )
+        expect(card.locator("h2")).to_have_text("2 students left out the mean in gradient")
         expect(card).to_contain_text("It costs each 30 points.")
         card.get_by_label("Points that it costs").fill("3")
         card.get_by_role("button", name="Set the cost").click()

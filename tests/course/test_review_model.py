@@ -40,9 +40,10 @@ class Work:
 class Model:
     works: dict = field(default_factory=dict)  # each student's, oldest first
     counts: dict = field(default_factory=dict)  # the index of the one that counts
-    marks: dict = field(default_factory=dict)  # by answer: points, or a saved comment's text
-    comments: dict = field(default_factory=dict)  # points, by text
-    deleted: set = field(default_factory=set)
+    marks: dict = field(default_factory=dict)  # by answer: points, or a set of items' numbers
+    marked_by: dict = field(default_factory=dict)  # by answer
+    items: dict = field(default_factory=dict)  # points, by number, without the deleted
+    from_full: bool = False
     costs: dict = field(default_factory=dict)  # by slip, with what `half` was worth
     merged: bool = False
     taken_out: set = field(default_factory=set)  # of students and slips
@@ -97,7 +98,22 @@ class Model:
         if self.waits_for_cost(id):
             return None
         mark = self.marks[own.answer]
-        return max(0, self.earned(id) + self.comments.get(mark, mark) + own.amount)
+        if isinstance(mark, set):
+            mark = min(20, max(0, 20 * self.from_full + sum(self.items[n] for n in mark)))
+        return max(0, self.earned(id) + mark + own.amount)
+
+    def set_item(self, number, points):
+        self.items[number] = points
+        if len(self.items) == 1:
+            self.from_full = points < 0
+
+    def delete_item(self, number):
+        del self.items[number]
+        for answer, mark in list(self.marks.items()):
+            if mark == {number}:
+                del self.marks[answer]
+            elif isinstance(mark, set):
+                self.marks[answer] = mark - {number}
 
     def upload(self):
         scores = {id: self.score(id) for id in self.works}
@@ -122,7 +138,7 @@ class Session:
 
     def __init__(self, course, seed, stack, pressed):
         self.course, self.random, self.stack = course, random.Random(seed), stack
-        self.pressed, self.serial = pressed, 1000
+        self.pressed, self.serial, self.app = pressed, 1000, None
         qualities = {101: 0, 102: 40, NO_PACKAGE: 60, CHANGED: 100, STRANGER: 60}
         qualities |= dict.fromkeys([BY_HAND, ABSENT, TWO_FILES])
         self.model = model = Model({id: [Work(q, f"by {id}")] for id, q in qualities.items()})
@@ -141,10 +157,18 @@ class Session:
         self.restart("--gradebook", "export.csv")
 
     def restart(self, *arguments):
-        self.stack.close()
-        if arguments:
-            self.course.update(*arguments)
-        self.app = self.stack.enter_context(reviewing(self.course))
+        """Run `grade`, with the app stopped or beside it. Another marker then sits down."""
+        if self.app and self.some(True, False):
+            with self.app.beside():
+                self.course.update(*arguments)
+            self.pressed.add("beside")
+        else:
+            self.stack.close()
+            if arguments:
+                self.course.update(*arguments)
+            self.app = self.stack.enter_context(reviewing(self.course))
+        self.name = f"Marker {self.serial}"
+        self.app = self.app.colleague(self.name)
         self.past, self.future = [], []
 
     def press(self, page, label, within="", **typed):
@@ -285,30 +309,62 @@ class Session:
             own = model.work(id)
             if own.quality is None or own.total:
                 continue
-            page = f"/marking/why/{self.app.id(id)}"
-            saved = sorted(model.comments.keys() - model.deleted)
-            mark = self.some(20, 0, "new", *saved[-2:])
-            if mark == "new":
-                self.serial += 1
-                mark = f"Comment {self.serial}"
-                assert self.press(page, "^Save", points=7, comment=mark)
-                model.comments[mark] = 7
+            page, mark = self.app.get(self.app.answer_of(id)), self.some(20, 0, 7.5, *[None] * 4)
+            if mark is None and model.items:
+                mark = {self.some(*model.items), self.some(*model.items)}
+                ticks = {f"item-{n}": "on" if n in mark else None for n in model.items}
+                assert self.press(page, "^Save", "/marking/", points="", **ticks)
+            elif mark == 7.5:
+                ticks = {f"item-{n}": None for n in model.items}
+                assert self.press(page, "^Save", "/marking/", points="7,5", **ticks)
             else:
-                assert self.press(page, {20: "Full marks", 0: "No points"}.get(mark, mark))
-            model.marks[own.answer] = mark
+                mark = mark or 0
+                assert self.press(page, "Full marks" if mark else "No points")
+            model.marks[own.answer], model.marked_by[own.answer] = mark, self.name
 
-    def do_edit_a_comment(self):
-        saved = sorted(self.model.comments.keys() - self.model.deleted)
-        if not saved:
+    def do_let_a_colleague_mark_and_undo(self):
+        """Their Undo passes over a mark that has been replaced, and over others' actions."""
+        colleague, model = self.app.colleague("Colleague"), self.model
+        colleague.press(colleague.answer_of(CHANGED), "Full marks")
+        assert self.app.row(CHANGED).mark.given["why"].by == "Colleague"
+        if self.some(True, False):
+            self.do_take_off()
+            colleague.press("/", "↶")
             return
-        text, page = self.some(*saved), f"/marking/why/{self.app.id(CHANGED)}"
-        if self.some(True, True, False):
-            points = self.some(3, 12)
-            assert self.press(page, "^Change$", text, points=points)
-            self.model.comments[text] = points
+        answer = model.work(CHANGED).answer
+        model.marks[answer], model.marked_by[answer] = 20, "Colleague"
+        # The model's copies know nothing of that mark, so a new marker goes on from here.
+        self.app, self.past, self.future = self.app.colleague(self.name), [], []
+        assert self.press(self.app.answer_of(CHANGED), "No points")
+        model.marks[answer], model.marked_by[answer] = 0, self.name
+        colleague.press("/", "↶", status=409)
+
+    def do_add_items(self):
+        for _ in range(2):
+            self.serial += 1
+            page, points = self.app.answer_of(CHANGED), self.some(-12, -3, 4, 15)
+            assert self.press(page, "^Add$", points=points, comment=f"Item {self.serial}")
+            number = re.findall(r'name="item-(\d+)"', self.app.get(page).html)[-1]
+            self.model.set_item(int(number), points)
+
+    def do_edit_the_items(self):
+        model, page = self.model, self.app.get(self.app.answer_of(CHANGED))
+        if not model.items:
+            return
+        number, what = self.some(*model.items), self.some("change", "change", "delete", "start")
+        address = f"{self.app.root}/items/why/{'start' if what == 'start' else number}"
+        # Each of these forms says yes beforehand to the question that it may bring.
+        page.buttons = [(t, a, f | {"sure": "yes"}) for t, a, f in page.buttons if a == address]
+        if what == "change":
+            points = self.some(-8, 3, 12)
+            assert self.press(page, "^Change$", points=points)
+            model.set_item(number, points)
+        elif what == "delete":
+            assert self.press(page, "^Delete$")
+            model.delete_item(number)
         else:
-            assert self.press(page, "^Delete$", text)
-            self.model.deleted.add(text)
+            assert self.press(page, "^Count from")
+            model.from_full = not model.from_full
 
     def do_pick_a_file(self):
         quality = self.some(60, 100)
@@ -387,13 +443,13 @@ class Session:
             new.amount, new.double = old.amount, None if is_fixed else old.double
             if re.match(r"[^.]*points for “Say why”", re.sub(r"\d\.\d", "", lapsed)):
                 model.marks[new.answer] = model.marks[old.answer]
+                model.marked_by[new.answer] = self.name
         elif label.startswith("Go back"):
             model.counts[id] = before
         self.check_promise(id)
 
     def do_change_the_rubric(self):
         self.model.half = 60 - self.model.half
-        self.stack.close()
         self.course.set_rubric(self.model.half, question=True)
         self.restart()
         self.check()
@@ -431,6 +487,9 @@ class Session:
         rows = [row for row in csv.reader(text.splitlines()) if row[1].isdigit() and row[-1]]
         uploaded = {int(row[1]): float(row[-1]) for row in rows if float(row[-1]) != EXPORTED}
         assert uploaded == pytest.approx(self.model.upload())
+        for id in self.present():
+            mark = self.app.row(id).mark.given.get("why")
+            assert not mark or mark.by == self.model.marked_by[self.model.work(id).answer]
 
 
 # What each form that changes something is known by: its field `do`, or else its address.
@@ -438,7 +497,7 @@ ACTIONS = {
     *("check", "amount", "total", "remark", "take back", "pick", "note", "accept", "retry"),
     *("keep lapsed", "drop lapsed", "confirm", "rescale", "keep", "overwrite", "is", "remove"),
     *("cost", "no cost", "merge", "separate", "take out", "put back", "keep costs"),
-    *("marking", "comments", "students", "undo", "redo"),
+    *("marking", "items", "students", "undo", "redo", "beside"),
 }
 
 

@@ -244,3 +244,29 @@ def test_the_same_odd_output_tips_the_scale_and_is_shown_side_by_side(course):
         sides = app.get(f"/similar/{app.id('ada')}/{app.id('bob')}").html
         assert sides.count('class="line shared" data-line="1"') == 2
     assert course.scores == scores
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("shape = a + b; return g(shape=shape)", "s = a + b; return g(shape=s)"),
+        (
+            "i = a; s = sum(i * b for i in a); return s / i",
+            "j = a; s = sum([k * b for k in a]); return s / j",
+        ),
+        ("p, q = a + b, a * b; return p, q", "p, q = (a + b, a * b); return (p, q)"),
+        ("return a @ b", "unused = len(str(a)); return a @ b"),
+    ],
+)
+def test_small_disguises_change_no_computation(first, second):
+    one, other = (computed(f"def f(a, b):\n    {body}\n", "hw.py") for body in (first, second))
+    assert one == other != set()
+
+
+def test_functions_that_were_copied_into_long_work_of_ones_own_are_listed():
+    sources = independent(30)
+    sources["a"] = SCRIPT + (EXAMPLES / "loops.py").read_text()
+    sources["b"] = disguised(SCRIPT) + "".join(
+        f"def g{n}(u, v):\n    return step{n}(u * {n} + v) / (v - {n}) ** 2\n" for n in range(300)
+    )
+    assert clusters(sources) == [["a", "b"]]

@@ -9,7 +9,8 @@
    solution's run (`replay`).
 3. Its calls become plans (`plans`), whose arguments are drawn (`inputs`, `structure`, `shapes`).
 4. Each plan is run on the reference (`probing`), to find how it can be drawn inside the evidence
-   (`ranges`, `roles`) and beyond it (`wider`), and how its results compare (`fit`, `gradients`).
-   The solution's tests become scenarios (`transcribing`).
+   (`ranges`, `roles`, `caps`) and beyond it (`wider`), and how its results compare (`fit`,
+   `freedoms`, `gradients`). The solution's tests become scenarios (`transcribing`),
+   unless they depend on luck (`other_draws`).
 5. Those become conditions (`conditions`), checks (`draft`), and the rubric's text (`writing`).
 """

@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Collection
 
+from grader.authoring.drafting.blocks import PAIRED, SOLUTION
 from grader.authoring.drafting.solution import (
     DEFINITIONS,
     IMPORTS,
@@ -20,6 +21,7 @@ from grader.authoring.drafting.template import Template
 from grader.model.errors import GradeError
 
 SHOWS = re.compile(r"\b(print|display)\(|\b(plt|pyplot|sns|ax\w*|fig)\.|\.save|^\s*assert ", re.M)
+TOOLBOX = re.compile(r"help|util|tool|plot|common")
 READS_A_FILE = re.compile(r"\b(open|load|loadtxt|loadmat|genfromtxt|read_\w+)\(")
 
 
@@ -32,6 +34,7 @@ def mark_work(solution: Solution, template: Template | None, only: Collection[st
         elif not (solution.is_marked or TEST_NAME.search(file.path.stem)):
             _mark_definitions(file, only)
     if template:
+        solution.handout_words = template.words()
         # A function that the handout has no place for is the author's own.
         solution.helpers = set(solution.written) - template.names
         if not any(statement.is_solution for statement in solution.statements):
@@ -49,6 +52,7 @@ def _mark_differences(file: SolutionFile, template: Template) -> None:
         if statement.test or statement.defines_a_test or isinstance(node, IMPORTS):
             continue
         if template.gives(node):
+            _refuse_answer_left_in(statement, template)
             statement.is_solution = statement.is_removed = False
         elif statement.defines:
             is_work = statement.defines in template.names or not _serves_examples(statement)
@@ -56,6 +60,19 @@ def _mark_differences(file: SolutionFile, template: Template) -> None:
                 statement.is_solution = statement.is_removed = True
         elif statement.names.binds & template.names and isinstance(node, ast.Assign):
             statement.is_solution = statement.is_removed = True
+
+
+def _refuse_answer_left_in(statement: SourceStatement, template: Template) -> None:
+    """What the handout has just as the solution does is given, unless something says otherwise."""
+    name = statement.defines
+    is_marked = bool(PAIRED[SOLUTION].search(statement.text))
+    code = ast.unparse(statement.node)
+    is_done = not re.search(r"NotImplementedError|^\s*(pass|\.\.\.)$", code, re.M)
+    if name and is_done and (is_marked or template.has_placeholder_for(name)):
+        raise GradeError(
+            f"Nothing was written, because the template holds the solution of `{name}`. Take that "
+            "out of the template."
+        )
 
 
 def _mark_definitions(file: SolutionFile, only: Collection[str]) -> None:
@@ -112,6 +129,7 @@ def drop_helpers(solution: Solution, called: Collection[str]) -> None:
         return
     work = [s for s in solution.statements if s.is_solution]
     rest = [s for s in solution.statements if not (s.is_solution or s.is_removed)]
+    called_files = {s.file for name, s in solution.definitions.items() if name in called}
     for name, statement in solution.definitions.items():
         if solution.is_marked:
             # With its heading outside the markers, students are shown a place for it.
@@ -122,7 +140,9 @@ def drop_helpers(solution: Solution, called: Collection[str]) -> None:
             is_named = name in called
         is_named |= any(_mentions(other, name) for other in rest)
         is_used = any(_mentions(other, name) for other in work if other is not statement)
-        if is_used and not is_named:
+        is_toolbox = bool(called_files) and statement.file not in called_files
+        is_toolbox &= bool(TOOLBOX.search(statement.file.path.stem)) and not solution.is_marked
+        if (is_used or is_toolbox) and not is_named:
             solution.helpers.add(name)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,12 +12,14 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace as with_fields
 
-from grader.authoring.child import TimeUp, time_limit
+from grader.authoring.child import TimeUp, cost_so_far, time_limit
 from grader.authoring.drafting.cells import Test, last_value
 from grader.authoring.drafting.fit import Fit, fit_plan, updated_arguments
+from grader.authoring.drafting.freedoms import freedom_of, viewed
 from grader.authoring.drafting.gradients import gradients
-from grader.authoring.drafting.inputs import CannotDraft
+from grader.authoring.drafting.inputs import CannotDraft, keep_masks
 from grader.authoring.drafting.material import Material, listed
+from grader.authoring.drafting.other_draws import with_other_draws
 from grader.authoring.drafting.plans import (
     CallPlan,
     CallPlanner,
@@ -30,7 +33,7 @@ from grader.authoring.drafting.recording import RecordedCall
 from grader.authoring.drafting.solution import SourceStatement
 from grader.authoring.drafting.sources import Code, is_data, written
 from grader.authoring.drafting.transcribing import SEEN, Transcript
-from grader.authoring.drafting.wider import questions
+from grader.authoring.drafting.wider import Question, questions
 from grader.authoring.drafting.writing import DraftRubric, YamlKeys
 from grader.model.key import MAX_NUMBERS_ON_DATA, MAX_NUMBERS_SMALL
 from grader.model.rubric import Cases
@@ -39,13 +42,14 @@ from grader.model.values.tree import Array, Value, is_finite, leaves, opaque_par
 from grader.source.scenarios import Student, load_scenarios
 
 MAX_RAISES, TEST_TIMEOUT = 3, 1
+LUCK_RUNS, LUCK_SECONDS = 300, 0.5
 RANDOM_CASES, FEW_RUNS, SLOW_RANDOM_SECONDS = 2, 50, 0.001
-BY_HAND = "Write a scenario for it, with an `equal` or a `passes` check."
 FULL_RANK = '''def {name}({matrices}):
     """Keep to matrices that are far from singular, as those of the examples are."""
     from numpy.linalg import cond
 
-    return all(cond(matrix) < 1000 for matrix in [{matrices}])
+    # Columns in different units do no harm.
+    return all(cond(each / (abs(each).max(axis=0) + 1e-300)) < 1000 for each in [{matrices}])
 '''
 SHARE = '''def {name}(got):
     """The test gives its own points. More than all of them is an error."""
@@ -60,6 +64,9 @@ class Conditions:
     It adds to the rubric what each one needs, and to the material's notes what the author should
     know. `load` runs the reference afresh, and gives its names.
     """
+
+    advice = "Write a scenario for it, with an `equal` or a `passes` check."
+    has_scenarios = True
 
     def __init__(
         self,
@@ -85,18 +92,22 @@ class Conditions:
         calls = [call for call in self._calls if call.name == name and not call.raised]
         for examples in example_sets([call for call in calls if hidden or not call.is_hidden]):
             try:
-                plan = CallPlanner(name, examples, self._material.solution).plan
-                prober = Prober(plan, self._names)
+                prober = Prober(self._plan(name, examples), self._names)
                 conditions += self._comparing(prober, fit_plan(prober, self._load))
             except CannotDraft as reason:
                 reasons.append(str(reason).rstrip("."))
         if reasons:
             some = "some of its examples" if conditions else "it"
             self._notes.append(
-                f"`{name}`: no cases are drawn for {some}, as {reasons[0]}. {BY_HAND}"
+                f"`{name}`: no cases are drawn for {some}, as {reasons[0]}. {self.advice}"
             )
         self._drawn[name, hidden] = conditions
         return conditions
+
+    def _plan(self, name: str, examples: list[list[RecordedCall]]) -> CallPlan:
+        plan = CallPlanner(name, examples, self._material.solution).plan
+        keep_masks(plan.slots)
+        return plan
 
     def _scenario(self, wish: str, keys: YamlKeys, source: str) -> str:
         """Add a scenario whose source calls it `_`, and give its name."""
@@ -131,12 +142,14 @@ class Conditions:
                 matrices.append(slot.name)
         if matrices:  # Round numbers are often singular by chance.
             where = unused(f"full_rank_{'_'.join(matrices)}", self._names)
-            names = ", ".join(matrices)
-            self._material.add_to_reference(FULL_RANK.format(name=where, matrices=names))
+            self._add_full_rank(where, ", ".join(matrices))
             group = with_fields(group, where=where)
         name = unused(plan.subject + ending, self._rubric.cases)
         self._rubric.cases[name] = group
         return name
+
+    def _add_full_rank(self, name: str, matrices: str) -> None:
+        self._material.add_to_reference(FULL_RANK.format(name=name, matrices=matrices))
 
     def _comparing(self, prober: Prober, fit: Fit) -> list[YamlKeys]:
         plan, groups = fit.plan, fit.drawing.groups if fit.plan.takes else []
@@ -149,19 +162,41 @@ class Conditions:
             self._notes.append(f"`{plan.subject}`: its check {'; '.join(dict.fromkeys(remarks))}.")
         conditions = []
         if fit.compared or fit.up_to_sign:
-            self._fits[name] = (prober, fit)
-            conditions = _equal(name, [self._group(plan, each) for each in groups], fit)
-            wider = []
-            for question in questions(prober, fit.drawing) if groups else ():
-                is_same = question.prober is prober
-                call = name if is_same else self._entry(question.prober.plan)
-                group = self._group(question.prober.plan, question.group, "_wider")
-                asking = {"unconfirmed": True, "asks": question.asks}
-                wider += [condition | asking for condition in _equal(call, [group], fit)]
-            self.questions.append((conditions[0], wider))
+            conditions = self._equal_where_settled(name, prober, fit)
         if prober.random:
             conditions += self._distributed(name, prober, groups[:1])
         return conditions
+
+    def _equal_where_settled(self, name: str, prober: Prober, fit: Fit) -> list[YamlKeys]:
+        """The conditions on what the evidence settles. The rest is added to the questions."""
+        plan = fit.plan
+        groups = [self._group(plan, group) for group in fit.drawing.groups if plan.takes]
+        freedom, asked = freedom_of(prober, fit), list[YamlKeys]()
+        if freedom and (freedom.up_to or self.has_scenarios):
+            # What chance or a library chooses cannot be asked for at all.
+            own = [each for each in freedom.results if each in fit.compared]
+            if own and not plan.is_random:
+                exact = replace(fit, compared=own, up_to_sign=[])
+                asking = {"unconfirmed": True, "asks": freedom.asks}
+                asked += [condition | asking for condition in _equal(name, groups, exact)]
+            if freedom.up_to:
+                fit = replace(fit, up_to=dict.fromkeys(freedom.results, freedom.up_to))
+            else:
+                fit = viewed(plan, fit, freedom)
+                prober, name = prober.of_plan(fit.plan), self._entry(fit.plan)
+                prober.compared = [*fit.compared, *fit.up_to_sign]
+        self._fits[name] = (prober, fit)
+        conditions = _equal(name, groups, fit)
+        for question in self._wider(prober, fit) if groups else ():
+            call = name if question.prober is prober else self._entry(question.prober.plan)
+            group = self._group(question.prober.plan, question.group, "_wider")
+            asking = {"unconfirmed": True, "asks": question.asks}
+            asked += [condition | asking for condition in _equal(call, [group], fit)]
+        self.questions.append((conditions[0], asked))
+        return conditions
+
+    def _wider(self, prober: Prober, fit: Fit) -> list[Question]:
+        return questions(prober, fit.drawing)
 
     def _distributed(self, name: str, prober: Prober, groups: list[Cases]) -> list[YamlKeys]:
         """The condition on random results. Each case is run many times, so there are few."""
@@ -235,6 +270,12 @@ class Conditions:
             # The whole of an assertion may spell out the answer. A course's own tests may do that.
             for truths in (False, True) if own[0].test else (False,):
                 transcript = self._material.transcriber.transcribe(steps, own, truths=truths)
+                if transcript and self._needs_hidden_seed(transcript):
+                    self._notes.append(
+                        f"The test at {own[0].place} is left out: its value follows from a seed "
+                        "that students do not get."
+                    )
+                    break
                 if transcript and (found := self._transcribed(wish, transcript)):
                     conditions += found
                     break
@@ -242,6 +283,10 @@ class Conditions:
                 problem = "cannot run apart from its file, or involves chance"
                 self._notes.append(f"The test at {own[0].place} is left out: it {problem}.")
         return conditions
+
+    def _needs_hidden_seed(self, transcript: Transcript) -> bool:
+        values = [n for n in transcript.uses if f"{SEEN}.append(student.{n})" in transcript.lines]
+        return any(map(self._material.follows_a_hidden_seed, values))
 
     def scoring(self, test: Test) -> YamlKeys | None:
         """The condition for a test cell that ends with the points earned, as nbgrader's may."""
@@ -287,9 +332,23 @@ class Conditions:
                 np.random.seed(seed)
                 with time_limit(TEST_TIMEOUT):
                     seen.append(as_result(scenario(student), MAX_NUMBERS_SMALL))
+            # Right code may fail such a test only now and then, so it takes many runs to tell.
+            until = cost_so_far() + LUCK_SECONDS
+            for seed in range(LUCK_RUNS if self._draws_in(source) else 0):
+                with time_limit(3 * TEST_TIMEOUT), with_other_draws(self._material.files, seed):
+                    got = scenario(student)
+                seen.append(as_result(got, MAX_NUMBERS_SMALL))
+                if seen[-1] != seen[0] or cost_so_far() > until:
+                    break
             if len(set(seen)) == 1 and is_finite(seen[0]) and not opaque_part(seen[0]):
                 return seen[0]
         return None
+
+    def _draws_in(self, source: str) -> bool:
+        """Whether a scenario uses a function or a class that was seen to draw random numbers."""
+        used = set(re.findall(r"\bstudent\.(\w+)", source))
+        calls = (call for call in self._calls if call.name in used)
+        return any(step.is_random for call in calls for step in (call, *call.methods))
 
     def _variable(self, name: str, tolerance: float) -> list[YamlKeys]:
         ours, again = (
@@ -317,17 +376,22 @@ def _calling(name: str, groups: list[str]) -> YamlKeys:
 
 
 def _equal(name: str, groups: list[str], fit: Fit) -> list[YamlKeys]:
-    """One condition for the results that are compared as they are, and one for free signs."""
-    margins, conditions = _margins(fit.within, fit.is_whole), []
-    for results, keys in ((fit.compared, margins), (fit.up_to_sign, margins | {"up_to": "sign"})):
-        if results:
-            named = {} if results == fit.plan.returns else {"results": results}
-            conditions.append(_calling(name, groups) | {"equal": named | keys})
+    """One condition for the results that are compared as they are, and one for each freedom."""
+    by_freedom: dict[str | None, list[str]] = defaultdict(list)
+    for result in fit.compared:
+        by_freedom[fit.up_to.get(result)].append(result)
+    for result in fit.up_to_sign:
+        by_freedom["sign"].append(result)
+    conditions = []
+    for up_to, results in by_freedom.items():
+        keys: YamlKeys = {} if results == fit.plan.returns else {"results": results}
+        keys |= _margins(fit.within, fit.is_absolute) | ({"up_to": up_to} if up_to else {})
+        conditions.append(_calling(name, groups) | {"equal": keys})
     return conditions
 
 
-def _margins(within: float, is_whole: bool = False) -> YamlKeys:
+def _margins(within: float, is_absolute: bool = False) -> YamlKeys:
     """A count must not be off by one, however large it is."""
     return ({} if within == WITHIN else {"within": within}) | (
-        {} if is_whole else {"relative": RELATIVE}
+        {} if is_absolute else {"relative": RELATIVE}
     )

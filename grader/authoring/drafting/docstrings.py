@@ -15,6 +15,11 @@ SHAPE = re.compile(
 RESULTS = re.compile(r"^\s*(?::returns?:|(?:Returns?|Outputs?)\b[^\n.]*(?::|\n\s*---+))", re.M)
 BINARY = r"\{ ?((?:0|-1), ?1) ?\}"
 WHOLE = re.compile(r"\b(u?int\d*|integers?)\b|number of", re.I)
+CHOICE = re.compile(
+    r"\b(us(e|ing)|with|by|as) either\b|of your (choice|choosing)|up to you"
+    r"|you (may|can|are free to) (choose|pick)",
+    re.I,
+)
 REAL = re.compile(r"\b(float\d*|scalar|real|number)\b", re.I)
 
 
@@ -86,6 +91,28 @@ def _described(words: str, hint: str) -> Described:
 def is_documented(definition: ast.AST) -> bool:
     """Whether the shape of some argument is given."""
     return any(argument.shape for argument in described(definition).values())
+
+
+def leaves_a_choice(definition: ast.AST) -> bool:
+    """Whether its summary lets students choose a method, and no argument is there to name one."""
+    if not isinstance(definition, ast.FunctionDef):
+        return False
+    summary = " ".join((ast.get_docstring(definition) or "").partition("\n\n")[0].split())
+    has_switch = re.search(r"(==|in) [(\[]?'|\bif (not )?\w+:", ast.unparse(definition))
+    return bool(CHOICE.search(summary)) and not has_switch
+
+
+def said_of(name: str, docstring: str) -> str:
+    """The sentences that mention an argument, in lower case."""
+    sentences = re.split(r"[.;](?:\s|$)|\n\s*\n|\n(?=[ \t*-]*\w+ ?[:(])", docstring)
+    # `a` is mostly the article.
+    pattern = r"`a`|\ba ?[<>=:]" if name == "a" else rf"\b{re.escape(name)}\b"
+    return " ".join(" ".join(s.split()) + "." for s in sentences if re.search(pattern, s)).lower()
+
+
+def spelled_names(text: str) -> set[str]:
+    """The words that are written as code: after a dot, or in quotes."""
+    return set(re.findall(r"[.`'\"](\w+)", text))
 
 
 def promises_one_result(definition: ast.AST, others: list[str]) -> bool:

@@ -1,12 +1,14 @@
 """Making checks of what a solution's examples and tests show, and keeping those that compile."""
 
 import ast
+import os
 import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +18,7 @@ from grader.assignment import build_key
 from grader.authoring.child import TimeUp, time_limit
 from grader.authoring.drafting.assigned import drop_helpers, mark_work
 from grader.authoring.drafting.cells import Test
-from grader.authoring.drafting.conditions import BY_HAND, Conditions
+from grader.authoring.drafting.conditions import Conditions
 from grader.authoring.drafting.credit import keep_partial_credit
 from grader.authoring.drafting.material import Material
 from grader.authoring.drafting.plans import unused, with_imports
@@ -29,6 +31,7 @@ from grader.authoring.drafting.transcribing import assertions
 from grader.authoring.drafting.writing import DraftCheck, DraftRubric, YamlKeys, as_id
 from grader.model.errors import GradeError
 from grader.model.files import write_whole
+from grader.model.submission import ANSWERS
 from grader.model.text import shorten
 
 RUBRIC = "rubric.yaml"
@@ -46,11 +49,12 @@ class Draft(NamedTuple):
 
 
 def draft_from(
-    path: Path, template_path: Path | None, only: list[str]
+    path: Path, template_path: Path | None, only: list[str], *, title: str = ""
 ) -> Iterator[Draft | str | None]:
     """Draft an assignment, as a job for `run_in_child`.
 
     Until the draft is done, it yields what it turns to next, or None to show that it is alive.
+    `title` is for a solution that has none of its own.
     """
     solution = Solution(path)
     template = None
@@ -67,14 +71,26 @@ def draft_from(
         material = Material(solution, template)
     calls = [call for call in recorder.calls if call.name in material.definitions]
     with tempfile.TemporaryDirectory() as folder:
-        yield from _Drafter(material, calls, path, Path(folder).resolve()).draft()
+        before = Path.cwd()
+        os.chdir(folder)  # A function may read its data when it is called.
+        try:
+            yield from Drafter(material, calls, path, Path(folder).resolve(), title).draft()
+        finally:
+            os.chdir(before)
 
 
-class _Drafter:
+class Drafter:
     """Puts the checks together, and compiles them in `folder` to see that they work."""
 
+    conditions_class = Conditions
+
     def __init__(
-        self, material: Material, calls: list[RecordedCall], path: Path, folder: Path
+        self,
+        material: Material,
+        calls: list[RecordedCall],
+        path: Path,
+        folder: Path,
+        title: str = "",
     ) -> None:
         self._material, self._calls, self._source, self._folder = material, calls, path.name, folder
         self._tests, self._notes = material.solution.tests, material.notes
@@ -83,7 +99,7 @@ class _Drafter:
         self._rubric = DraftRubric(
             {
                 "format": 1,
-                "title": _title(material.solution) or path.stem,
+                "title": _title(material.solution) or title or path.stem,
                 "reference": material.reference,
                 "scenarios": None,
                 "starter": material.starter,
@@ -92,8 +108,9 @@ class _Drafter:
         )
         load = partial(material.load, folder)
         self._unfaithful = self._settle_reference(load)
+        self._unfaithful += self._failing_own_tests()
         self._calls = [call for call in calls if call.name not in self._unfaithful]
-        self._conditions = Conditions(material, self._calls, self._rubric, load)
+        self._conditions = self.conditions_class(material, self._calls, self._rubric, load)
 
     def _settle_reference(self, load: Callable[[], dict[str, Any]]) -> list[str]:
         """Write a reference that repeats the solution's run. Return the names where none does."""
@@ -120,11 +137,33 @@ class _Drafter:
                 unfaithful.append(name)
         return unfaithful
 
+    def _failing_own_tests(self) -> list[str]:
+        """The functions that the solution's tests find wrong. Those can be nobody's measure."""
+        material, failing = self._material, list[str]()
+        passing = {name for _, uses in self._assertions() for name in uses}
+        for statement in material.solution.statements:
+            calls = [call for call in self._calls if call.statement is statement]
+            # A function's own assertion refuses its arguments.
+            is_refusal = any(isinstance(call.raised, AssertionError) for call in calls)
+            if is_refusal or not statement.is_failed_test:
+                continue
+            names = [call.name for call in calls if call.is_direct]
+            names += material.transcriber.uses(statement.file.statements, [statement])
+            names = [name for name in dict.fromkeys(names) if name in material.definitions]
+            for name in [name for name in names if name not in passing] or names:
+                failing.append(name)
+                self._notes.append(
+                    f"`{name}` fails your test at {statement.place}, so no answer is compared "
+                    "with it. Mend the solution or the test, and draft again."
+                )
+        return failing
+
     def draft(self) -> Iterator[Draft | str | None]:
         rubric = self._rubric
         for number, name in enumerate(self._material.definitions, 1):
             yield f"Drawing cases for {name} ({number} of {len(self._material.definitions)})"
             self._conditions.drawn(name)
+        yield "Looking for gradients, and carrying the tests over"
         self._conditions.add_gradients()
         for check in self._scored_checks() if self._tests else self._checks_by_name():
             if check.conditions:
@@ -137,6 +176,7 @@ class _Drafter:
         yield "Compiling the rubric"
         yield from self._keep_what_compiles()
         keep_partial_credit(rubric.checks)
+        self._note_answers()
         notes = list(dict.fromkeys(self._notes))
         is_all_by_hand = all("manual" in condition for condition in rubric.conditions())
         if not rubric.checks or (is_all_by_hand and not self._tests):
@@ -147,14 +187,30 @@ class _Drafter:
         files = self._material.files | self._files_of(rubric)
         yield Draft(files, [(check.id, check.points or 0) for check in rubric.checks], notes)
 
+    def _note_answers(self) -> None:
+        is_set = any(ANSWERS in each.names.binds for each in self._material.solution.statements)
+        if is_set and ANSWERS not in self._material.variables:
+            self._notes.append(
+                f"Your `{ANSWERS}` are not graded. Add a check for each, with `answer` or `manual`."
+            )
+
     def _add_questions(self) -> None:
         """Put the wider cases of each function into the last check that has its drawn ones."""
         checks = sorted(self._rubric.checks, key=lambda check: (check.hidden, check.is_secret))
-        for drawn, questions in self._conditions.questions:
+        first_to_ask: dict[tuple[str, ...], int] = {}
+        for number, (drawn, questions) in enumerate(self._conditions.questions):
+            # A function whose examples have several forms is asked about once.
+            called = self._rubric.scenarios.get(drawn["call"], f"student.{drawn['call']}")
+            names = re.findall(r"\bstudent\.(\w+)", called)
+            new = [
+                q
+                for q in questions
+                if first_to_ask.setdefault((q["asks"], *names), number) == number
+            ]
             holders = [check for check in checks if drawn in check.conditions]
             with_points = [check for check in holders if check.points != 0]
             if holders:
-                (with_points or holders)[-1].unconfirmed += questions
+                (with_points or holders)[-1].unconfirmed += new
 
     def _assertions(self) -> Iterator[tuple[SourceStatement, list[str]]]:
         """Each assertion that depends on students' work, with the names that it uses."""
@@ -192,6 +248,9 @@ class _Drafter:
             # A cell that scores itself is run whole, with its open part.
             included = [test] if test in scoring else parts
             check.conditions = [*check.drawn, *(c for part in included for c in repeated[part])]
+            statements = self._material.solution.statements
+            if any(each.is_failed_test and each.test in parts for each in statements):
+                check.conditions = []
             if check.conditions:
                 yield check
             elif test.points or not any(other.open_part is test for other in self._tests):
@@ -214,7 +273,7 @@ class _Drafter:
             self._notes.append(f"`{test.id}` gets no check, so a person marks it.")
         elif not test.manual:
             problem = "could not be carried over, so a person marks it"
-            self._notes.append(f"The test {test.id} {problem}. {BY_HAND}")
+            self._notes.append(f"The test {test.id} {problem}. {self._conditions.advice}")
         after = {"after": answer_heading(test.id)} if test.manual else {}
         return replace(check, hidden=False, conditions=[{"manual": after}], unconfirmed=[])
 
@@ -232,6 +291,10 @@ class _Drafter:
                     f"`{name}`: no example calls it. Add a call on small inputs to the solution, "
                     "or the shapes of its arguments to its docstring, and draft again."
                 )
+            self._note_exceptions(name, calls)
+            if name in self._unfaithful and name not in variables:
+                yield self._by_hand(DraftCheck(name, f"{name} is right"), Test(name))
+                continue
             checks = []
             for hidden in (False, True):
                 check = DraftCheck(
@@ -248,6 +311,21 @@ class _Drafter:
             else:
                 yield self._by_hand(checks[0], Test(name))
 
+    def _note_exceptions(self, name: str, calls: list[RecordedCall]) -> None:
+        """Say why calls give no evidence, and name an exception that none of them shows."""
+        steps = [step for call in calls for step in call.methods] or calls
+        raised = [step.raised for step in steps if step.raised]
+        if raised and len(raised) == len(steps):
+            error = shorten(f"{type(raised[0]).__name__}: {raised[0]}", 120).rstrip(".")
+            self._notes.append(f"`{name}` raises on each of its examples: {error}.")
+        elif steps and not raised and name in self._material.definitions:
+            code = ast.unparse(self._material.definitions[name].node)
+            if found := re.search(r"^ +raise (?!NotImplemented)(\w+)", code, re.M):
+                self._notes.append(
+                    f"`{name}` can raise {found[1]}, which is not checked, as no example shows "
+                    "when. To require it, add a test that expects it, and draft again."
+                )
+
     def _needs_check(self, name: str, tests: dict[tuple[str, bool], list[SourceStatement]]) -> bool:
         return name in self._material.definitions or bool(tests[name, False] or tests[name, True])
 
@@ -263,22 +341,22 @@ class _Drafter:
         return {name: text.encode() for name, text in files.items()}
 
     def _problem(self, rubric: DraftRubric) -> str | None:
-        """Why this rubric cannot be compiled, for the instructor or for a student bundle."""
+        """Why this rubric cannot be compiled."""
         # A few cases show that, and the probing has already tried many.
         few = {name: with_fields(group, count=FEW_CASES) for name, group in rubric.cases.items()}
         checks = []
         for check in rubric.checks:
             # Probing has seen these vary, and compiling one takes hundreds of runs.
-            if conditions := [each for each in check.conditions if "distributed" not in each]:
-                checks.append(replace(check, conditions=conditions))
+            every = [*check.conditions, *map(_as_required, check.unconfirmed)]
+            if conditions := [each for each in every if "distributed" not in each]:
+                checks.append(replace(check, conditions=conditions, unconfirmed=[]))
         if not checks:
             return None
         for name, content in self._files_of(replace(rubric, cases=few, checks=checks)).items():
             write_whole(self._folder / name, content)
         try:
-            for audience in ("instructor", "student"):
-                with time_limit(COMPILE_TIMEOUT):
-                    build_key(self._folder / RUBRIC, audience=audience)
+            with time_limit(COMPILE_TIMEOUT):
+                build_key(self._folder / RUBRIC)
         except GradeError as error:
             return shorten(str(error).replace(str(self._folder / RUBRIC), RUBRIC), 300)
         except TimeUp:
@@ -290,6 +368,9 @@ class _Drafter:
         if not rubric.checks or not self._problem(rubric):
             return
         for check in rubric.checks:
+            if not self._problem(replace(rubric, checks=[check])):
+                yield None
+                continue
             for condition in list(check.conditions):
                 alone = replace(check, conditions=[condition], unconfirmed=[])
                 if problem := self._problem(replace(rubric, checks=[alone])):
@@ -305,8 +386,15 @@ class _Drafter:
         ]
 
 
+def _as_required(condition: YamlKeys) -> YamlKeys:
+    return {key: value for key, value in condition.items() if key not in ("unconfirmed", "asks")}
+
+
 def _title(solution: Solution) -> str | None:
-    cells = (cell for file in solution.files for cell in file.cells)
-    text = "\n".join(cell.text for cell in cells if not (cell.is_code or cell.is_answer))
+    """A lone notebook's opening heading. One further down is that of a section."""
+    notebooks = [file for file in solution.files if file.is_notebook]
+    cells = notebooks[0].cells if len(notebooks) == 1 else []
+    opening = list(takewhile(lambda cell: not cell.is_code, cells))
+    text = "\n".join(cell.text for cell in opening if not cell.is_answer)
     heading = re.search(r"^# +(\S.*)", text, re.M)
     return shorten(heading[1].strip(), 80) if heading else None

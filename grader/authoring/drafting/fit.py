@@ -17,6 +17,7 @@ from grader.authoring.drafting.probing import (
     largest,
 )
 from grader.authoring.drafting.ranges import Drawing, RangeSearch
+from grader.authoring.drafting.roles import Tried, allow_other_grids, error_of_method
 from grader.authoring.rivals import other_signs
 from grader.model.rubric import Cases
 from grader.model.values.compare import Tolerance
@@ -25,6 +26,8 @@ from grader.model.values.tree import Array, Value, leaves
 
 SAMPLES = 6
 MIN_WITHIN = 1e-9
+# Relative to the results, what rounding may do: in float64, and to arrays in float32.
+ROUNDING, ROUNDING_OF_ARRAYS = 1e-11, 1e-6
 
 
 @dataclass
@@ -35,9 +38,11 @@ class Fit:
     drawing: Drawing
     compared: list[str]
     within: float
-    is_whole: bool
-    """Whether whole numbers go in and come out."""
+    is_absolute: bool
+    """Whether larger results get no wider margin, as when whole numbers go in and come out."""
     up_to_sign: list[str] = field(default_factory=list)
+    up_to: dict[str, str] = field(default_factory=dict)
+    """The `up_to` of those compared results in which the evidence leaves something open."""
 
 
 def fit_plan(prober: Prober, load: Callable[[], dict[str, Any]]) -> Fit:
@@ -45,20 +50,57 @@ def fit_plan(prober: Prober, load: Callable[[], dict[str, Any]]) -> Fit:
     plan, drawing = prober.plan, RangeSearch(prober).drawing()
     groups = drawing.groups
     tried = list(prober.samples(groups[-1], SAMPLES))
+    if plan.is_invented and _never_varies(prober, groups):
+        raise CannotDraft("it gives the same on all inputs that its docstring describes")
     is_whole = not any(spec.between and not spec.whole for spec in groups[0].inputs.values())
     is_whole &= all(has_only_whole_numbers(r[n]) for _, r in tried for n in prober.compared)
+    if plan.has_own_grid:
+        allow_other_grids(prober, tried)
     fit = Fit(plan, drawing, list(prober.compared), prober.tolerance.within, is_whole)
     if not prober.stops_early:
         # Small results need a tolerance that is smaller still.
         scales = [max((largest(r[n]) for _, r in tried), default=0) for n in fit.compared]
         if least := min(filter(None, scales), default=0):
             fit.within = min(WITHIN, max(10.0 ** math.floor(math.log10(least) - 2), MIN_WITHIN))
+        _tell_methods_apart(fit, prober, tried)
     with other_signs(), suppress(Exception, TimeUp):
         flipped = Prober(plan, load())
         _allow_signs(fit, prober.tolerance, [(flipped.results(given), r) for given, r in tried])
     if not (fit.compared or fit.up_to_sign or prober.random):
         raise CannotDraft("its results depend on the signs that eig, svd or qr choose")
     return fit
+
+
+def _tell_methods_apart(fit: Fit, prober: Prober, tried: Tried) -> None:
+    """Simpson's rule is so close to the integral that any other method would pass for it."""
+    plan = fit.plan
+    if plan.follows_choice or plan.is_random or not fit.compared:
+        return
+    for slot in (each for each in plan.slots if each.is_setting or each.counts_rounds):
+        error = error_of_method(prober, slot, tried)
+        if not error:
+            continue
+        scale = max(largest(results[name]) for _, results in tried for name in fit.compared)
+        rounding = ROUNDING_OF_ARRAYS if any(each.axes for each in plan.slots) else ROUNDING
+        if error / 10 < rounding * scale:
+            plan.remarks.append(
+                f"cannot tell your method from a more exact one, for want of an example with a "
+                f"smaller `{slot.name}`"
+            )
+        else:
+            fit.within = min(fit.within, float(f"{error / 10:.1g}"))
+            fit.is_absolute = True
+
+
+def _never_varies(prober: Prober, groups: list[Cases]) -> bool:
+    """Whether a constant would pass, as `return False` does for a test that no case meets."""
+    seen = set()
+    for group in groups:
+        for _, results in prober.samples(group, 2 * SAMPLES):
+            seen.add(tuple(results[name] for name in prober.compared))
+            if len(seen) > 1:
+                return False
+    return bool(prober.plan.takes) and not prober.random
 
 
 def updated_arguments(prober: Prober, group: Cases) -> list[str]:

@@ -23,6 +23,10 @@ FEW_ROUNDS = 10
 # With fewer, right ways of averaging random results would differ.
 ROUNDS_IF_RANDOM = 50
 MAX_CHOICES, MAX_RANKED = 20, 100
+# Fewer zeros than this fall together too easily by chance.
+MIN_MASKED = 3
+# That 0 lies below a number as small as this says nothing of their order.
+TINY = 0.01
 
 Lengths = tuple[int, ...]
 """The length of one axis in each example. Axes with the same lengths share a size."""
@@ -43,6 +47,7 @@ class Taker(NamedTuple):
     takes_only_whole: bool
     """Whether whole numbers are all that it works on, and so not mere settings."""
     is_random: bool
+    is_cap: bool = False
 
 
 @dataclass(eq=False)
@@ -63,6 +68,8 @@ class InputSlot:
     forms: list[str] = field(default_factory=list)
     """Expressions in `{0}` that give drawn numbers the examples' type."""
     structure: Structure | None = None
+    mask: str = ""
+    """The argument from which it has its structure, if any."""
     unstructured: Input | None = None
     """How it would be drawn without its structure."""
     classes: int = 0
@@ -71,6 +78,9 @@ class InputSlot:
     """Whether it is a whole number that keeps the examples' values."""
     is_batch: bool = False
     """Whether it is a setting by which the solution divides a length into parts."""
+    is_cap: bool = False
+    """Whether it only ends an iteration that, in the examples, has converged by then."""
+    counts_rounds: bool = False
     if_real: list[Input] = field(default_factory=list)
     """A setting's ranges, should it turn out to be a real number that was typed as a whole one."""
     about: Described = field(default_factory=Described)
@@ -82,7 +92,7 @@ class InputSlot:
         """Whether it is a matrix, and no example's rows or columns depend on the others."""
         if len(self.axes) != 2 or min(*self.axes[0], *self.axes[1]) < 2:
             return False
-        corners = [_numbers(value)[:MAX_RANKED, :MAX_RANKED].astype(float) for value in self.values]
+        corners = [_numbers(value)[:MAX_RANKED, :MAX_RANKED] * 1.0 for value in self.values]
         return all(np.linalg.matrix_rank(corner) == min(corner.shape) for corner in corners)
 
     def stated(self, axis: int) -> int | str | None:
@@ -111,7 +121,8 @@ def form_of(value: Any) -> object:
     if isinstance(value, SCALARS):
         return type(value) if value is None or isinstance(value, (str, bool, complex)) else float
     if (array := _numbers(value)) is not None:
-        return type(value), array.ndim, tuple(getattr(value, "columns", ()))
+        columns = tuple(getattr(value, "columns", ()))
+        return type(value), array.ndim, columns, np.iscomplexobj(array)
     if parts := parts_of(value):
         return tuple((key, form_of(part)) for key, part in parts.items())
     return written(value)
@@ -127,7 +138,7 @@ def _numbers(value: Any) -> Any:
         array = as_array(value)
     except ValueError:
         return None
-    usable = array.dtype.kind in "fiub" and array.size and np.isfinite(array).all()
+    usable = array.dtype.kind in "fiubc" and array.size and np.isfinite(array).all()
     return array if usable else None
 
 
@@ -154,6 +165,8 @@ def slots_for(name: str, values: list[Any], taker: Taker) -> list[InputSlot] | N
         plain = [value.item() if isinstance(value, np.generic) else value for value in values]
         return None if isinstance(first, complex) else [_scalar(name, plain, taker)]
     if _numbers(first) is not None:
+        if "." in name and np.iscomplexobj(_numbers(first)):
+            return None
         return [_array(name, values, taker)]
     if not parts_of(first):
         return None
@@ -204,6 +217,10 @@ def _scalar(name: str, values: list[Any], taker: Taker) -> InputSlot:
         slot.wider = _real_ranges(values, narrow=taker.takes_code)
         return slot
     slot.moderate = slot.observed = replace(exact, whole=True)
+    slot.is_cap, slot.counts_rounds = taker.is_cap, _counts_rounds(taker)
+    is_label = bool(re.search("label|class", taker.about.words)) or set(values) == {-1, 1}
+    if slot.is_cap or (is_label and set(values) <= {-1, 1} and not taker.takes_only_whole):
+        return slot
     low, high = min(values), max(values)
     fewest = ROUNDS_IF_RANDOM if taker.is_random else FEW_ROUNDS
     if taker.takes_only_whole:
@@ -213,7 +230,7 @@ def _scalar(name: str, values: list[Any], taker: Taker) -> InputSlot:
             alike = (n for n in numbers if low <= 0 or is_like(n, values))
             chosen = {*islice(alike, 2 * MAX_CHOICES), *values[:MAX_CHOICES]}
             slot.wider.append(Input(one_of=[*sorted(chosen)], whole=True))
-    elif low > 2 * fewest and _counts_rounds(taker):
+    elif low > 2 * fewest and slot.counts_rounds:
         alike = (n for n in range(fewest, low + 1) if is_like(n, values))
         slot.moderate = Input(one_of=[*islice(alike, 1 if taker.is_random else 3)], whole=True)
     else:
@@ -268,7 +285,7 @@ def keep_order(slots: list[InputSlot]) -> None:
         slot
         for slot in slots
         if not slot.axes and all(type(value) in (int, float) for value in slot.values)
-        if slot.moderate == slot.observed
+        if slot.moderate == slot.observed and not slot.is_cap
     ]
     for small, large in permutations(numbers, 2):
         if not all(a < b for a, b in zip(small.values, large.values, strict=True)):
@@ -279,9 +296,26 @@ def keep_order(slots: list[InputSlot]) -> None:
             top, bottom = small.values[0], large.values[0]
         if top not in below or bottom not in above:
             continue
+        if top <= 0 < bottom <= TINY:  # Such as an interval's end, and a tolerance.
+            continue
         margin = (bottom - top) * 0.4
         _clip(small, -math.inf, top + margin)
         _clip(large, bottom - margin, math.inf)
+
+
+def keep_masks(slots: list[InputSlot]) -> None:
+    """Keep an array at 0 wherever another one of 0s and 1s is, if all the examples do."""
+    arrays = [slot for slot in slots if slot.axes and "." not in slot.name]
+    for slot, mask in permutations(arrays, 2):
+        is_plain = all(type(each.values[0]) is np.ndarray for each in (slot, mask))
+        if not is_plain or slot.structure or slot.axes != mask.axes:
+            continue
+        if mask.observed.one_of != [0, 1] or slot.observed.one_of:
+            continue
+        masked = np.concatenate([a[b == 0] for a, b in zip(slot.values, mask.values, strict=True)])
+        if masked.size >= MIN_MASKED and not masked.any():
+            slot.structure = Structure(f"0 wherever `{mask.name}` is", f"{{0}} * {mask.name}")
+            slot.unstructured, slot.mask = slot.moderate, mask.name
 
 
 def _clip(slot: InputSlot, low: float, high: float) -> None:
@@ -303,7 +337,7 @@ def _clip(slot: InputSlot, low: float, high: float) -> None:
 
 def _array(name: str, values: list[Any], taker: Taker) -> InputSlot:
     arrays = list(map(_numbers, values))
-    numbers = np.concatenate([array.ravel() for array in arrays]).astype(float)
+    numbers = np.concatenate([array.ravel() for array in arrays]).real.astype(float)
     low, high = float(numbers.min()), float(numbers.max())
     is_int = all(array.dtype.kind in "iub" for array in arrays)
     distinct = np.unique(numbers).tolist()
@@ -313,7 +347,11 @@ def _array(name: str, values: list[Any], taker: Taker) -> InputSlot:
     is_labels = is_int and low in (0, 1) and 0 < high < 2 * len(distinct) + 2
     is_labels &= all(array.size == max(array.shape, default=0) for array in arrays)
     if is_binary or arrays[0].dtype == bool or (is_labels and (has_repeats or low == 0)):
-        slot = _labels(name, values, distinct, is_int)
+        # A lone [-1, 1] may be weights, to which right code adds real numbers in place.
+        slot = _labels(name, values, distinct, is_int and (has_repeats or low >= 0))
+        # Right code may count the classes by the labels that it is given.
+        if all(len(np.unique(array)) > max(array.max() - max(low, 0), 1) for array in arrays):
+            slot.moderate = slot.observed = replace(slot.moderate, every=True)
     else:
         slot = _reals(name, values, low, high)
         if is_int:
@@ -327,7 +365,9 @@ def _array(name: str, values: list[Any], taker: Taker) -> InputSlot:
     slot.measured = _measured_axes(taker.parameter, source, len(slot.axes))
     if "." not in name:
         slot.forms = _containers(values[0], arrays[0])
-        is_constant = low == high or arrays[0].ndim == 0
+        if arrays[0].ndim == 2 and (kind := _sparse_kind(values[0], taker.about.words)):
+            slot.forms = [f"sparse.{kind}({{0}})"]
+        is_constant = (low == high or arrays[0].ndim == 0) and arrays[0].dtype.kind != "c"
         found = None if is_constant else structure_of(arrays, taker.parameter, source)
         # Whole numbers that are in order would not stay whole.
         if found and not (slot.moderate.whole and len(slot.axes) == 1):
@@ -376,6 +416,14 @@ def _reals(name: str, values: list[Any], low: float, high: float) -> InputSlot:
         return InputSlot(name, values, Input(between=(0.05, 0.95)), observed)
     least = max(low / 2, 0.1)
     return InputSlot(name, values, _between(0.1, 2), observed, [_between(least, 2 * reach)])
+
+
+def _sparse_kind(value: Any, words: str) -> str | None:
+    """Right code may need the format that a docstring names, whatever an example passes."""
+    if library_of(value) == "scipy":
+        return type(value).__name__
+    named = re.search(r"\b(cs[rc]|coo|lil|dok)(_matrix|_array)?\b", words, re.I)
+    return f"{named[1]}{named[2] or '_matrix'}".lower() if named else None
 
 
 def _containers(value: Any, array: Any) -> list[str]:

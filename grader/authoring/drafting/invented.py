@@ -5,6 +5,7 @@ import inspect
 import re
 from collections import Counter
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from grader.authoring.drafting.docstrings import Described, described, is_docume
 from grader.authoring.drafting.solution import Solution
 
 # The lengths of the smallest size, the next and so on, in each example. They share no factor, so
-# that only the order of the sizes is kept.
+# that only the order of the sizes is kept. Odd ones have a middle, on which answers agree.
+ODD_LENGTHS = ((3, 5, 7, 11, 13, 17), (5, 9, 13, 19, 23, 29))
 LENGTHS = ((3, 4, 7, 10, 13, 16), (4, 7, 12, 17, 22, 27))
+SLIDES = re.compile(r"kernel|filter|window|template|stencil", re.I)
 MAKING = "__init__"
 Steps = dict[str, dict[str, Described]]
 """The arguments of a call, under MAKING, and then those of each method of what it gave."""
@@ -49,12 +52,26 @@ def described_steps(definition: ast.AST, solution: Solution) -> Steps:
     return steps
 
 
-def examples_for(thing: Callable[..., Any], steps: Steps, *, signed: bool) -> list[Example]:
-    """A few examples, or none if some argument is not described."""
+def examples_for(
+    thing: Callable[..., Any], steps: Steps, *, signed: bool, tame: bool = False, odd: bool = False
+) -> list[Example]:
+    """A few examples, or none if some argument is not described.
+
+    With `tame`, square matrices are ones on which the usual iterations converge.
+    """
     generator = np.random.default_rng(0)
     sizes = _sizes_from_smallest([about for step in steps.values() for about in step.values()])
+    # What slides over an array must fit into it.
+    sliding: set[int | str] = set()
+    for arguments in steps.values():
+        for name, about in arguments.items():
+            if SLIDES.search(f"{name} {about.words}"):
+                sliding.update(about.shape)
+    sizes.sort(key=lambda size: size not in sliding)
     examples = []
-    for number, lengths in enumerate(LENGTHS) if len(sizes) <= len(LENGTHS[0]) else ():
+    for number, lengths in (
+        enumerate(ODD_LENGTHS if odd else LENGTHS) if len(sizes) <= len(LENGTHS[0]) else ()
+    ):
         length_of = dict(zip(sizes, lengths, strict=False))
         # Right code may count on whole batches.
         if any(_is_batch(about) for step in steps.values() for about in step.values()) and sizes:
@@ -68,7 +85,10 @@ def examples_for(thing: Callable[..., Any], steps: Steps, *, signed: bool) -> li
                 name, about = parameter.name, arguments.get(parameter.name, Described())
                 if about.shape:
                     shape = [_length(axis, length_of) for axis in about.shape]
-                    given[name] = _array(about.words, shape, lengths[0], generator, signed=signed)
+                    words = about.words + (" symmetric dominant" if tame else "")
+                    given[name] = _array(words, shape, lengths[0], generator, signed=signed)
+                    if re.search(r"\bcs[rc]", words, re.I):
+                        given[name] = import_module("scipy.sparse").csr_matrix(given[name])
                 elif parameter.default is not parameter.empty and not _is_batch(about):
                     continue
                 elif about.kind is int:
@@ -116,7 +136,10 @@ def _array(
         is_binary = says(r"binary|0 ?(or|and|,) ?1[^,]") or not says(r"class|<|\bu?int|indices")
         labels = generator.permutation(np.arange(shape[0]) % (2 if is_binary else classes))
         return 2 * labels - 1 if says(r"-1\b.*\b1\b") else labels
+    if says(r"\b(binary|bool(ean)?|mask)\b"):
+        return generator.permutation(np.arange(np.prod(shape)) % 2 == 0).reshape(shape)
     is_positive = not signed or says(r"positive(?!.(semi.?)?definite)|non-?negative|probabilit")
+    is_positive |= says(r"\b(magnitudes?|counts|variances?)\b")
     array = generator.uniform(0.1, 0.9, shape) if is_positive else generator.uniform(-2, 2, shape)
     if says(r"(sums?|adds? up) to (1|one)|stochastic matrix|probability (vector|distribution)"):
         axis = 0 if says("column") else -1
@@ -128,6 +151,8 @@ def _array(
     if len(shape) != 2 or shape[0] != shape[1]:
         return array
     heavy = np.diag(abs(array).sum(axis=1) + 1)
+    if says("adjacency|distance matrix"):
+        return np.triu(abs(array), 1) + np.triu(abs(array), 1).T
     if says("definite"):
         return array @ array.T + np.eye(shape[0]) / 10
     if says("orthogonal|orthonormal"):

@@ -56,6 +56,12 @@ def has_markers(text: str) -> bool:
     return any(OPENING.match(line) or CLOSING.match(line.lstrip()) for line in lines)
 
 
+def has_closed_markers(text: str) -> bool:
+    """Whether any marker shows where a solution ends."""
+    closers = (PAIRED[SOLUTION], ONE_LINE, CLOSING, RULE)
+    return any(closer.search(line) for closer in closers for line in text.split("\n"))
+
+
 def removed_lines(text: str) -> set[int]:
     """The numbers of all the lines of code that students do not get."""
     regions = solution_regions(text)

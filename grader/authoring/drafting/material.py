@@ -7,7 +7,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from grader.authoring.drafting.leaks import refuse_leaks
+from grader.authoring.drafting.leaks import find_in_template, refuse_leaks
 from grader.authoring.drafting.needs import needed
 from grader.authoring.drafting.reference import reference_files, reference_statements, whole_source
 from grader.authoring.drafting.solution import IMPORTS, Solution, SolutionFile, SourceStatement
@@ -74,6 +74,14 @@ class Material:
         whole_sources[self.reference] = whole_sources.pop(main)
         self._whole |= {name: text.encode() for name, text in whole_sources.items()}
 
+    def follows_a_hidden_seed(self, name: str) -> bool:
+        """Whether a graded variable is drawn under a seed that students do not get."""
+        if name not in self.variables:
+            return False
+        statements = [s for s in self.variables[name].file.statements if not s.test]
+        seeds = [s for s in needed(statements, [name]) if s.draws and "seed(" in s.text]
+        return bool(seeds) and seeds[-1].is_removed and not seeds[-1].is_solution
+
     def with_whole_source(self) -> dict[str, bytes]:
         """The files, with a reference from which no statement that ran is cut."""
         return self.files | self._whole | {name: self.files[name] for name in self.handed_out}
@@ -82,6 +90,10 @@ class Material:
         self, template: Template, graded: Collection[str], used: list[SourceStatement]
     ) -> None:
         solution = self.solution
+        work = {name: statement.text for name, statement in self.definitions.items()}
+        open_code = {s.text for s in solution.statements if not s.is_hidden}
+        hidden = [s.text for s in solution.statements if s.is_hidden and s.text not in open_code]
+        self.notes += find_in_template(work, hidden, template.files)
         shown = [s for s in solution.statements if template.gives(s.node)]
         self._add_data([*used, *shown], template.files)
         for name, content in template.files.items():

@@ -13,10 +13,17 @@ from typing import Any
 import numpy as np
 
 from grader.authoring.drafting.assigned import SHOWS
-from grader.authoring.drafting.docstrings import Described, promises_one_result
+from grader.authoring.drafting.caps import find_cap
+from grader.authoring.drafting.docstrings import (
+    Described,
+    leaves_a_choice,
+    promises_one_result,
+    spelled_names,
+)
 from grader.authoring.drafting.inputs import (
     CannotDraft,
     InputSlot,
+    Lengths,
     Taker,
     blurred,
     form_of,
@@ -28,9 +35,15 @@ from grader.authoring.drafting.invented import descriptions
 from grader.authoring.drafting.recording import Link, RecordedCall, Unknown
 from grader.authoring.drafting.solution import Solution
 from grader.authoring.drafting.sources import SCALARS, Code, is_data, same, written
+from grader.source.names import Names, dotted
 
 MAX_FORMS, MAX_EXAMPLES, MAX_REPEATS = 3, 12, 3
-LIBRARIES = {"np": "import numpy as np", "pd": "import pandas as pd", "torch": "import torch"}
+LIBRARIES = {
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "sparse": "from scipy import sparse",
+    "torch": "import torch",
+}
 # These are meant for other data than the object was fitted to, whatever an example passes.
 ON_NEW_DATA = re.compile(r"predict|^transform|score|decision")
 EXPONENTIAL = re.compile(r"exp|sigmoid|softmax|tanh")
@@ -61,9 +74,25 @@ class CallPlan:
     is_random: bool = False
     is_invented: bool = False
     """Whether its examples were made from the docstring."""
+    about: str = ""
+    """The function's name and docstring."""
+    has_own_grid: bool = False
+    """Whether it lays out a fine grid, and its docstring does not say how fine."""
+    is_asserted: bool = False
+    is_sorted_by_tests: bool = False
+    choice: str = ""
+    """A function of the solution whose docstring lets students choose, and no test does not."""
+    follows_choice: bool = False
+    """Whether this is that function, or uses it."""
+    shaped_like: dict[str, InputSlot] = field(default_factory=dict)
+    """The results that in every example have the shape of an input, as a gradient does."""
+    matrices: list[str] = field(default_factory=list)
+    """An expression for each argument that is a matrix."""
     remarks: list[str] = field(default_factory=list)
     fixed: set[InputSlot] = field(default_factory=set)
     """The slots that keep the first example's value."""
+    listed_sizes: set[Lengths] = field(default_factory=set)
+    """The sizes that one of those spells out."""
 
     @property
     def takes(self) -> list[str]:
@@ -80,11 +109,22 @@ class CallPlan:
         slots = [replace(each, structure=None) if each is slot else each for each in self.slots]
         return replace(self, slots=slots)
 
+    def followed_by(self, lines: list[str], returns: list[str]) -> "CallPlan":
+        """The same calls, then these lines that work on their results, and other results."""
+        *calls, last = self.lines
+        names = ", ".join(self.returns)
+        if last != f"return {names}":
+            calls.append(last.replace("return", f"{names} =", 1))
+        lines = [*calls, *lines, f"return {', '.join(returns)}"]
+        return replace(self, lines=lines, returns=returns, is_direct=False)
+
+    def giving(self, argument: str) -> "CallPlan":
+        """A plan that calls nothing, and returns what would be passed."""
+        return replace(self, lines=[f"return {argument}"], returns=["argument"])
+
     def transpose(self, result: str) -> None:
         """Make the scenario give this result with its rows as columns."""
-        if self.lines[-1] != (last := f"return {', '.join(self.returns)}"):
-            self.lines[-1:] = [self.lines[-1].replace("return", f"{last[7:]} =", 1), last]
-        self.lines.insert(-1, f"{result} = np.transpose({result})")
+        self.lines = self.followed_by([f"{result} = np.transpose({result})"], self.returns).lines
         self.is_direct = False
 
     def scenario(self, name: str) -> str:
@@ -107,7 +147,7 @@ def function_source(name: str, takes: list[str], lines: list[str]) -> str:
 def with_imports(scenarios: list[str]) -> str:
     """The scenarios as one file, under the imports that they need."""
     text = "\n\n".join(scenarios)
-    lines = [line for name, line in LIBRARIES.items() if re.search(rf"\b{name}\.", text)]
+    lines = [line for name, line in LIBRARIES.items() if re.search(rf"(?<![\w.]){name}\.", text)]
     return "\n".join(lines) + ("\n\n\n" if lines else "") + text
 
 
@@ -130,7 +170,9 @@ def example_sets(calls: list[RecordedCall]) -> list[list[list[RecordedCall]]]:
             (s.name, *map(form_of, (*s.arguments.values(), *s.settings.values())), *s.settings)
             for s in steps
         ]
-        by_form[tuple(form)].append(steps)
+        # Such as dropout, in training and in testing.
+        is_random = any(step.is_random for step in steps)
+        by_form[(is_random, *form)].append(steps)
     # An object that was used says more than one that was only made.
     ranked = sorted(by_form.values(), key=lambda examples: -len({s.name for s in examples[0]}))
     if ranked and any(step.methods for step in ranked[0][0]):
@@ -175,10 +217,59 @@ class CallPlanner:
         self.plan.is_random = any(step.is_random for step in steps if not self._is_class(step))
         self.plan.is_random |= bool(OWN_GENERATOR.search(source))
         self.plan.is_invented = steps[-1].is_invented
+        self._cap: tuple[str, int] | None = None
+        if len(steps) == 1 and not self._is_class(steps[0]):
+            self._read_evidence(source)
         for index, step in enumerate(steps):
             self._add(step, [example[index] for example in examples])
         self._finish(steps)
         keep_order(self.plan.slots)
+        self._note_shapes()
+        if self.plan.is_example and any(map(self._is_class, steps)):
+            self._keep_listed_sizes()
+
+    def _keep_listed_sizes(self) -> None:
+        """An object that is made with the widths of its layers must get weights of those widths."""
+        plan = self.plan
+        for slot in plan.slots:
+            is_list = len(slot.axes) == 1 and all(type(v) in (list, tuple) for v in slot.values)
+            if not is_list or "." in slot.name or len(set(slot.axes[0])) > 1:
+                continue
+            entries = set(zip(*slot.values, strict=True))
+            if entries <= {axis for other in plan.slots if other.axes[1:] for axis in other.axes}:
+                plan.fixed.add(slot)
+                plan.listed_sizes |= entries
+
+    def _note_shapes(self) -> None:
+        """A solution may be right only for some sizes, and then give other shapes for others."""
+        last = self._examples[0][-1]
+        names = self._outputs.get(last, [])
+        for place, name in enumerate(names):
+            shapes = []
+            for example in self._examples:
+                result = example[-1].result
+                is_several = isinstance(result, tuple) and len(result) == len(names) > 1
+                shapes.append(getattr(result[place] if is_several else result, "shape", ()))
+            axes = list(zip(*shapes, strict=False))
+            alike = [slot for slot in self.plan.slots if slot.axes == axes]
+            # With fewer axes, the likeness is too easily one by chance.
+            if alike and len(set(axes)) > 1 and len(axes) > 2:
+                self.plan.shaped_like[name] = alike[0]
+
+    def _read_evidence(self, source: str) -> None:
+        """Note what the docstrings, the tests and the examples settle about one function."""
+        plan, solution = self.plan, self._solution
+        calls = [example[0] for example in self._examples]
+        plan.about = f"{plan.subject}\n{solution.definitions[plan.subject].docstrings}"
+        plan.has_own_grid = _has_own_grid(solution.definitions[plan.subject].node, plan.about)
+        plan.is_asserted = _is_asserted(plan.subject, solution)
+        plan.is_sorted_by_tests = any(_sorts(plan.subject, call.statement.text) for call in calls)
+        for name, statement in solution.definitions.items():
+            is_open = leaves_a_choice(statement.node) and not _is_asserted(name, solution)
+            if is_open and not (plan.is_asserted or plan.follows_choice):
+                plan.choice, plan.follows_choice = name, statement.text in source
+        if plan.may_stop_early:
+            self._cap = find_cap(calls)
 
     def _name(self, wish: str) -> str:
         self._taken.add(name := unused(wish, self._taken))
@@ -203,15 +294,23 @@ class CallPlanner:
             name
             for name, value in step.arguments.items()
             if any(name in call.passed for call in alike)
+            or self._is_cap(name)
             # A default such as `reg=0.0` is an example too.
             or (type(value) is int and is_batch(name, self._definition(step)))
             or (type(value) is float and step is self._examples[0][-1] and not owner)
         ]
         ordered = [n for n, p in parameters.items() if p.kind < inspect.Parameter.VAR_POSITIONAL]
-        in_order = list(takewhile(used.__contains__, ordered))
+        # Students add options of their own to an iteration, such as `plot`, and not always last.
+        by_place = [n for n in used if not self._cap or any(n in call.passed for call in alike)]
+        in_order = list(takewhile(by_place.__contains__, ordered))
         parts = []
         for name in dict.fromkeys([*in_order, *used]):
-            value = self._argument(name, [call.arguments[name] for call in alike], step)
+            values = [call.arguments[name] for call in alike]
+            if self._cap and self._is_cap(name):
+                values = [self._cap[1]] * len(alike)
+            value = self._argument(name, values, step)
+            if getattr(values[0], "ndim", 0) == 2:
+                plan.matrices.append(value)
             kind = parameters[name].kind
             stars = "*" * (VARIADIC.index(kind) + 1) if kind in VARIADIC else ""
             parts.append(value if name in in_order else f"{stars or name + '='}{value}")
@@ -222,6 +321,9 @@ class CallPlanner:
         is_alone = len(self._examples[0]) == 1 and not self._is_class(step)
         plan.is_direct = is_alone and parts == in_order == plan.takes and not plan.lines
         self._add_results(step, call, is_alone)
+
+    def _is_cap(self, parameter: str) -> bool:
+        return bool(self._cap and self._cap[0] == parameter)
 
     def _is_class(self, step: RecordedCall) -> bool:
         definition = self._solution.definitions.get(step.name)
@@ -240,6 +342,10 @@ class CallPlanner:
             self.plan.lines += [line for line in first.before if line not in self.plan.lines]
             self._taken.update(re.findall(r"^(?:def )?(\w+)", "\n".join(first.before), re.M))
             return first.expression
+        mentioned = {getattr(node, "id", "") for node in ast.walk(self._definition(step))}
+        if isinstance(first, Unknown) and name in step.arguments and name not in mentioned:
+            self.plan.remarks.append(f"passes None for `{name}`, which your solution does not use")
+            return "None"
         if isinstance(first, (Link, Unknown)):
             what = first.what if isinstance(first, Unknown) else "the result of another call"
             raise CannotDraft(f"its argument `{name}` is {what}")
@@ -270,7 +376,8 @@ class CallPlanner:
         is_whole = all(isinstance(value, (int, np.integer, str, type(None))) for value in given)
         is_random = self.plan.is_random
         is_subject = is_whole and not (is_random or self._is_class(step))
-        return Taker(definition, parameter, about, takes_code, is_subject, is_random)
+        is_cap = self._is_cap(parameter)
+        return Taker(definition, parameter, about, takes_code, is_subject, is_random, is_cap)
 
     def _is_public(self, word: str) -> bool:
         """Whether an example or a docstring has the word too."""
@@ -319,6 +426,19 @@ class CallPlanner:
         shows = SHOWS.search(ast.unparse(self._definition(step)))
         return mutable if step.changed or (len(mutable) == 1 and not shows) else []
 
+    def _attributes_asked_for(self) -> set[str]:
+        """Those that an example reads, if it tests them or students are shown their names."""
+        solution = self._solution
+        is_shown = solution.is_marked or solution.handout_words is not None
+        documented = spelled_names(solution.definitions[self.plan.subject].docstrings)
+        found = set[str]()
+        for statement in solution.statements:
+            if statement.is_hidden or statement.defines in solution.definitions:
+                continue
+            read = statement.names.attributes
+            found |= read if is_shown or "assert" in statement.text else read & documented
+        return found
+
     def _finish(self, steps: list[RecordedCall]) -> None:
         plan = self.plan
         if len(steps) == 1 and not self._is_class(steps[0]):
@@ -331,13 +451,11 @@ class CallPlanner:
         if self._is_class(last):
             held = getattr(last.result, "__dict__", {}).items()
             public = [name for name, value in held if name[0] != "_" and is_data(value)]
+            words = self._solution.handout_words
+            # Students cannot know a name that their handout does not give.
+            public = [name for name in public if words is None or name in words]
             given = {*last.arguments, *(name for step in steps for name in step.settings)}
-            examples = (
-                s
-                for s in self._solution.statements
-                if not (s.is_hidden or s.defines in self._solution.definitions)
-            )
-            read = set[str]().union(*(statement.names.attributes for statement in examples))
+            read = self._attributes_asked_for()
             for name in public:
                 if (name in read or not results) and name not in given:
                     plan.returns.append(unused(name, plan.returns))
@@ -346,10 +464,42 @@ class CallPlanner:
         plan.lines.append(f"return {', '.join(results) or None}")
 
 
+def _has_own_grid(definition: ast.AST, about: str) -> bool:
+    """Whether it calls `linspace` with a count that neither an argument nor its docstring sets."""
+    nodes = list(ast.walk(definition))
+    constants = {"int", "round"}
+    for node in nodes:
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+            constants |= Names([node]).binds
+    for node in nodes:
+        if isinstance(node, ast.Call) and dotted(node.func).endswith("linspace"):
+            counts = [*node.args[2:3], *(k.value for k in node.keywords if k.arg == "num")]
+            is_own = all(Names([count]).reads <= constants for count in counts)
+            if is_own and not re.search(r"\d\d+ (\w+ ){0,2}(points|values|samples)", about):
+                return True
+    return False
+
+
+def _is_asserted(name: str, solution: Solution) -> bool:
+    """Whether a test that passes has this function in it."""
+    for statement in solution.statements:
+        is_test = not (statement.is_solution or statement.failure) and "assert" in statement.text
+        if is_test and re.search(rf"\b{name}\(", statement.text):
+            return True
+    return False
+
+
+def _sorts(name: str, test: str) -> bool:
+    """Whether a test sorts what this function returns, or makes a set of it, to compare it."""
+    results = [rf"[\w.]*\b{name}\(", *re.findall(rf"(\w+) = [\w.]*\b{name}\(", test)]
+    sorting = rf"(\b(sort|sorted|sort_complex|set|Counter)|CountEqual)\(({'|'.join(results)}\b)"
+    return bool(re.search(sorting, test))
+
+
 def _source_behind(name: str, solution: Solution) -> str:
     """The code of a definition and of all that it mentions, in any of the solution's files."""
     statements = [s for file in (*solution.files, *solution.support) for s in file.statements]
-    defined = {statement.defines: statement for statement in statements}
+    defined = {statement.defines: statement for statement in statements} | solution.definitions
     found = [solution.definitions[name]]
     for statement in found:
         for word in sorted(statement.names.reads_when_called | statement.names.attributes):

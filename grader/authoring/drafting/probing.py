@@ -4,7 +4,6 @@ import copy
 import math
 import random
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import cycle, islice
@@ -12,19 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.authoring.child import TimeUp, time_limit
+from grader.authoring.child import TimeUp, cost_so_far, time_limit
 from grader.authoring.drafting.inputs import CannotDraft
 from grader.authoring.drafting.plans import CallPlan, with_imports
 from grader.authoring.rivals import in_float32
 from grader.key.arguments import choose_arguments
-from grader.key.fairness import NUDGE, SHIFT, moved
+from grader.key.fairness import NUDGE, SHIFT, moved, with_other_caps
 from grader.languages.python.results import make_call
 from grader.model.chance import without_entropy
 from grader.model.key import MAX_NUMBERS_SMALL
 from grader.model.rubric import Cases, Input
 from grader.model.seeds import other_seeds
 from grader.model.text import shorten
-from grader.model.values.compare import Tolerance
+from grader.model.values.compare import Tolerance, same_form
+from grader.model.values.symmetry import aligned
 from grader.model.values.tree import Arguments, Array, Value, is_finite, leaves, opaque_part
 from grader.sandbox.wire import Calls
 from grader.source.scenarios import Student, load_scenarios
@@ -115,10 +115,14 @@ class Prober:
             # Right code need not use its random numbers in the same order, even with the same seed.
             with other_seeds():
                 others.append(self.results(given, seed))
+        converges = any(slot.is_cap for slot in self.plan.slots)
         for name in list(self.compared):
             value = results.get(name)
             if value is None or opaque_part(value):
-                self.leave_out(name, "is not numbers or text")
+                self.leave_out(name, "is too large, or is not numbers or text")
+            elif converges:  # Wherever it starts.
+                if name != self.compared[0] and self._counts_steps(name, given, value):
+                    self.leave_out(name, "depends on just when a loop stops")
             elif any(other.get(name) != value for other in others):
                 if self.plan.is_invented and self.plan.may_stop_early:
                     # No example shows on which inputs it converges, or where it may start.
@@ -132,19 +136,41 @@ class Prober:
             raise CannotDraft("it returns nothing")
         self._has_chosen_results = True
 
+    def _counts_steps(self, name: str, given: Arguments, value: Value) -> bool:
+        """Whether a result of an iteration is a count of its steps, or has an entry for each."""
+        cap = next(slot.name for slot in self.plan.slots if slot.is_cap)
+        if not same_form(value, self.results(given | {cap: 2}).get(name)):
+            return True
+        return has_only_whole_numbers(value) and largest(value) > 1
+
+    def _converges(self, group: Cases, given: Arguments, results: Results) -> bool:
+        """Whether the results stay, but for their signs, if the group's cap is changed."""
+        for seed, arguments in enumerate(with_other_caps(given, group.cap or ""), 1):
+            others: Results = {}
+            with suppress(Exception):
+                others = self.results(arguments, seed)
+            for name in self.compared:
+                if not self.tolerance.accepts(*aligned(others.get(name), results[name], "sign")):
+                    return False
+        return True
+
     def quality(self, groups: list[Cases]) -> Quality:
         """Try a few cases of the groups. Raises CannotDraft if no result can be compared."""
         if max(map(_numbers_in, groups)) > MAX_NUMBERS_SMALL:
             self.problem = "its examples are too large, and it does not work on smaller ones"
             return Quality(False)
-        generator, began = random.Random(0), time.process_time()
-        failures, is_precise = 0, True
+        generator, began = random.Random(0), cost_so_far()
+        failures, unconverged, is_precise = 0, 0, True
         for tried, group in enumerate(islice(cycle(groups), SAMPLES), 1):
             given = sample(group, generator)
             try:
                 results = self._steady_results(group, given)
+                unconverged += bool(results) and not self._converges(group, given, results or {})
             except TimeUp:
                 self.problem = "it takes too long, or does not end"
+                return Quality(False)
+            if results and not self._has_usual_shapes(given, results):
+                self.problem = "its results are not shaped as in the examples"
                 return Quality(False)
             if results:
                 is_precise = is_precise and self._agrees_in_float32(given, results)
@@ -152,14 +178,25 @@ class Prober:
                 failures += 1
             if failures > 1 + tried // 8:
                 return Quality(False)
-            spent = time.process_time() - began
+            spent = cost_so_far() - began
             if tried >= MIN_SAMPLES and spent > SAMPLING_SECONDS:
                 break
+        if 2 * unconverged > tried:
+            self.problem = "it does not converge"
+            return Quality(False)
         self.call_seconds = spent / tried / 3  # Each case is run 3 times.
         return Quality(True, is_precise)
 
+    def _has_usual_shapes(self, given: Arguments, results: Results) -> bool:
+        for name, slot in self.plan.shaped_like.items():
+            result, argument = results.get(name), given.get(slot.name)
+            are_arrays = isinstance(result, Array) and isinstance(argument, Array)
+            if are_arrays and getattr(result, "shape", ()) != getattr(argument, "shape", ()):
+                return False
+        return True
+
     def _steady_results(self, group: Cases, given: Arguments) -> Results | None:
-        """The results, if they are moderate and a nudge to the arguments does not change them."""
+        """The results, if they are moderate and neither a nudge nor the seed changes them."""
         try:
             results = self.results(given)
             if not self._has_chosen_results:
@@ -167,7 +204,9 @@ class Prober:
             used = [*self.compared, *self.random]
             is_moderate = all(_is_moderate(results.get(name)) for name in used)
             nudged = moved(given, _ranges(group), NUDGE)
-            if is_moderate and self.agree(results, self.results(nudged)):
+            # Chance may come in on some cases only. An iteration's start has its own test.
+            seed = 0 if any(slot.is_cap for slot in self.plan.slots) else 1
+            if is_moderate and self.agree(results, self.results(nudged, seed)):
                 return results
         except CannotDraft:
             raise

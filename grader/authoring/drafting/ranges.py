@@ -52,8 +52,8 @@ class RangeSearch:
                     ranges[slot] = spec
                     break
         groups = [self._shapes.group(sizes, ranges) for sizes in variants]
-        # Far out, whatever happens near 0 is seldom drawn and hides in the tolerance.
-        near = {slot: start[slot] for slot, spec in ranges.items() if _is_far_around_0(slot, spec)}
+        # Far out, whatever happens near 0, or to a smaller input, hides in the tolerance.
+        near = {slot: start[slot] for slot, spec in ranges.items() if _is_far_out(slot, spec)}
         if ranges | near != ranges and self._quality(variants[:1], ranges | near) >= quality:
             groups.insert(0, self._shapes.group(variants[0], ranges | near))
         total = CASES_IF_SLOW if self._prober.call_seconds > SLOW_SECONDS else CASES
@@ -68,7 +68,7 @@ class RangeSearch:
             group = self._shapes.group(variants[0], ranges)
             tried = list(self._prober.samples(group, CASES_FOR_ROLES))
         for slot, spec in ranges.items():
-            if spec.below or slot in self._shapes.counts:
+            if spec.below or slot.is_cap or slot in self._shapes.counts:
                 continue
             if slot.axes:
                 options[slot] = self._wider_ranges(slot) if spec == slot.moderate else []
@@ -138,7 +138,10 @@ class RangeSearch:
                     np.max(np.asarray(v)) < n for v, n in zip(slot.values, lengths, strict=True)
                 )
             ]
-            below = dict.fromkeys(fitting, Input(below=name))
+            below = {}
+            for slot in fitting:
+                counts = [len(np.unique(np.asarray(value))) for value in slot.values]
+                below[slot] = Input(below=name, every=tuple(counts) == lengths)
             # Labels of 0 and 1 stay so, unless the reference is seen to mind how many there are.
             if fitting and (
                 max(s.classes for s in fitting) > 2
@@ -176,7 +179,7 @@ class RangeSearch:
         return wider
 
 
-def _is_far_around_0(slot: InputSlot, spec: Input) -> bool:
+def _is_far_out(slot: InputSlot, spec: Input) -> bool:
     if not (slot.axes and spec.between) or spec.whole:
         return False
-    return spec.between[0] < 1 and spec.between[1] > FAR_OUT
+    return max(map(abs, spec.between)) > FAR_OUT

@@ -5,6 +5,8 @@ import copy
 import functools
 import inspect
 import os
+import random
+import re
 import sys
 import time
 from collections import Counter, defaultdict
@@ -14,6 +16,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -44,6 +47,8 @@ from grader.model.values.tree import Value, is_finite
 STATEMENT_TIMEOUT, TOTAL_SECONDS, HURRIED_TIMEOUT = 4, 10, 0.3
 IMPORT_TIMEOUT = 40
 MAX_CALLS_PER_STATEMENT, MAX_CALLS, MAX_METHOD_CALLS = 6, 60, 10
+BY_CASES = re.compile(r"^\s*(el)?if .*(?<!shape)\[.*:\s*(#.*)?$", re.M)
+ITERATES = re.compile(r"\b(while|break)\b|converge")
 
 
 class Link(NamedTuple):
@@ -116,12 +121,14 @@ class Recorder(MetaPathFinder, Loader):
         self._solution = solution
         self.calls: list[RecordedCall] = []
         self._running: list[SourceStatement] = []
+        self._working: list[SourceStatement] = []
+        """The definitions, of those that students write, which are being called."""
         self._counts = Counter[object]()
         self._caches: dict[str, set[int | None]] = defaultdict(set)
         self._results: dict[int, Link] = {}
         self._instances: dict[int, _Instance] = {}
         self._modules: dict[SolutionFile, ModuleType] = {}
-        self._depth, self._spent = 0, 0.0
+        self._spent = 0.0
 
     @contextmanager
     def run(self) -> Iterator[None]:
@@ -132,6 +139,9 @@ class Recorder(MetaPathFinder, Loader):
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._note_opening)
         os.chdir(folder)
+        # Examples that draw their data give the same draft each time.
+        random.seed(0)
+        np.random.seed(0)
         try:
             with self._loading_by_path():
                 for file in self._solution.files:
@@ -234,8 +244,11 @@ class Recorder(MetaPathFinder, Loader):
             # How the solution itself calls it says more than a type alone.
             if calls and not any(about.shape for step in steps.values() for about in step.values()):
                 continue
-            for signed in (True, False):
-                examples = examples_for(thing, steps, signed=signed)
+            iterates = bool(ITERATES.search(definition.text))
+            # Code that goes by cases may have none for a negative entry, which is then only asked.
+            signs = (False, True) if BY_CASES.search(definition.text) else (True, False)
+            for odd, signed in product((True, False), signs):
+                examples = examples_for(thing, steps, signed=signed, tame=iterates, odd=odd)
                 if examples and self._try_examples(definition, thing, examples):
                     break
 
@@ -284,6 +297,9 @@ class Recorder(MetaPathFinder, Loader):
                 self._running[-1].written.add(path)
             elif path.suffix not in (".py", ".pyc"):
                 self._running[-1].opened.add(path)
+                # Students' code will read it too, when it is called.
+                if self._working and not self._running[-1].is_hidden:
+                    self._working[0].opened.add(path)
 
     def _watch(self, statement: SourceStatement, name: str) -> None:
         thing = statement.file.globals.get(name)
@@ -291,18 +307,20 @@ class Recorder(MetaPathFinder, Loader):
             for member, held in list(vars(thing).items()):
                 is_public = not member.startswith("_") or member in ("__init__", "__call__")
                 if inspect.isfunction(held) and is_public:
-                    setattr(thing, member, self._watched_method(member, held))
+                    setattr(thing, member, self._watched_method(statement, member, held))
         elif callable(thing) and self._solution.definitions.get(name) is statement:
 
             @functools.wraps(thing)
             def watched(*args: Any, **keywords: Any) -> Any:
                 call = self._note(name, thing, args, keywords) if self._has_room(name) else None
                 self.calls += [call] if call else []
-                return self._make(call, thing, args, keywords)
+                return self._make(statement, call, thing, args, keywords)
 
             statement.file.globals[name] = watched
 
-    def _watched_method(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    def _watched_method(
+        self, statement: SourceStatement, name: str, method: Callable[..., Any]
+    ) -> Callable[..., Any]:
         @functools.wraps(method)
         def watched(thing: Any, /, *args: Any, **keywords: Any) -> Any:
             bound, kind = method.__get__(thing), type(thing).__name__
@@ -318,14 +336,14 @@ class Recorder(MetaPathFinder, Loader):
                     self.calls.append(made)
                     call = made if name == "__init__" else None
             if not instance or instance.is_busy or len(instance.call.methods) >= MAX_METHOD_CALLS:
-                return self._make(None, bound, args, keywords)
+                return self._make(statement, None, bound, args, keywords)
             if name != "__init__" and (call := self._note(name, bound, args, keywords)):
                 state = _state(thing).items()
                 call.settings = {n: v for n, v in state if not same(v, instance.state.get(n))}
                 instance.call.methods.append(call)
             instance.is_busy = True
             try:
-                return self._make(call, bound, args, keywords)
+                return self._make(statement, call, bound, args, keywords)
             finally:
                 instance.is_busy, instance.state = False, _state(thing)
                 if call and name == "__init__":
@@ -341,7 +359,7 @@ class Recorder(MetaPathFinder, Loader):
     def _has_room(self, name: str) -> bool:
         if not self._running:
             return False
-        here, in_all = (name, not self._depth, self._running[-1]), (name, not self._depth)
+        here, in_all = (name, not self._working, self._running[-1]), (name, not self._working)
         if self._counts[here] >= MAX_CALLS_PER_STATEMENT or self._counts[in_all] >= MAX_CALLS:
             return False
         self._counts.update([here, in_all])
@@ -357,7 +375,7 @@ class Recorder(MetaPathFinder, Loader):
         passed = set(bound.arguments)
         bound.apply_defaults()
         arguments = {n: self._copy(n, value) for n, value in bound.arguments.items()}
-        call = RecordedCall(name, function, arguments, passed, self._running[-1], not self._depth)
+        call = RecordedCall(name, function, arguments, passed, self._running[-1], not self._working)
         for parameter, value in arguments.items():
             if isinstance(value, Code):
                 call.functions[parameter] = bound.arguments[parameter]
@@ -379,13 +397,14 @@ class Recorder(MetaPathFinder, Loader):
 
     def _make(
         self,
+        definition: SourceStatement,
         call: RecordedCall | None,
         function: Callable[..., Any],
         args: Any,
         keywords: dict[str, Any],
     ) -> Any:
         chance = state_of_chance() if call else None
-        self._depth += 1
+        self._working.append(definition)
         try:
             result = function(*args, **keywords)
         except Exception as error:
@@ -393,7 +412,7 @@ class Recorder(MetaPathFinder, Loader):
                 call.raised = error
             raise
         finally:
-            self._depth -= 1
+            self._working.pop()
         if call:
             call.result = result
             if is_data(result):  # To read a generator would use it up.

@@ -1,6 +1,10 @@
 """What a number does in a function, found by varying it. Its name is never looked at."""
 
 from contextlib import suppress
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
 
 from grader.authoring.child import TimeUp
 from grader.authoring.drafting.inputs import InputSlot
@@ -11,6 +15,8 @@ from grader.model.values.tree import Arguments
 MAX_TOLERANCE, MAX_IDLE_TOLERANCE, MIN_TOLERANCE = 0.1, 1e-3, 1e-12
 # A result may be this many times as far from the limit as the last step was long.
 SLACK = 100
+# A finer grid shrinks the error of a discretisation by a power of 2. That of an iteration vanishes.
+MIN_GAIN, MAX_GAIN = 1.5, 100
 Tried = list[tuple[Arguments, Results]]
 
 
@@ -56,6 +62,49 @@ def settle_tolerance(prober: Prober, slot: InputSlot, tried: Tried) -> bool:
     for name in sorted(unsteady):
         prober.leave_out(name, "depends on just when a loop stops")
     return True
+
+
+def allow_other_grids(prober: Prober, tried: Tried) -> None:
+    """Allow for as much as the results move when the solution's own grid is made coarser."""
+    usual, error = np.linspace, 0.0
+
+    def coarser(start: Any, stop: Any, num: int = 50, *options: Any, **keywords: Any) -> Any:
+        return usual(start, stop, max(num // 3, min(num, 10)), *options, **keywords)
+
+    with patch.object(np, "linspace", coarser):
+        for given, ours in tried:
+            with suppress(Exception, TimeUp):
+                theirs = prober.results(given)
+                pairs = [(ours[name], theirs[name]) for name in prober.compared]
+                if all(same_form(*pair) for pair in pairs):
+                    error = max(error, *(gap(*pair) for pair in pairs))
+    if error > prober.tolerance.within:
+        prober.allow(float(f"{10 * error:.1g}"))
+        prober.plan.remarks.append("allows for another grid than yours")
+
+
+def error_of_method(prober: Prober, slot: InputSlot, tried: Tried) -> float | None:
+    """If the argument says how fine a discretisation is, the largest error that it leaves.
+
+    That is None if the comparison already tells the results from those of a finer one.
+    """
+    errors = []
+    for given, usual in tried:
+        count = given.get(slot.name)
+        if not isinstance(count, int):
+            return None
+        # Either parity is kept.
+        finer, finest = (_results(prober, given, slot, n * count - count % 2) for n in (2, 4))
+        if not all(each and prober.agree(each, usual) for each in (finer, finest)):
+            return None
+        first, second = (
+            max(gap(a[name], b[name]) for name in prober.compared)
+            for a, b in ((usual, finer), (finer, finest))
+        )
+        if MIN_GAIN * second < first < MAX_GAIN * second:
+            errors.append(first)
+    # A single case may gain that little by chance.
+    return max(errors) if 2 * len(errors) > len(tried) else None
 
 
 def is_real(prober: Prober, slot: InputSlot, tried: Tried) -> bool:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from grader.authoring.drafting.inputs import InputSlot, Lengths, is_like
 from grader.authoring.drafting.plans import CallPlan, unused
+from grader.authoring.drafting.sources import as_array
 from grader.model.rubric import Cases, Input
 
 Ranges = dict[InputSlot, Input]
@@ -67,15 +68,19 @@ class Shapes:
         return found
 
     def is_stated(self, size: str) -> bool:
-        """Whether a docstring gives it as a number."""
+        """Whether a docstring, or an argument that is not drawn, gives it as a number."""
+        if self.lengths[size] in self._plan.listed_sizes:
+            return True
         return any(isinstance(slot.stated(axis), int) for slot, axis in self.places(size))
 
     def is_free(self, size: str) -> bool:
         """Whether something shows that it may have another length than the examples'."""
         lengths, places = self.lengths[size], self.places(size)
         if len(set(lengths)) > 1:
-            return True
-        if self.is_stated(size):
+            return lengths not in self._plan.listed_sizes
+        # With a column of ones, two columns are those of a straight line.
+        is_line = any(axis and slot.moderate.first_column for slot, axis in places)
+        if self.is_stated(size) or (is_line and lengths[0] == 2):
             return False
         if any(slot.stated(axis) or axis in slot.measured for slot, axis in places):
             return True
@@ -129,17 +134,36 @@ class Shapes:
                 break
         return allowed
 
+    def _within_sizes(self, slot: InputSlot, spec: Input, sizes: Sizes) -> Input:
+        """Without those of a setting's values that pass a size which it never passed."""
+        values = spec.one_of or []
+        for name, length in sizes.items():
+            seen = self.lengths.get(name, ())
+            if seen and all(value <= most for value, most in zip(slot.values, seen, strict=True)):
+                values = [v for v in values if isinstance(v, int) and v <= length] or values
+        return replace(spec, one_of=values) if values else spec
+
     def group(self, sizes: Sizes, ranges: Ranges) -> Cases:
         """The group of cases with these shapes, sizes and ranges."""
         inputs = {
-            slot.name: replace(spec, shape=self.of[slot])
+            slot.name: replace(spec, shape=self.of[slot], nonzero=_lacks_zeros(slot, spec))
             for slot, spec in ranges.items()
             if slot not in self.counts and slot not in self._plan.fixed
         }
+        for slot in ranges:
+            if slot.is_setting and slot.name in inputs:
+                inputs[slot.name] = self._within_sizes(slot, inputs[slot.name], sizes)
         used = {size for spec in inputs.values() for size in (*spec.shape, spec.below)}
         used.update(self.counts.values())
         kept = {name: (length, length) for name, length in sizes.items() if name in used}
-        return Cases(sizes=kept, inputs=inputs, skip_errors=True)
+        cap = next((slot.name for slot in ranges if slot.is_cap), None)
+        return Cases(sizes=kept, inputs=inputs, skip_errors=True, cap=cap)
+
+
+def _lacks_zeros(slot: InputSlot, spec: Input) -> bool:
+    """Round numbers are often exactly 0. As a pivot, that is a case which no example shows."""
+    can_be_zero = spec.between and not spec.whole and spec.between[0] <= 0 <= spec.between[1]
+    return bool(can_be_zero) and slot.has_full_rank and all(as_array(v).all() for v in slot.values)
 
 
 def _relates(

@@ -15,6 +15,7 @@ from grader.authoring.drafting.blocks import check_markers
 from grader.authoring.drafting.cells import SourceCell, Test, with_hidden_apart
 from grader.authoring.drafting.markers import (
     first_line,
+    has_closed_markers,
     has_markers,
     removed_lines,
     solution_regions,
@@ -60,6 +61,8 @@ class SourceStatement:
     """What it gave, if it is an expression in a test."""
     runs: list[str] = field(default_factory=list)
     """For a test function, the lines that set its fixtures and parameters in each of its runs."""
+    part_of: "SourceStatement | None" = None
+    """The test function from whose body it was taken."""
 
     @cached_property
     def parsed(self) -> Statement:
@@ -84,8 +87,18 @@ class SourceStatement:
 
     @property
     def defines_a_test(self) -> bool:
-        bases = map(ast.unparse, getattr(self.node, "bases", ()))
+        node = self.node
+        if isinstance(node, ast.FunctionDef) and node.args.args:
+            has_result = any(isinstance(n, ast.Return) and n.value for n in ast.walk(node))
+            if has_result and "assert" not in self.text:  # Such as `test_statistic(data)`.
+                return False
+        bases = map(ast.unparse, getattr(node, "bases", ()))
         return bool(TEST_NAME.search(self.defines or "")) or any("TestCase" in b for b in bases)
+
+    @property
+    def is_failed_test(self) -> bool:
+        """Whether an assertion in it did not hold, or an exception that it expects did not come."""
+        return self.failure.startswith(("AssertionError", "Failed")) and not self.is_solution
 
     @property
     def test(self) -> Test | None:
@@ -168,6 +181,17 @@ class SolutionFile:
                 place = f"{label}, line {first}"
                 yield SourceStatement(node, self, cell, place, source, is_solution, is_removed)
 
+    @property
+    def has_only_stray_markers(self) -> bool:
+        """Whether a few functions still say `# Your code here`, and nothing else marks any.
+
+        To take those for the markers would hand out all the other functions.
+        """
+        if any(cell.is_answer or cell.test or has_closed_markers(cell.text) for cell in self.cells):
+            return False
+        marked = [statement.is_solution for statement in self.statements if statement.defines]
+        return 0 < 3 * sum(marked) < len(marked)
+
     def add_doctests(self) -> None:
         """An example in a docstring runs like one at the end of the file."""
         for statement in list(self.statements):
@@ -235,11 +259,15 @@ class Solution:
             self.folder = path
         self.is_stated = False
         """Whether a template or a list of names says what is assigned."""
+        self.handout_words: set[str] | None = None
+        """The names that the template spells out, if there is one."""
         self.only: set[str] = set()
         self.helpers: set[str] = set()
         """The author's own functions, which are neither required nor handed out."""
         self.files = [SolutionFile(each, self.folder) for each in paths]
         self.support: list[SolutionFile] = []
+        for file in self.files:
+            file.is_marked &= not file.has_only_stray_markers
         self.is_marked = any(file.is_marked for file in self.files)
         for file in self.files:
             # A remark such as `# TODO: your code here` counts only beside other markers.

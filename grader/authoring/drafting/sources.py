@@ -13,7 +13,7 @@ import numpy as np
 from grader.authoring.drafting.solution import Solution
 from grader.source.names import Names
 
-MAX_WRITTEN = 300
+MAX_WRITTEN, MAX_DENSE = 300, 10**7
 SCALARS = (bool, int, float, complex, str, type(None), np.number, np.bool_)
 
 
@@ -35,7 +35,12 @@ def is_data(value: Any) -> bool:
     if type(value) in (list, tuple, set):
         return all(map(is_data, list(value)[:MAX_WRITTEN]))
     is_table = library_of(value) in ("torch", "pandas") and hasattr(value, "shape")
+    is_table |= is_sparse(value)
     return isinstance(value, (*SCALARS, np.ndarray, range)) or is_table
+
+
+def is_sparse(value: Any) -> bool:
+    return library_of(value) == "scipy" and hasattr(value, "toarray")
 
 
 def same(a: Any, b: Any) -> bool:
@@ -44,6 +49,8 @@ def same(a: Any, b: Any) -> bool:
         return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
     if isinstance(a, (list, tuple)) and isinstance(b, (list, tuple)):
         return len(a) == len(b) and all(map(same, a, b))
+    if is_sparse(a) and is_sparse(b):
+        return a.shape == b.shape and not (a != b).nnz
     if hasattr(a, "shape") and hasattr(b, "shape"):
         x, y = as_array(a), as_array(b)
         return x.shape == y.shape and bool(np.all((x == y) | (x != x)))
@@ -51,6 +58,10 @@ def same(a: Any, b: Any) -> bool:
 
 
 def as_array(value: Any) -> Any:
+    if is_sparse(value):
+        if math.prod(value.shape) > MAX_DENSE:
+            raise ValueError("too large to be made dense")
+        return value.toarray()
     return value.numpy(force=True) if library_of(value) == "torch" else np.asarray(value)
 
 
@@ -65,6 +76,8 @@ def written(value: Any) -> str | None:
     if hasattr(value, "shape"):
         if math.prod(value.shape) > MAX_WRITTEN:
             return None
+        if is_sparse(value):
+            return f"sparse.{type(value).__name__}({written(value.toarray())})"
         if library_of(value) == "pandas":
             cells = value.to_dict("list") if value.ndim == 2 else value.tolist()
             parts = written(cells), written(value.index.tolist())

@@ -1,5 +1,6 @@
 """What all the examples of an array have in common. Right code may rely on it, so it is kept."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from grader.model.rubric import Input
 
 UNIT, POSITIVE = Input(between=(-1.0, 1.0)), Input(between=(0.05, 1.0))
 HEAVY_DIAGONAL = "np.diag(np.abs({0}).sum(axis=1) + 2)"
+# No routine that chooses signs is used, since the drafter tries the other signs too.
+ORTHONORMAL = "{0} @ np.linalg.inv(np.linalg.cholesky({0}.conj().T @ {0})).conj().T"
 # Words and code that take `{0}` to be in order.
 ORDERED = (
     r"sorted(?!\()|increasing|ascending|(diff\(|interp\(.*, |trapezoid\(.*, ){0}\b"
@@ -32,14 +35,52 @@ class Structure(NamedTuple):
 
 def structure_of(arrays: list[Any], name: str, source: str) -> Structure | None:
     """The examples' structure. `source` is that of the function which takes them as `name`."""
+    if np.iscomplexobj(arrays[0]):
+        return _of_complex(arrays)
     arrays = [array.astype(float) for array in arrays]
     is_square = all(a.ndim == 2 and a.shape[0] == a.shape[1] > 1 for a in arrays)
     found = _of_square(arrays) if is_square else None
+    if not is_square and _always(arrays, _has_orthonormal_columns):
+        return Structure("made of orthonormal columns", ORTHONORMAL, UNIT)
     return found or _of_sums(arrays) or _of_order(arrays, name, source)
 
 
 def _always(arrays: list[Any], holds: Callable[[Any], Any]) -> bool:
     return all(bool(np.all(holds(array))) for array in arrays)
+
+
+def _has_orthonormal_columns(array: Any) -> bool:
+    if array.ndim != 2 or array.shape[1] < 2 or np.isin(array, (0, 1)).all():
+        return False
+    return np.allclose(array.conj().T @ array, np.eye(array.shape[1]))
+
+
+def _band(arrays: list[Any], matrix: str) -> str:
+    """The expression for a matrix, cut to the diagonals next to which the examples are all 0."""
+    for cut, offsets in ((np.triu, (0, -1)), (np.tril, (0, 1))):
+        for offset in offsets:
+            if all(len(a) > 1 + 2 * abs(offset) and np.allclose(a, cut(a, offset)) for a in arrays):
+                matrix = f"np.{cut.__name__}({matrix}, {offset})"
+                break
+    return matrix
+
+
+def _of_complex(arrays: list[Any]) -> Structure:
+    """Only real numbers are drawn. Their sines are as good as a second draw."""
+    drawn = "({0} + 1j * np.sin(7 * {0}))"
+    if _always(arrays, _has_orthonormal_columns):
+        return Structure("complex, with orthonormal columns", ORTHONORMAL.format(drawn), UNIT)
+    if not all(array.ndim == 2 and array.shape[0] == array.shape[1] for array in arrays):
+        return Structure("complex", drawn)
+    name, form = "complex", drawn
+    if _always(arrays, lambda a: np.isclose(a, a.conj().T)):
+        name, form = "Hermitian", f"({drawn} + {drawn}.conj().T)"
+    banded = _band(arrays, form)
+    is_definite = name == "Hermitian" and _always(arrays, lambda a: np.linalg.eigvalsh(a) > 0)
+    if is_definite or banded != form:
+        heavy = "4 * len({0}) * np.eye(len({0}))"
+        return Structure(f"{name} and shaped like your examples", f"{banded} + {heavy}", UNIT)
+    return Structure(name, form)
 
 
 def _of_square(arrays: list[Any]) -> Structure | None:
@@ -74,6 +115,8 @@ def _of_square(arrays: list[Any]) -> Structure | None:
         # The Cayley transform, which leaves no sign to choose.
         form = "np.linalg.solve(np.eye(len({0})) + {0} - {0}.T, np.eye(len({0})) - {0} + {0}.T)"
         return Structure("orthogonal", form, UNIT)
+    if not is_symmetric and _band(arrays, "{0}") != "{0}":
+        return Structure("a Hessenberg matrix", _band(arrays, "{0}"))
     if is_dominant:
         heavy = HEAVY_DIAGONAL.replace("{0}", base)
         return Structure(f"{both}diagonally dominant", f"{base} + {heavy}", UNIT)
@@ -112,7 +155,10 @@ def _of_order(arrays: list[Any], name: str, source: str) -> Structure | None:
     span = float(f"{np.ptp(arrays[0]):.2g}")
     steps = Input(between=(0.3, 1.0))
     if _always(arrays, lambda a: len(a) > 2 and np.allclose(np.diff(a), a[1] - a[0])):
-        form = f"{start} + {span} * {{0}}[0] * np.arange(len({{0}})) / len({{0}})"
+        # Steps that are multiples of a power of two are exactly equal, as typed ones mostly are.
+        unit = 2.0 ** (math.floor(math.log2(span)) - 8)
+        step = f"{unit} * np.ceil({span / unit} * {{0}}[0] / len({{0}}))"
+        form = f"{round(start / unit) * unit} + {step} * np.arange(len({{0}}))"
         return Structure("evenly spaced", form, steps)
     form = f"{start} + {span} * (np.cumsum({{0}}) - {{0}}[0]) / len({{0}})"
     return Structure("increasing", form, steps)

@@ -3,9 +3,11 @@
 import ast
 import copy
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 
+from grader.authoring.drafting.docstrings import spelled_names
 from grader.authoring.drafting.markers import statements_of
 from grader.authoring.drafting.solution import DEFINITIONS, MAX_FILES, defined_by
 from grader.key.modules import MAX_DATA_BYTES, decode
@@ -16,6 +18,7 @@ from grader.source.names import Names
 from grader.source.notebooks import notebook_cells
 
 CODE = (".py", ".ipynb")
+HEADING = re.compile(r"^(?:def|class) +(\w+)", re.M)
 
 
 class Template:
@@ -32,6 +35,8 @@ class Template:
         self._folder = path if path.is_dir() else path.parent
         self.files: dict[str, bytes] = {}
         self._statements: dict[str, list[ast.stmt]] = {}
+        self._headings: set[str] = set()
+        """What it defines, even where a placeholder keeps that from being Python."""
         pending = _files_in(path) if path.is_dir() else [path]
         while pending:
             name = self._read(pending.pop(0))
@@ -43,9 +48,8 @@ class Template:
             raise GradeError(f"{path} is not a .py file, a notebook, or a folder that holds one.")
         self._nodes = [node for nodes in self._statements.values() for node in nodes]
         self._code = {_code_of(node) for node in self._nodes}
-        self.names = set[str]().union(*(Names([node]).binds for node in self._nodes))
+        self.names = self._headings.union(*(Names([node]).binds for node in self._nodes))
         """Every name that it gives a value, if only a placeholder."""
-        self.definitions = {defined_by(node) for node in self._nodes}
 
     def _read(self, path: Path) -> str:
         name = path.relative_to(self._folder).as_posix()
@@ -59,6 +63,7 @@ class Template:
             except (ValueError, TypeError, KeyError) as error:
                 raise GradeError(f"The template {name} is not a readable notebook.") from error
             texts = [notebook_cell(name, cell.source).text for cell in cells]
+        self._headings.update(name for text in texts for name in HEADING.findall(text))
         self._statements[name] = [node for text in texts for node in statements_of(text)]
         return name
 
@@ -74,6 +79,19 @@ class Template:
     def gives(self, node: ast.stmt) -> bool:
         """Whether it has this very statement, apart from comments and docstrings."""
         return _code_of(node) in self._code
+
+    def has_placeholder_for(self, name: str) -> bool:
+        """Whether one of its files leaves this function for students to write."""
+        for node in self._nodes:
+            last = ast.unparse(node).splitlines()[-1].strip() if defined_by(node) == name else ""
+            if last in ("pass", "...") or last.startswith("raise NotImplementedError"):
+                return True
+        return False
+
+    def words(self) -> set[str]:
+        """The attributes and other names that its code, comments and text spell out."""
+        texts = (self.files[name].decode(errors="replace") for name in self._statements)
+        return {word for text in texts for word in spelled_names(text)}
 
     def sets_any(self, file: str, names: Collection[str]) -> bool:
         """Whether one of its files has a place for one of these names."""

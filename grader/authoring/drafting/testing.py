@@ -3,6 +3,7 @@
 import inspect
 import io
 import os
+import re
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -22,6 +23,7 @@ OPTIONS = [
     *("-o", "addopts=", "-o", "python_functions=test* *_test *_tests"),
 ]
 MAX_RUNS = 8
+REQUIRED = re.compile(r"arguments are required: (--[\w-]+(?:, --[\w-]+)*)")
 
 Attempt = Callable[[SourceStatement], AbstractContextManager[None]]
 
@@ -34,16 +36,27 @@ def run_tests(
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     places = [f"--rootdir={solution.folder}", f"--confcutdir={solution.folder}"]
     paths = [str(file.path) for file in modules]
-    said = io.StringIO()
-    with redirect_stdout(io.StringIO()), redirect_stderr(said):
-        status = pytest.main([*OPTIONS, *places, *paths], [_Plugin(modules, attempt)])
+    options = [*OPTIONS, *places, *paths]
+    status, said = _run(options, _Plugin(modules, attempt))
+    if required := REQUIRED.search(said):
+        # What a course's tests must be told is where the work is.
+        options += [f"{option}={solution.folder}" for option in required[1].split(", ")]
+        status, said = _run(options, _Plugin(modules, attempt))
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-        lines = [line for line in said.getvalue().splitlines() if "error" in line.lower()]
+        lines = [line for line in said.splitlines() if "error" in line.lower()]
         if status != pytest.ExitCode.NO_TESTS_COLLECTED:
             cause = shorten(lines[-1].removeprefix("E").strip(), 150) if lines else "it stopped"
             next(iter(modules)).problems.append(
                 f"pytest did not run the tests: {cause}. It reads options from PYTEST_ADDOPTS."
             )
+
+
+def _run(options: list[str], plugin: "_Plugin") -> tuple[int, str]:
+    """pytest's status, and what it wrote as errors."""
+    said = io.StringIO()
+    with redirect_stdout(io.StringIO()), redirect_stderr(said):
+        status = pytest.main(options, [plugin])
+    return status, said.getvalue()
 
 
 class _RunModule(pytest.Module):
@@ -82,6 +95,7 @@ class _Plugin:
         name = item.nodeid.split("::")[1].partition("[")[0]
         file = self._files.get(item.path)
         found = [s for s in file.statements if s.defines == name] if file else []
+        found = [statement for statement in found if statement.defines_a_test]
         return found[-1] if found and not (found[-1].test or found[-1].is_solution) else None
 
     @pytest.hookimpl(wrapper=True)

@@ -44,7 +44,8 @@ def steps_of(statements: list[SourceStatement]) -> list[SourceStatement]:
             inlined.add(node.name)
             for settings in statement.runs or [""]:
                 body = [*statements_of(settings), *node.body]
-                steps += [replace(statement, node=inner, bound=set()) for inner in body]
+                for inner in body:
+                    steps.append(replace(statement, node=inner, bound=set(), part_of=statement))
         elif not (isinstance(node, ast.Expr) and statement.names.calls & inlined):
             steps.append(statement)
     return steps
@@ -118,8 +119,9 @@ class Transcriber:
     def _before(
         self, steps: list[SourceStatement], seeds: list[SourceStatement]
     ) -> list[SourceStatement]:
-        """An open test must never draw on a hidden one."""
-        earlier = steps[: steps.index(seeds[-1]) + 1]
+        """An open test must never draw on a hidden one, nor a test function on another."""
+        own = {None, *(seed.part_of for seed in seeds)}
+        earlier = [step for step in steps[: steps.index(seeds[-1]) + 1] if step.part_of in own]
         return [
             s for s in earlier if s.test is not DOCTESTS and (seeds[0].is_hidden or not s.is_hidden)
         ]
@@ -209,6 +211,16 @@ class _Observer(ast.NodeTransformer):
         inside = Names([node]).reads & self._seed.names.binds
         return bool(self._transcriber.uses([*self._history, probe], [probe])) or bool(inside)
 
+    def _has_result(self, node: ast.expr) -> bool:
+        """Whether students' work goes into it, if only by way of the assertion's own block."""
+        made: list[ast.stmt] = [ast.Expr(node)]
+        assignments = [each for each in ast.walk(self._seed.node) if isinstance(each, ast.Assign)]
+        for assignment in sorted(assignments, key=lambda each: -each.lineno):
+            if Names([assignment]).binds & Names(made).reads:
+                made.append(ast.Expr(assignment.value))
+        probes = [replace(self._seed, node=each, bound=set()) for each in made]
+        return bool(self._transcriber.uses([*self._history, *probes], probes))
+
     def _observed(self, test: ast.expr) -> ast.expr | None:
         """Of two things that are compared, the one that the student's code gives."""
         match test:
@@ -239,7 +251,10 @@ class _Observer(ast.NodeTransformer):
                     self.tolerance = max(
                         self.tolerance, 10.0**-given if node.arg == "decimal" else given
                     )
-        side = next((side for side in sides if self._is_theirs(side)), None)
+        theirs = [side for side in sides if self._is_theirs(side)]
+        # Results that are compared with each other, as in `R == triu(R)`, need only agree.
+        is_relation = len(theirs) == 2 and all(map(self._has_result, sides))
+        side = theirs[0] if theirs and not is_relation else None
         is_type = side and re.match(r"type\(|.*\.dtype$", ast.unparse(side))
         return None if is_type else side
 

@@ -106,6 +106,7 @@ class DraftRubric:
             its_inputs = {n: spec for n, spec in group.inputs.items() if inputs.get(n) != spec}
             keys: YamlKeys = {"count": group.count, "skip_errors": True}
             keys |= {"where": group.where} if group.where else {}
+            keys |= {"cap": group.cap} if group.cap else {}
             keys |= {"sizes": its_sizes} if its_sizes else {}
             anchor = first_with.setdefault(repr(its_inputs), f"inputs{len(first_with)}")
             if not its_inputs:

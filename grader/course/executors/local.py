@@ -21,7 +21,9 @@ class _Judge:
     """A process that runs one task at a time."""
 
     def __init__(self, setup: Setup) -> None:
-        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        # A fork from one of a server's threads would copy locks that the others hold.
+        may_fork = sys.platform == "linux" and threading.current_thread() is threading.main_thread()
+        context: Any = multiprocessing.get_context("fork" if may_fork else "spawn")
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(setup, theirs), daemon=True)
         self.process.start()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from grader.course import results
 from grader.course.account import Account
-from grader.course.answers import answer_digests
+from grader.course.answers import with_answers
 from grader.course.records import Result
 from grader.course.results import Setup
 from grader.course.slips import summarise_slips, with_former_kinds
@@ -62,12 +62,12 @@ def run_task(setup: Setup, task: Task) -> Done:
             packed = results.pack(report) if report else b""
         if result and report:
             result = results.summarised(result, report, packed)
-            answers = answer_digests(setup.key.rubric, report, task.submission or task.graded)
+            result = with_answers(result, setup.key.rubric, report, task.submission or task.graded)
             earlier = task.account.result
             if earlier and earlier.path != result.path:
                 earlier = None
             slips = with_former_kinds(summarise_slips(report), earlier)
-            result = replace(result, answers=answers, slips=slips)
+            result = replace(result, slips=slips)
         return _done(setup, task, result, report, packed)
     except GradeError as error:
         return failure(setup, task, str(error))

@@ -9,12 +9,12 @@ from typing import IO
 
 from msgspec.structs import replace
 
-from grader.course import migration
 from grader.course.account import Account
 from grader.course.intake.same_work import recognised
 from grader.course.intake.sources import Attempt
 from grader.course.records import HandIn, StoredFile, digest
 from grader.course.store import Ledger
+from grader.formats import stubs
 from grader.handin.entries import Entry, unpack, without_copy_number
 from grader.handin.programs import MAX_PROGRAMS, MAX_SEARCHED
 from grader.model.errors import GradeError
@@ -32,7 +32,10 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
     Returns the hand-in if it is an earlier one that came again with no later date. That is most
     likely an old download, and the caller remarks on it.
     """
-    new = migration.placed(ledger, account, _read(ledger, attempt))
+    reasons = {number: result.reason for number, result in account.results.items()}
+    new, corrected = stubs.placed(_read(ledger, attempt), account.history, reasons)
+    for handin in corrected:
+        _store(ledger, account, handin)
     new = recognised(ledger, account, new)
     known = next((old for old in reversed(account.history) if _is_same(old, new, account)), None)
     if known and _came_back(known, new, account):
@@ -52,14 +55,24 @@ def add_attempt(ledger: Ledger, account: Account, attempt: Attempt) -> HandIn | 
         # With our feedback in it, a file's lines are not those that the stored report cites.
         is_copy = {file.blob for file in new.files} == {file.blob for file in known.files}
         new = replace(
-            known, files=new.files if is_copy else known.files, late=late, modified=modified
+            known,
+            files=new.files if is_copy else known.files,
+            late=late,
+            # The work was there at the earlier time, even if its record was touched since.
+            submitted=min(filter(None, (known.submitted, new.submitted)), default=None),
+            clock=known.clock or new.clock,
+            modified=modified,
         )
     if new != known:
-        ledger.put(new, account.student.key, new.number)
-        others = [handin for handin in account.handins if handin is not known]
-        account.handins = sorted([*others, new], key=lambda handin: handin.number)
+        _store(ledger, account, new)
     again = known and new.position is None and new != account.newest
     return new if again else None
+
+
+def _store(ledger: Ledger, account: Account, handin: HandIn) -> None:
+    ledger.put(handin, account.student.key, handin.number)
+    others = [other for other in account.handins if other.number != handin.number]
+    account.handins = sorted([*others, handin], key=lambda each: each.number)
 
 
 def _came_back(known: HandIn, new: HandIn, account: Account) -> bool:
@@ -114,9 +127,12 @@ def _read(ledger: Ledger, attempt: Attempt) -> HandIn:
         position=max(claim.position or claim.attachment for claim in claims) or None,
         undated=any(claim.attempt and not claim.position for claim in claims),
         late=any(claim.late for claim in claims if claim not in replaced),
+        submitted=max((c.submitted for c in claims if c.submitted), default=None),
+        clock=max(claim.clock for claim in claims),
         attachments={c.file: c.attachment for c in claims if c.attachment and c not in replaced},
         source=attempt.source,
         modified=modified,
+        first_modified=modified,
         seen=time.time(),
     )
 

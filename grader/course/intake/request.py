@@ -16,6 +16,10 @@ from grader.course.enrolment import enrol, seat_everyone
 from grader.course.intake.gradebooks import take_gradebook
 from grader.course.intake.handins import add_attempt
 from grader.course.intake.sources import Attempt, Intake
+from grader.course.late.terms import note_times, take_policy
+from grader.course.link.book import Linked, LinkedGradebook
+from grader.course.link.route import address_to_fetch
+from grader.course.link.token import ask_token
 from grader.course.lms.gradebook import Gradebook
 from grader.course.options import Request, another_assignment, check_same_rubric, merge, relocated
 from grader.course.records import Assignment, Export, Options, Remarks
@@ -30,17 +34,30 @@ def take_in(
 ) -> tuple[Classroom, list[str]]:
     """Store the request in the ledger, and grade nothing yet. Returns the class, and remarks for
     the instructor."""
-    setup, remarks = _set_up(ledger, request, say)
+    linked = ledger.get(Linked)
+    address = address_to_fetch(ledger, request, linked)
+    token = ask_token(address, optional=not request.address) if address else ""
+    setup, remarks = _set_up(ledger, request, say, fetches=bool(token))
     old_book, book = take_gradebook(ledger, request)
+    if linked:
+        book = LinkedGradebook(linked)
     classroom = Classroom(request.folder, ledger, setup, book)
     earlier = {
         key: replace(account, handins=[*account.handins], decisions=[*account.decisions])
         for key, account in classroom.accounts.items()
     }
+    if address and token:
+        from grader.course.link.fetching import fetch
+
+        remarks += fetch(classroom, address, token)
+    elif address:
+        remarks.append(f"Nothing was fetched from {address.site}, since there is no token.")
     if request.sources:
         seat_everyone(classroom)
         remarks += _add_downloads(classroom, request)
+    take_policy(ledger, request.lateness)
     seat_everyone(classroom)
+    note_times(ledger, classroom.roster)
     before = partial(_before, classroom, earlier, old_book or book)
     path = request.folder / "adjustments.csv"
     sync_adjustments(path, ledger, classroom.rubric, classroom.roster, before)
@@ -50,19 +67,19 @@ def take_in(
 
 
 def _set_up(
-    ledger: Ledger, request: Request, say: Callable[[str], None]
+    ledger: Ledger, request: Request, say: Callable[[str], None], *, fetches: bool
 ) -> tuple[Setup, list[str]]:
     old, assignment = ledger.get(Options), ledger.get(Assignment)
     old = old and relocated(old, request.folder)
     if ledger.is_empty():
-        if not request.sources:
+        if not request.brings_work:
             raise GradeError(f"{request.folder} holds no class yet. Give it a download.")
     elif assignment is None and not (request.same_assignment and request.rubric):
         raise GradeError(
             f"The record of which assignment {request.folder} holds is damaged. Give its --rubric,"
             " with --same-assignment."
         )
-    options = merge(request, old, assignment)
+    options = merge(request, old, assignment, fetches=fetches)
     key = load_key(options.rubric, Path(options.data) if options.data else None, say)
     if key.bundled.pending:
         raise GradeError("This bundle leaves some points unchecked. Grade a class by its rubric.")

@@ -45,8 +45,12 @@ def read_gradebook(path: Path, column: str | None, content: bytes | None = None)
 
 
 def read_uploaded(path: Path) -> dict[str, float]:
-    """The grades in an `upload.csv`, by the id of their row."""
-    return {s.id: s.grade for s in read_gradebook(path, None).seats if s.grade is not None}
+    """The grades in an `upload.csv`, by the id of their row. Empty if it cannot be read."""
+    try:
+        seats = read_gradebook(path, None).seats
+    except GradeError:
+        return {}
+    return {seat.id: seat.grade for seat in seats if seat.grade is not None}
 
 
 def _read(path: Path, content: bytes) -> tuple[type[Gradebook], Sheet]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from grader.course.lms.gradebook import Gradebook
 from grader.course.lms.system import MAX_NAME, Claim, Claims, CourseSystem, Download
 from grader.course.sheet import Sheet
@@ -38,9 +40,9 @@ def _claims(download: Download) -> Claims:
         head, time, file = match["head"], match["time"], match["file"] or ""
         student = signed.get(head) or named("Blackboard", head.removeprefix(f"{title}_"))
         position = int(time.replace("-", ""))
-        claims[name] = [
-            Claim(student, file, False, time, position, receipt=not file, assignment=certain)
-        ]
+        clock = "{}-{}-{} {}:{}".format(*time.split("-"))
+        claim = Claim(student, file, False, time, position, receipt=not file, assignment=certain)
+        claims[name] = [replace(claim, clock=clock)]
     return claims
 
 

@@ -28,7 +28,11 @@ def _claims(download: Download) -> Claims:
     for name, match in download.matches(_NAME).items():
         student = named("Brightspace", match["id"], match["name"].strip())
         attempt = " ".join(filter(None, match.group("date", "hour", "minute", "half")))
-        claims[name] = [Claim(student, match["file"] or "", False, attempt, _position(match))]
+        clock = f"{match['date']} {match['hour']}:{match['minute']}"
+        if match["half"]:
+            clock += f" {match['half'].upper()}M"
+        file = match["file"] or ""
+        claims[name] = [Claim(student, file, False, attempt, _position(match), clock=clock)]
     return claims
 
 

@@ -67,6 +67,7 @@ class CanvasGradebook(Gradebook):
 
     system = "Canvas"
     lowers_late_grades = True
+    may_deduct = True
 
     @staticmethod
     def is_header(titles: list[str], below: list[str]) -> bool:

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import ClassVar
 
 from msgspec import Struct
 
+from grader.course.records import HandIn
 from grader.course.sheet import Sheet, quoted, to_csv
 from grader.course.student import PLAIN_FILES, Student, named
 from grader.model.errors import GradeError
@@ -31,9 +31,20 @@ class Seat(Struct, frozen=True):
     excused: bool = False
     late: bool = False
     locked: bool = False
+    how_to_unlock: str = ""
     draft: bool = False
     """The student has uploaded work, but has not submitted it."""
     section: str = ""
+    handed_in: float = 0
+    """When a link says that their newest attempt came."""
+    cleared: bool = False
+    """A link has seen them with a grade, which a person has deleted since."""
+    clock: str = ""
+    """The time of their last submission, as the export writes it."""
+    due: str = ""
+    """Likewise their extension, or a due date that overrides the class's."""
+    late_words: str = ""
+    """How late the export says that it was, such as `2 hours 5 mins late`."""
 
     @property
     def id(self) -> str:
@@ -48,13 +59,15 @@ class Grade(Struct, frozen=True):
     out_of: float
     as_of: float = 0
     """A grade that was changed in the course system after this time should stay."""
+    late: str = ""
+    """What was taken off for lateness, in a sentence for the student."""
 
 
 class Gradebook:
     """An exported gradebook and the assignment's column in it. Each system has a subclass,
     whose `__init__` sets the fields below."""
 
-    system: ClassVar[str]
+    system: str
     sheet: Sheet
     column: int
     column_id: str
@@ -71,9 +84,13 @@ class Gradebook:
     """How many an export shows."""
     lowers_late_grades = False
     """Whether a late policy of the system's own can make an export show less than we uploaded."""
+    may_deduct = False
+    """Whether the system can have a late policy, which its export does not tell of."""
     keeps_later_changes = False
     """Whether the system skips a row that was changed there after its `Grade.as_of`."""
     upload_advice = ""
+    is_linked = False
+    """Whether it is read through the system's API, to which `grade send` writes."""
 
     def __init__(self, sheet: Sheet, wanted: str | None) -> None:
         self.sheet = sheet
@@ -114,6 +131,10 @@ class Gradebook:
     def is_individual(self, students: Iterable[Student]) -> bool:
         """Whether a row's id is sure to mean one person to the system, given who handed in."""
         return True
+
+    def is_from_download(self, handin: HandIn) -> bool:
+        """Whether a hand-in came through the system, so that a `Seat.clock` can be about it."""
+        return False
 
     def called(self, id: str) -> list[Seat]:
         """The rows with this id, login or address."""

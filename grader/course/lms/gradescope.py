@@ -19,25 +19,30 @@ def _claims(download: Download) -> Claims:
     if _INDEX not in download.top:
         return {}
     claims: Claims = defaultdict(list, {_INDEX: []})
-    for folder, (name, sid, email) in _submitters(download.top[_INDEX]):
+    for folder, (name, sid, email), created in _submitters(download.top[_INDEX]):
         # A student id is optional and typed in; the address is the account.
         shown = named("Gradescope", sid or email or folder, name, sid, email)
         id = email.lower() or (shown.label if sid else f"{shown.label}_{len(claims[folder])}")
         number = re.fullmatch(r"submission_(\d{1,18})", folder)
         position = int(number[1]) if number else None
-        claims[folder].append(Claim(replace(shown, id=id), attempt=folder, position=position))
+        claim = Claim(replace(shown, id=id), attempt=folder, position=position)
+        claims[folder].append(replace(claim, clock=created))
     return dict(claims)
 
 
-def _submitters(index: Entry) -> list[tuple[str, list[str]]]:
-    """Each folder with the name, student id and address of one who handed it in."""
+def _submitters(index: Entry) -> list[tuple[str, list[str], str]]:
+    """Each folder with the name, student id and address of one who handed it in, and its time."""
     import yaml
 
     # The base loader keeps each value as text, so an id keeps its leading zeros.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         found = [
-            (folder, [_text(who.get(field, "")) for field in (":name", ":sid", ":email")])
+            (
+                folder,
+                [_text(who.get(field, "")) for field in (":name", ":sid", ":email")],
+                _text(submission.get(":created_at", "")),
+            )
             for folder, submission in yaml.load(index.read(_MAX_INDEX), loader).items()
             for who in submission.get(":submitters") or []
         ]

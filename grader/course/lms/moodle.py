@@ -9,8 +9,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from grader.course.late import HEADLINE
 from grader.course.lms.gradebook import Grade, Gradebook, Seat
 from grader.course.lms.system import Claim, Claims, CourseSystem, Download, Recipient
+from grader.course.records import HandIn
 from grader.course.sheet import Sheet
 from grader.course.student import Student, named
 from grader.model.errors import GradeError
@@ -23,7 +25,8 @@ _NAME = re.compile(
 _IDENTIFIER = r"\D+(\d+)"
 _NUMBER = r"\d+(?:[.,]\d+)?"
 # One short line with a year and a time of day, in any language.
-_DATE_OR_NONE = r"-|(?=[^\n]{8,70}\Z)(?=.*\d{4}).*\d[:.h時] ?\d\d.*"
+_DATE = r"(?=[^\n]{8,70}\Z)(?=.*\d{4}).*\d[:.h時] ?\d\d.*"
+_DATE_OR_NONE = f"-|{_DATE}"
 _COMMENTS = "Feedback comments"
 _GRADED_AT = "Last modified (grade)"
 _IMPORTED = ("Identifier", "Grade", _GRADED_AT, _COMMENTS)
@@ -31,6 +34,7 @@ _IMPORTED = ("Identifier", "Grade", _GRADED_AT, _COMMENTS)
 _ZERO = "0.000001"
 _STATUS_TITLE = r"stat\w{0,3}|estado|estat\w*|статус|состояние"
 _OUR_COMMENT = "Auto-graded: "
+_OUR_WHOLE_COMMENT = rf"{_OUR_COMMENT}\S+ of \S+ points\.( {HEADLINE})?( That is \S+ of \S+\.)?"
 # What "Grade can be changed" says of a locked grade, in Moodle's languages.
 _NO = {
     *("no", "nein", "non", "não", "nee", "nej", "nei", "ei", "ez", "nie", "ne", "nē", "nem", "nu"),
@@ -69,6 +73,10 @@ def _is_draft(status: str) -> bool:
     return "(" in state or state.startswith("draft")
 
 
+def _has_date(text: str) -> bool:
+    return bool(re.fullmatch(_DATE, text[-70:]))
+
+
 def _decimals(number: str) -> int:
     return len(match[1]) if (match := re.search(r"[.,](\d+)\s*$", number)) else 0
 
@@ -83,6 +91,7 @@ class MoodleWorksheet(Gradebook):
 
     system = "Moodle"
     column_id = "Grade"
+    may_deduct = True
     upload_advice = (
         "If Moodle's preview leaves out a new grade, that student was edited in Moodle after you"
         " downloaded the worksheet. Run again with a new worksheet, or tick “Allow updating records"
@@ -120,18 +129,47 @@ class MoodleWorksheet(Gradebook):
         # With blind marking, this word stands where a folder has the student's name.
         self._anonymous = _in_file_name(re.sub(r"\d+$", "", next(iter(identifiers.values()), "")))
         self.keeps_later_changes = self._graded_at is not None
-        statuses = sheet.cells("Status")
         self.seats = [
             replace(
                 seat,
-                late=bool(re.search(r"\blate\b", fold(statuses[seat.line]))),
+                late=bool(self._late_words(seat)),
+                late_words=self._late_words(seat),
                 locked=any(fold(sheet.rows[seat.line][at]) in _NO for at in self._changeable),
                 draft=any(_is_draft(sheet.rows[seat.line][at]) for at in self._status_columns),
+                clock=self._date(seat, self._submitted_at),
+                due=self._extension(seat) or self._date(seat, self._due_at),
             )
             for seat in self._seats(self._ids(identifiers, _IDENTIFIER, "identifier"), self._people)
         ]
         if not self._english:
             self.seats = list(map(self._with_address, self.seats))
+
+    def _date(self, seat: Seat, column: int | None) -> str:
+        return "" if column is None else self.sheet.rows[seat.line][column].strip().strip("-")
+
+    def _status_details(self, seat: Seat) -> list[str]:
+        row = self.sheet.rows[seat.line]
+        return [part for at in self._status_columns for part in row[at].split(" - ")[1:]]
+
+    def _late_words(self, seat: Seat) -> str:
+        """In any language, only `2 hours late` has a number and no date, once there is work."""
+        for part in self._status_details(seat):
+            if self._english:
+                is_about_lateness = bool(re.search(r"\blate\b", fold(part)))
+            else:
+                has_work = self._date(seat, self._submitted_at)
+                is_about_lateness = bool(has_work and re.search(r"\d", part))
+            if is_about_lateness and not _has_date(part):
+                return part.strip(" -")
+        return ""
+
+    def _extension(self, seat: Seat) -> str:
+        """A status ends with `Extension granted until: <date>`, and has no other date."""
+        dated = next(filter(_has_date, self._status_details(seat)), "")
+        return re.sub(r"^\D*[:：]", "", dated).strip(" -")
+
+    def is_from_download(self, handin: HandIn) -> bool:
+        return any("_assignsubmission_" in file.origin for file in handin.files)
 
     def _by_title(self) -> tuple[dict[int, str], dict[int, str]]:
         sheet = self.sheet
@@ -139,6 +177,8 @@ class MoodleWorksheet(Gradebook):
             raise self._on_a_scale()
         self.column, _, graded_at = self._require("Grade", "Maximum Grade", _GRADED_AT)
         self._graded_at: int | None = graded_at
+        self._submitted_at = sheet.column("Last modified (submission)")
+        self._due_at = sheet.column("Due date")  # only if some student or group has an override
         self._status_columns = list(self._present(["Status"]))
         self._people = sheet.cells("Full name")
         self._group_columns = list(self._present(["Group"]))
@@ -180,6 +220,8 @@ class MoodleWorksheet(Gradebook):
         # The date of the grade follows that of the submission.
         dates = [c for c in range(at + 2, len(columns)) if all_are(_DATE_OR_NONE, c)]
         self._graded_at = dates[-1] if dates else None
+        self._submitted_at = dates[0] if len(dates) > 1 else None
+        self._due_at = None
         self.kept = dict(enumerate(sheet.header))
         return columns[0], columns[at]
 
@@ -249,9 +291,15 @@ class MoodleWorksheet(Gradebook):
                 row[at] = re.sub(r"^(?=\s*([=+@]|-.))", "'", row[at])
         elif self._comments is not None:
             written = html.unescape(re.sub(r"<[^<>]*>", "", row[self._comments])).strip()
-            if not written or re.fullmatch(rf"{_OUR_COMMENT}\S+ of \S+ points\.", written):
-                scores = f"{points(grade.score)} of {points(grade.out_of)}"
-                row[self._comments] = f"{_OUR_COMMENT}{scores} points."
+            if not written or re.fullmatch(_OUR_WHOLE_COMMENT, written):
+                row[self._comments] = self._comment(grade)
+
+    def _comment(self, grade: Grade) -> str:
+        scores = f"{points(grade.score)} of {points(grade.out_of)}"
+        comment = f"{_OUR_COMMENT}{scores} points. {grade.late}".strip()
+        if self.maximum and self.maximum != grade.out_of:
+            comment += f" That is {points(grade.value)} of {points(self.maximum)}."
+        return comment
 
     @cached_property
     def _comments(self) -> int | None:

@@ -46,6 +46,10 @@ class Claim(Struct, frozen=True):
     """Made anew for each download, so that its date says nothing about the work."""
     assignment: str = ""
     """The assignment's title, where it is certain."""
+    submitted: float | None = None
+    """When the system received the attempt, in seconds since 1970 UTC."""
+    clock: str = ""
+    """That time as a download writes it, often with no time zone."""
 
 
 Claims = dict[str, list[Claim]]

@@ -21,7 +21,7 @@ from grader.model.submission import is_notebook
 from grader.model.text import points, printable
 from grader.report.record import Report
 from grader.report.steps import steps_of
-from grader.report.text import plain, steps_lines
+from grader.report.text import comments_lines, plain, steps_lines
 
 
 class Feedback:
@@ -62,9 +62,11 @@ class Feedback:
             message = f"The stored work of {row.label} is damaged. Grade their download again."
             raise GradeError(message) from None
         if is_notebook(name):
-            return notebook_with_feedback(own, text)
+            return notebook_with_feedback(own, text, row.mark.late_headline)
         if name.endswith((".py", ".m")):
-            return script_with_feedback(own, text, language_of(name).comment)
+            return script_with_feedback(
+                own, text, language_of(name).comment, row.mark.late_headline
+            )
         return f"{text}\n".encode()
 
     def _graded_file(self, row: Row, ending: str) -> bytes:
@@ -83,6 +85,7 @@ def feedback_text(report: Report) -> str:
     lines += filter(
         None, [*report.adjustments, report.problem, plain(steps_lines(steps_of(report)))]
     )
+    lines += [line.text for line in comments_lines(report.comments)]
     for check in report.checks:
         lines.append(f"{points(check.score)} / {points(check.max_score)}  {check.title}")
         if not check.lost:

@@ -8,15 +8,21 @@ from grader.course.decisions import (
     Amount,
     Checked,
     CheckPoints,
+    Comment,
     Decision,
+    Extension,
     Identity,
     Noted,
+    Pick,
     Points,
+    Submitted,
     TakenOut,
     Total,
 )
 from grader.course.lapses import installed_packages, lapsed
-from grader.course.making import completed, is_mark, out_of
+from grader.course.late.deduction import Lateness, lateness_of
+from grader.course.late.remarks import about_student
+from grader.course.making import based_on, completed, is_mark, located, out_of, with_decision
 from grader.course.records import CheckSummary, Result, StudentStatus
 from grader.course.slips import Charge, charges
 from grader.course.wording import describe, title_of
@@ -69,6 +75,22 @@ class Mark(Struct, kw_only=True):
     """Those of the remarks that are about lapsed decisions or earlier hand-ins."""
     better_handin: int = 0
     """The number of the earlier hand-in that a remark offers to pick."""
+    late: Lateness | None = None
+    """None if the class has no due date."""
+    deduction: float = 0
+    """What was taken off the score for lateness."""
+    needs_a_time: bool = False
+    """A person has to say when the work was handed in before there can be a score."""
+
+    @property
+    def late_headline(self) -> str:
+        """The deduction and its cause in a few words for the student, if there is one."""
+        return self.late.headline(self.deduction) if self.late and self.deduction else ""
+
+    @property
+    def late_explanation(self) -> str:
+        """Likewise, with the dates and the policy."""
+        return self.late.explanation(self.deduction) if self.late and self.deduction else ""
 
 
 def mark(rubric: Rubric, account: Account) -> Mark:
@@ -87,9 +109,10 @@ def mark(rubric: Rubric, account: Account) -> Mark:
         total=sum(totals) if totals else None,
         lapsed=lapsed(account),
         remarks=[*result.remarks],
+        late=lateness_of(account, account.current, rubric.max_score) if account.terms else None,
     )
     # Marking a written answer is routine. It says nothing about the rest of the student's work.
-    routine = (Noted, Identity, TakenOut)
+    routine = (Comment, Noted, Identity, TakenOut, Extension, Submitted)
     rulings = [d for d in decisions if not (isinstance(d, routine) or is_mark(d, rubric))]
     charged = charges(account) if found.total is None else []
     if account.damaged_handins:
@@ -108,18 +131,39 @@ def mark(rubric: Rubric, account: Account) -> Mark:
                     if id not in found.given:
                         found.from_groups[id] = share
             _score(found, rubric, result, rulings)
+            _deduct_for_lateness(found, account)
         else:
             found.remarks += _what_settles(rubric, result, rulings)
     if found.lapsed:
         found.about_the_past.append(_about_lapsed(rubric, account, found.lapsed))
-    if all(decision.batch for decision in rulings):  # nobody has looked at this one student
+    if all(decision.for_group for decision in rulings):  # nobody has looked at this one student
         found.about_the_past += _about_earlier_handins(rubric, account, found)
     found.remarks += found.about_the_past
     if found.unmarked:
         found.status, found.so_far, found.score = "needs marking", found.score, None
     if found.status in ("graded", "needs marking") and not account.accepted:
         _wait_for_answers(found, rubric, result)
+    if found.status in ("graded", "needs marking"):
+        _wait_for_a_time(found)
     return found
+
+
+def _deduct_for_lateness(found: Mark, account: Account) -> None:
+    """A total is the instructor's last word, so nothing is taken from one."""
+    late, has_total = found.late, found.total is not None
+    if late is None or late.doubt or found.score is None:
+        return
+    found.remarks += about_student(account, late, has_total=has_total)
+    if not has_total:
+        found.deduction = min(late.cost, found.score)
+        found.score = round(found.score - found.deduction, 6)
+
+
+def _wait_for_a_time(found: Mark) -> None:
+    if found.late and found.late.doubt and found.total is None:
+        found.status, found.reason, found.needs_a_time = "needs a decision", found.late.doubt, True
+        if found.score is not None:
+            found.so_far, found.score = found.score, None
 
 
 def _wait_for_answers(found: Mark, rubric: Rubric, result: Result) -> None:
@@ -192,7 +236,7 @@ def _doubt_about_groups(
             return (
                 f"You made the slip in “{title_of(charge.checks[0], rubric)}” cost"
                 f" {points(charge.cost)}, and its checks are now worth other points."
-                " Keep or change that in `grade review`."
+                " Keep that cost, or set another under Groups in `grade review`."
             )
     return ""
 
@@ -311,6 +355,10 @@ def _about_earlier_handins(rubric: Rubric, account: Account, found: Mark) -> lis
     newest = account.history[-1]
     if newest.remark:
         return [newest.remark]
+    if found.deduction:
+        found.better_handin, remark = _less_late_and_better(rubric, account, found)
+        if remark:
+            return [remark]
     earlier = [(account.results.get(h.number), h) for h in account.history[:-1]]
     scores = [(r.score, h.number) for r, h in earlier if r and r.score is not None]
     if scores and max(scores)[0] > ((account.result and account.result.score) or 0):
@@ -326,3 +374,37 @@ def _about_earlier_handins(rubric: Rubric, account: Account, found: Mark) -> lis
         names = ", ".join("/".join(file.path) for file in handin.files[:10])
         return [f"Their earlier hand-in {handin.number} had: {names or 'no file'}."]
     return []
+
+
+def _less_late_and_better(rubric: Rubric, account: Account, found: Mark) -> tuple[int, str]:
+    """The number of an earlier hand-in that may score more than the late one, and a remark that
+    says so. The number is 0 if there is none."""
+    assert found.late
+    best, number, remark = _at_most(rubric, found), 0, ""
+    for handin in reversed(account.history[:-1]):
+        then = lateness_of(account, handin, rubric.max_score)
+        if then is None or then.cost >= found.late.cost:
+            continue
+        was = f"Their earlier hand-in {handin.number} was"
+        was += " less late" if then.is_late else " on time"
+        if handin.number not in account.results:
+            if not number and rubric.max_score - then.cost > best:
+                number, remark = handin.number, f"{was}, and has not been graded. You can pick it."
+            continue
+        # Marks for written answers and the costs of slips count there too.
+        pick = based_on(located(Pick(handin=handin.number), account), account, rubric)
+        picked = mark(rubric, with_decision(account, pick))
+        if _at_most(rubric, picked) > best:
+            best, number = _at_most(rubric, picked), handin.number
+            up_to = "up to " if picked.unmarked else ""
+            remark = f"{was}, and would get {up_to}{points(best)}. You can pick it."
+    return number, remark
+
+
+def _at_most(rubric: Rubric, found: Mark) -> float:
+    """The score, if the answers that are still to be marked get full marks."""
+    unmarked = sum(check.points for check in rubric.checks if check.id in found.unmarked)
+    still_to_deduct = 0.0
+    if unmarked and found.late:
+        still_to_deduct = found.late.cost - found.deduction
+    return (found.score or found.so_far or 0) + max(0, unmarked - still_to_deduct)

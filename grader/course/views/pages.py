@@ -1,11 +1,14 @@
 """What a student is shown: their report with the instructor's decisions, as a page and as JSON."""
 
+from collections.abc import Callable
+
 import msgspec
 from msgspec.structs import replace
 
 from grader.course.account import Account
-from grader.course.decisions import Amount, CheckPoints, Decision, Pick, Total
+from grader.course.decisions import Amount, CheckPoints, Comment, Decision, Extension, Pick, Total
 from grader.course.records import digest
+from grader.course.views.comments import comments_among, in_words, with_comments
 from grader.course.views.marks import Mark, mark
 from grader.model.rubric import Rubric, Status
 from grader.model.submission import Submission
@@ -19,7 +22,8 @@ def page_inputs(rubric: Rubric, account: Account, setup: str) -> str:
     found, result = mark(rubric, account), account.result
     given = found.from_groups | found.given
     decided = [(d.check, d.points, d.comment) for d in given.values()], _comments(found)
-    return digest(setup, result, found.status, found.reason, found.score, decided)
+    comments = comments_among(found.decisions)
+    return digest(setup, result, found.status, found.reason, found.score, decided, comments)
 
 
 def render_files(
@@ -37,7 +41,8 @@ def render_files(
         return render_page(report, work, name).encode(), report.for_student().to_json().encode()
     # These reasons are for the instructor. A failure's may quote the reference or a hidden check.
     reason = "" if found.status in ("needs a decision", "grader failed") else found.reason
-    comments = [d.comment for d in found.decisions if d.comment and not isinstance(d, CheckPoints)]
+    comments = [d.comment for d in _on_the_whole(found) if d.comment]
+    comments += [in_words(comment, rubric) for comment in comments_among(found.decisions)]
     template = templates("grader.course").get_template("ungraded.html")
     page = template.render(
         title=rubric.title, name=name, reason=reason, comments=comments, marking=found.unmarked
@@ -47,14 +52,19 @@ def render_files(
     return page.encode(), msgspec.json.format(msgspec.json.encode(fields | more))
 
 
-def adjusted(
+def adjusted(rubric: Rubric, account: Account, found: Mark, report: Report | None) -> Report:
+    """The report as the student gets it, with each decision and comment."""
+    return with_comments(with_points(rubric, account, found, report), found.decisions, rubric)
+
+
+def with_points(
     rubric: Rubric,
     account: Account,
     found: Mark,
     report: Report | None,
-    who: str = "your instructor",
+    who: Callable[[CheckPoints], str] = lambda _: "your instructor",
 ) -> Report:
-    """The report with each decision put in and explained. `who` gave the checks their points."""
+    """The report with the points that were decided, each explained. `who` names their giver."""
     report = report or _empty_report(rubric, account, found)
     given = found.from_groups | found.given
     checks, still_open = [], rubric.questions()
@@ -63,17 +73,21 @@ def adjusted(
             asked = tuple(each for each in check.unconfirmed if each.question in still_open)
             check = replace(check, unconfirmed=asked)
         if check.id in given:
-            checks.append(_decided(check, given[check.id], who))
+            checks.append(_decided(check, given[check.id], who(given[check.id])))
         elif check.status != "skipped" or found.total is None:  # a total leaves nothing to mark
             checks.append(check)
     checks = _without_needless_reasons(checks, found)
     return replace(report, score=found.score or 0, checks=checks, adjustments=_comments(found))
 
 
+def _on_the_whole(found: Mark) -> list[Decision]:
+    return [d for d in found.decisions if not isinstance(d, CheckPoints | Comment)]
+
+
 def _comments(found: Mark) -> list[str]:
     """What the student is told of the decisions on their work as a whole."""
-    texts = [_comment(d) for d in found.decisions if not isinstance(d, CheckPoints)]
-    return [text for text in texts if text]
+    texts = [_comment(d) for d in _on_the_whole(found)]
+    return [text for text in (found.late_explanation, *texts) if text]
 
 
 def _comment(decision: Decision) -> str:
@@ -81,6 +95,8 @@ def _comment(decision: Decision) -> str:
     if isinstance(decision, Pick):
         chosen = decision.file or f"your hand-in {decision.handin}"
         done = f"Your instructor chose {chosen} to be graded."
+    elif isinstance(decision, Extension):
+        done = f"Your instructor gave you until {decision.date}."
     elif isinstance(decision, Total):
         done = f"Your instructor gave {points(decision.points)} points for the whole work."
     elif isinstance(decision, Amount):
@@ -90,11 +106,12 @@ def _comment(decision: Decision) -> str:
 
 def _decided(check: CheckResult, decision: CheckPoints, who: str) -> CheckResult:
     score, done = decision.points, f"Marked by {who}."
+    subject = who[:1].upper() + who[1:]
     if check.status != "skipped" and score == check.score:
-        done = f"{who.capitalize()} left the points as they are."
+        done = f"{subject} left the points as they are."
     elif check.status != "skipped":
         change = f"from {points(check.score)} to {points(score)}"
-        done = f"{who.capitalize()} changed the points {change}."
+        done = f"{subject} changed the points {change}."
     check = replace(check, score=score, adjustment=f"{done} {decision.comment}".strip())
     return check if check.lost else _without_reason(check)
 

@@ -1,5 +1,7 @@
 """From a mark to a row: what may go into the gradebook, and where the feedback goes."""
 
+from msgspec.structs import replace
+
 from grader.course.account import Account
 from grader.course.lms import SYSTEMS
 from grader.course.lms.gradebook import Grade, Gradebook, Seat
@@ -21,12 +23,20 @@ def make_row(rubric: Rubric, account: Account, roster: Roster, uploads: Uploads)
     seats = roster.seats.get(account.student.key, [])
     name, remarks = roster.name_of(account.student.key), [*found.remarks]
     row = Row(account, name, found, seats, found.status, found.score, found.reason, remarks)
+    if book and book.is_linked and row.status == "not in the download":
+        row.status, row.reason = "nothing handed in", f"{book.system} has no work of theirs."
     if book:
         _check_seats(row, roster, book)
+        _check_fetched(row, book)
         _check_submitted(row, book)
+        _check_deducted_once(row, book)
         if row.score is not None:
-            _place_grade(row, book.scale(row.score, rubric.max_score), book, uploads)
-    _address_feedback(row, roster)
+            grade = book.scale(row.score, rubric.max_score)
+            if found.deduction:
+                grade = replace(grade, late=found.late_headline)
+            _place_grade(row, grade, book, uploads)
+    if not (book and book.is_linked):
+        _address_feedback(row, roster)
     noted = account.noted
     row.remarks = [remark for remark in row.remarks if remark not in noted]
     row.settled |= row.status in noted
@@ -64,6 +74,16 @@ def _check_seats(row: Row, roster: Roster, book: Gradebook) -> None:
         )
 
 
+def _check_fetched(row: Row, book: Gradebook) -> None:
+    """Withhold a score while the course system has work that is newer than all of ours."""
+    newest = max((seat.handed_in for seat in row.seats), default=0)
+    if int(newest) > max((h.position or h.seen for h in row.account.handins), default=0):
+        reason = f"{book.system} has newer work of theirs. Run `grade` on this folder to fetch it."
+        row.reason = ""
+        row.withhold("not fetched", reason)
+        row.settled = False
+
+
 def _check_submitted(row: Row, book: Gradebook) -> None:
     """Withhold the score of a draft, which a download holds like any other work."""
     if row.score is None or row.mark.by_hand or row.account.accepted:
@@ -71,9 +91,26 @@ def _check_submitted(row: Row, book: Gradebook) -> None:
     if any(seat.draft for seat in row.seats):
         reason = (
             f"{book.system} has this as a draft that was not submitted. Choose `accept` to grade"
-            " it, or give a total. If it has been submitted since, export the gradebook again."
+            " it, or give a total."
         )
+        if not book.is_linked:
+            reason += " If it has been submitted since, export the gradebook again."
         row.withhold("needs a decision", reason, "draft")
+    elif book.is_linked and not any(seat.handed_in for seat in row.seats):
+        current = row.account.current
+        if current and current.position:
+            reason = f"{book.system} no longer has this work. Choose `accept` to grade it anyway."
+            row.withhold("needs a decision", reason, "draft")
+
+
+def _check_deducted_once(row: Row, book: Gradebook) -> None:
+    """Withhold a lowered score until a person says that the course system will not lower it too."""
+    late = row.mark.late
+    if row.score is None or not (book.may_deduct and late and row.mark.deduction):
+        return
+    if late.terms.policy.system_deducts is None:
+        reason = f"Does {book.system} deduct for lateness too? Answer once, for the whole class."
+        row.withhold("needs a decision", reason, "deduction")
 
 
 def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> None:
@@ -84,9 +121,15 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
         if seat.word and not seat.locked:
             row.remarks.append(f"The upload replaces {quoted(seat.word)} in the gradebook.")
         agrees = theirs is not None and book.same(theirs, grade.value)
+        # What the system's own deduction left may equal what ours leaves.
+        may_deduct_twice = bool(row.mark.deduction) and _may_be_lowered(row, seat, book, uploads)
         if seat.locked:
             if not agrees:
                 kept.append(seat)
+        elif seat.cleared and not _decided(row, "overwrite", None):
+            kept.append(seat)
+        elif may_deduct_twice and not _decided(row, "overwrite", theirs):
+            _leave_lowered(row, seat, grade, book, uploads)
         elif theirs is None or agrees or _decided(row, "overwrite", theirs):
             row.grades[seat.line] = grade
         elif theirs < grade.value and _may_be_lowered(row, seat, book, uploads):
@@ -111,7 +154,10 @@ def _place_grade(row: Row, grade: Grade, book: Gradebook, uploads: Uploads) -> N
         if not seat.locked and _may_be_lowered(row, seat, book, uploads):
             earlier = points(possible_sources(uploads, seat)[-1])
             reason += f" It may be the earlier {earlier}, less a deduction for lateness."
-        reason += " Unlock it there." if seat.locked else " Choose `keep` or `overwrite`."
+        if seat.locked:
+            reason += f" {seat.how_to_unlock or 'Unlock it there.'}"
+        else:
+            reason += " Choose `keep` or `overwrite`."
         settled = _decided(row, "keep", seat.grade)
         question: Question = "" if seat.locked else "gradebook grade"
         if len(row.seats) == 1:
@@ -138,10 +184,17 @@ def _leave_lowered(row: Row, seat: Seat, grade: Grade, book: Gradebook, uploads:
     theirs = seat.grade or 0
     # A 0 may be the one that was put in while the work was missing.
     is_certain = possible_sources(uploads, seat) == [grade.value] and theirs > 0
-    if is_certain or _decided(row, "keep", theirs):
+    if (is_certain and not row.mark.deduction) or _decided(row, "keep", theirs):
         row.lowered = True
         return
     row.question = "gradebook grade"
+    if row.mark.deduction:
+        row.remarks.append(
+            f"{book.system} has {points(theirs)} for this late work, less than was uploaded. If it"
+            " deducts for lateness too, give --late none and choose `overwrite`. If a person"
+            " changed the grade, choose `keep`."
+        )
+        return
     row.remarks.append(
         f"{book.system} has {points(theirs)} for this late work, which stays. If that is"
         f" {points(grade.value)} less the deduction, choose `keep`. To upload"
@@ -153,7 +206,7 @@ def _address_feedback(row: Row, roster: Roster) -> None:
     """Name the student's entries in `feedback.zip`, or remark that it cannot reach them."""
     account, book = row.account, roster.book
     system = SYSTEMS.get(book.system if book else account.student.system)
-    if row.status == "shares a gradebook row" or row.question == "draft":
+    if row.status == "shares a gradebook row" or row.question in ("draft", "deduction"):
         return
     if system:
         uploaded = [handin.attachments for handin in account.history if handin.attachments]

@@ -15,13 +15,12 @@ from grader.course.uploads import note_written, revision_times
 from grader.course.views import tables
 from grader.course.views.dashboard import render_dashboard
 from grader.course.views.feedback import Feedback
+from grader.course.views.late_work import late_work
 from grader.course.views.questions import in_words, questions_of, suspects_of
-from grader.course.views.rows import Row
+from grader.course.views.rows import LISTED, Row, labels
 from grader.model.errors import GradeError
 from grader.model.files import replacing
 from grader.model.text import shorten
-
-_LISTED = 10
 
 
 class Publication(Struct):
@@ -52,7 +51,7 @@ def publish(
     rows = classroom.rows() if rows is None else rows
     book, uploads, export = classroom.roster.book, classroom.uploads, ledger.get(Export)
     remarks, steps = [*classroom.remarks, *(remarks or [])], []
-    failed = sum(row.status == "grader failed" for row in rows)
+    failed = sum(row.status in ("grader failed", "not fetched") for row in rows)
     scores = tables.scores_of(rows, digest(classroom.setup.key.stamp.digest, classroom.behaviour))
     changes = tables.score_changes(classroom.earlier_scores, scores, classroom.roster.successors)
     pause()
@@ -69,7 +68,7 @@ def publish(
         steps.append(in_words(classroom, question))
         command = f"grade answer {shlex.quote(str(folder))} {question.id}"
         steps.append(f"  Answer in `grade review`, or run: {command} yes (or no)")
-    steps += doubts
+    steps += doubts + late_work(classroom, rows)
     doubts += [f"{question.id}: {question.text} See `grade answer`." for question in asked]
     dashboard = []
     for piece in render_dashboard(rubric, rows, [*doubts, *remarks]):
@@ -87,14 +86,15 @@ def publish(
         files["upload.csv"] = tables.upload_table(book, rows, export.taken, revised)
         if not failed:
             steps += _upload_steps(classroom, book, export, rows, revised)
+    elif book and book.is_linked:
+        command = f"grade send {shlex.quote(str(folder))}"
+        steps.append(f"To see what would change in {book.system}, and send it, run: {command}")
     elif (folder / "upload.csv").exists() and changes:  # format 1 kept no gradebook
         (folder / "upload.csv").unlink()
         remarks.append("upload.csv was out of date and is gone. --gradebook writes it again.")
     with _drafted(classroom, files, feedback, pause) as drafts, gate or nullcontext():
         if book and export:
-            uploads.export, uploads.revised = export.blob, revised
-            note_written(uploads, rows)
-            ledger.put(uploads)
+            _note_upload(classroom, rows, export, revised)
         drafts.close()
         if not feedback.entries:
             (folder / "feedback.zip").unlink(missing_ok=True)
@@ -106,6 +106,27 @@ def publish(
             f"{folder / 'feedback.zip'} is for “{system.feedback_advice}” in {system.name}."
         )
     return Publication(rows, remarks, steps, failed, bool(feedback.entries))
+
+
+def upload_now(classroom: Classroom, rows: list[Row]) -> bytes | None:
+    """The content of `upload.csv`, if the class has one, without waiting for any page. Its grades
+    are on record as ours before it is returned."""
+    book, export = classroom.roster.book, classroom.ledger.get(Export)
+    if not (book and export):
+        return None
+    revised = revision_times(classroom.uploads, rows)
+    content = tables.upload_table(book, rows, export.taken, revised)
+    _note_upload(classroom, rows, export, revised)
+    return content
+
+
+def _note_upload(
+    classroom: Classroom, rows: list[Row], export: Export, revised: dict[str, float]
+) -> None:
+    uploads = classroom.uploads
+    uploads.export, uploads.revised = export.blob, revised
+    note_written(uploads, rows)
+    classroom.ledger.put(uploads)
 
 
 def _upload_steps(
@@ -120,7 +141,7 @@ def _upload_steps(
     steps, lowered, withdrawn, replacing_ours = [], [], [], []
     for row in rows:
         ids = [seat.id for seat in row.seats]
-        unscored = row.mark.score is None or row.question == "draft"
+        unscored = row.mark.score is None or row.question in ("draft", "deduction")
         if row.lowered:
             lowered.append(row)
         elif unscored and not row.settled and any(id in uploads.written for id in ids):
@@ -130,19 +151,19 @@ def _upload_steps(
     if lowered:
         steps.append(
             f"{system} has lowered these late grades, and the upload leaves them so:"
-            f" {_labels(lowered)}."
+            f" {labels(lowered)}."
         )
     if withdrawn:
         steps.append(
             f"No score now, but a grade from an earlier upload would stay in {system}:"
-            f" {_labels(withdrawn)}."
+            f" {labels(withdrawn)}."
         )
     if not any(row.grades for row in rows):
         return [*steps, f"{path} has no grade to upload."]
     steps.append(f"Upload {path} to {system}: it fills `{book.title}`.")
     at_risk = "its grades"
     if book.keeps_later_changes:
-        at_risk = f"the grades of {_labels(replacing_ours)}" if replacing_ours else ""
+        at_risk = f"the grades of {labels(replacing_ours)}" if replacing_ours else ""
     if uploads.export == export.blob and at_risk:
         taken = time.strftime("%Y-%m-%d %H:%M", time.localtime(export.taken))
         steps.append(
@@ -152,11 +173,6 @@ def _upload_steps(
     if book.upload_advice:
         steps.append(book.upload_advice)
     return steps
-
-
-def _labels(rows: list[Row]) -> str:
-    listed = "; ".join(row.label for row in rows[:_LISTED])
-    return listed if len(rows) <= _LISTED else f"{listed} and {len(rows) - _LISTED} more"
 
 
 @contextmanager
@@ -188,7 +204,7 @@ def summary(classroom: Classroom, publication: Publication, graded: int) -> str:
     scored = sum(row.score is not None for row in rows)
     looks = [
         f"  {row.label}: {row.status}. {shorten(row.why, 300)}"
-        for row in sorted(rows, key=lambda row: row.status == "not in the download")
+        for row in sorted(rows, key=lambda row: row.is_missing)
         if row.needs_a_look
     ]
     return "\n".join(
@@ -204,5 +220,5 @@ def summary(classroom: Classroom, publication: Publication, graded: int) -> str:
 
 
 def _first(lines: list[str]) -> list[str]:
-    more = len(lines) - _LISTED
-    return lines if more <= 0 else [*lines[:_LISTED], f"  and {more} more"]
+    more = len(lines) - LISTED
+    return lines if more <= 0 else [*lines[:LISTED], f"  and {more} more"]

@@ -15,7 +15,9 @@ from grader.course.records import CheckSummary, Result, StudentStatus
 from grader.course.views.marks import Mark
 from grader.model.text import fold, points
 
-Question = Literal["", "draft", "namesakes", "group points", "gradebook grade"]
+LISTED = 10
+"""How many students or remarks a summary names."""
+Question = Literal["", "draft", "namesakes", "group points", "gradebook grade", "deduction"]
 
 
 def search_form(text: str) -> str:
@@ -98,6 +100,8 @@ class Row(Struct, dict=True):
     @property
     def late(self) -> bool:
         """Work that came by another route, such as email, is late if what it follows was."""
+        if self.mark.late:
+            return self.mark.late.is_late
         late, current = False, self.account.current
         for handin in self.account.history:
             late = handin.late or (late and handin.position is None)
@@ -120,6 +124,11 @@ class Row(Struct, dict=True):
         return " ".join(" ".join([self.reason, *self.remarks]).split())
 
     @property
+    def is_missing(self) -> bool:
+        """Whether there is no work of theirs, and no score."""
+        return self.status in ("not in the download", "nothing handed in")
+
+    @property
     def needs_a_look(self) -> bool:
         return self.is_open or bool(self.remarks)
 
@@ -139,6 +148,12 @@ class Row(Struct, dict=True):
         if self.status != "grader failed":
             self.status, self.score, self.reason = status, None, f"{reason} {so_far}"
             self.question = question
+
+
+def labels(rows: list[Row]) -> str:
+    """The first few students' labels, for a sentence."""
+    listed = "; ".join(row.label for row in rows[:LISTED])
+    return listed if len(rows) <= LISTED else f"{listed} and {len(rows) - LISTED} more"
 
 
 def sorted_by_label(rows: Iterable[Row]) -> list[Row]:

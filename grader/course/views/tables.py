@@ -53,7 +53,9 @@ def scores_of(rows: list[Row], setup: str) -> Scores:
         file = digest(current and current.digest, row.account.picked_file)
         own = [(d.number, isinstance(d, Points) and d.points) for d in row.mark.decisions]
         decided = digest([*own, *row.mark.from_groups.values()])
-        return Published(row.label, row.score, file, setup, decided)
+        # Until newer work is fetched, the score that it will be compared with stays.
+        score = row.mark.score if row.status == "not fetched" else row.score
+        return Published(row.label, score, file, setup, decided, row.mark.deduction)
 
     return Scores({row.key: published(row) for row in rows})
 
@@ -91,6 +93,8 @@ def _reason(old: Published | None, new: Published | None) -> str:
     differing = [
         text for field, text in causes.items() if getattr(old, field) != getattr(new, field)
     ]
+    if old.late_cost != new.late_cost:
+        differing.append("lateness")
     return ", ".join(differing) or "gradebook or second try"
 
 

@@ -1,11 +1,11 @@
 """Ruling on every condition of a rubric, root causes first, and scoring its checks."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from grader.checks.base import Verdict
 from grader.grading.attribute.arguments import ChangedArguments
@@ -22,8 +22,7 @@ from grader.key.visibility import is_hidden
 from grader.report.record import CheckResult
 
 
-@dataclass(frozen=True)
-class Attribution:
+class Attribution(Struct, frozen=True):
     """A submission's points, and the rulings that they rest on."""
 
     results: list[CheckResult]

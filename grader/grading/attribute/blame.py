@@ -1,6 +1,6 @@
 """Whose fault a failed exact condition is: another function's, or which slip of its own."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from grader.checks.base import Verdict
 from grader.grading.attribute.collapse import collapses_a_row
@@ -32,7 +32,6 @@ from grader.model.key import RIGHT, AnswerKey
 from grader.sandbox.wire import Fault, Returned
 
 LOOPS_WHEN_RIGHT = "With the functions that it uses put right, it loops over the examples."
-COLLAPSES_TOO = "It goes wrong on a matrix of one row through the habit that was charged in {}."
 
 
 class Blame:
@@ -46,9 +45,11 @@ class Blame:
     ) -> None:
         self._key, self._states, self._runner_for = key, states, runner_for
         self._models = Models(key, oracle, states)
-        self._loans = Loans(key, states)
+        self._loans = Loans(key, states, runner_for)
         self._collapsing: str | None = None
         """The function that was charged for a sum that goes along a single row."""
+        self._causes: dict[str, str] = {}
+        """By the name of each trial that was charged, the check on which its slip first showed."""
         self.fixes = Fixes(states, self._loans, runner_for) if runner_for else None
         self.searches = Searches(key, states, self._loans, runner_for) if runner_for else None
 
@@ -96,16 +97,17 @@ class Blame:
         if self._runner_for and is_past_a_crash(trial, self._states, self._loans, self._runner_for):
             state.past_a_crash.append(trial)
             return PastACrash(part)
-        failure = FailedTrial(trial, None, passed=tuple(state.passed))
-        if self._runner_for and collapses_a_row(failure, self._runner_for):
+        collapses = self._runner_for and collapses_a_row(trial, state.passed, self._runner_for)
+        if collapses:
             if self._collapsing:
-                return Upheld(part, Verdict(message=COLLAPSES_TOO.format(self._collapsing)))
+                return Upheld(part, Verdict(), collapses_like=self._collapsing)
             self._collapsing = part.function
         earlier_mend = search = None
         if self.searches and not trial.is_unwritten:
             earlier_mend = self.searches.mending(trial)
             search = None if earlier_mend else self.searches.start(trial)
-        return self._charge(part, trial, earlier_mend, search, is_misordered=bool(order))
+        charged = self._charge(part, trial, earlier_mend, search, is_misordered=bool(order))
+        return replace(charged, collapses_a_row=bool(collapses))
 
     def _excused(self, part: Part, trial: Trial) -> Ruling | None:
         """The ruling if other functions are all that is wrong with the trial's results."""
@@ -138,6 +140,7 @@ class Blame:
             return None
         lendable = self._loans.lendable(trial.tester, part.function)
         bases = [base for base in lendable if not self._states[base].is_mended]
+        bases += self._loans.scenarios_beneath(part.function)
         return Waiting(part, self._states.pointer_to(bases)) if bases else None
 
     def _charge(
@@ -161,7 +164,7 @@ class Blame:
             state.is_unwritten = trial.is_unwritten or trial.returns_nothing
             state.is_placeholder = trial.is_constant
 
-        failure = FailedTrial(trial, search, passed=tuple(state.passed))
+        failure = FailedTrial(trial, search)
         ruling = Charged(part=part, verdict=trial.verdict, cause=part.check.id, failure=failure)
         if is_misordered:
             ruling = replace(ruling, minor="order")
@@ -169,6 +172,7 @@ class Blame:
             ruling = replace(ruling, minor="edge")
         else:
             state.is_wrong = True
+            state.failed.append(trial)
             is_named = earlier_mend and (state.model or RIGHT).made
             # To name a sign or a factor would give a secret value away.
             if not (is_named or hides_expected(part.check)):
@@ -182,7 +186,7 @@ class Blame:
                 ruling = replace(ruling, fails_despite=self._states.pointer_to(bases).functions)
             else:
                 ruling = replace(ruling, related=related)
-        state.cause = self._cause(ruling, trial, earlier_mend, search)
+        state.cause = self._causes[trial.name] = self._cause(ruling, trial, earlier_mend, search)
         return replace(ruling, cause=state.cause)
 
     def _with_known_mistake(self, ruling: Charged, failure: FailedTrial) -> Charged:
@@ -208,6 +212,8 @@ class Blame:
         """The check on which this slip was first charged. Losses are one slip until told apart."""
         part, state = ruling.part, self._states[ruling.part.function]
         has_earlier_name = ruling.failure and ruling.failure.is_accounted_for
+        if earlier_mend and earlier_mend.trial.name in self._causes:
+            return self._causes[earlier_mend.trial.name]
         if earlier_mend or has_earlier_name:
             return state.cause or part.check.id
         if ruling.finding or ruling.minor == "order" or (search and search.mends):

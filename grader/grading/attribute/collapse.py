@@ -3,32 +3,26 @@
 from msgspec.structs import replace
 
 from grader.grading.attribute.patch_runner import RunnerFor
-from grader.grading.attribute.rulings import FailedTrial, Finding
+from grader.grading.judge.trial import Trial
 from grader.key.visibility import may_inform
 from grader.model.values.tree import Arguments, Array
 from grader.sandbox.patches import Patch
 
-COLLAPSED_ROW = Finding(
-    "collapsed-row",
-    "When a matrix has only one row, sum and mean go along that row, and not down the columns. "
-    "Give the direction, as in sum(M, 1).",
-)
 MAX_CASES = 30
 
 
-def collapses_a_row(failure: FailedTrial, runner_for: RunnerFor) -> bool:
+def collapses_a_row(trial: Trial, passed: list[Trial], runner_for: RunnerFor) -> bool:
     """Whether it fails only on single rows, and is right there once its sums keep their direction.
 
     The cases that passed go first, and show which of the sums are meant for matrices.
     """
-    trial = failure.trial
     failed = trial.failed[:MAX_CASES]
     if not trial.tester.language.sums_along_single_rows or not all(
         _has_single_row(trial.arguments[at]) for at in trial.failed
     ):
         return False
     right = [a for at, a in enumerate(trial.arguments) if trial.credits[at] == 1]
-    for other in failure.passed:
+    for other in passed:
         if other.is_quick and may_inform(other.check, trial.check):
             right += other.arguments
     arguments = [*right[-MAX_CASES:], *(trial.arguments[at] for at in failed)]

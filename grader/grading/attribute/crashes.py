@@ -14,7 +14,7 @@ from grader.sandbox.wire import Fault
 
 def is_past_a_crash(trial: Trial, states: States, loans: Loans, runner_for: RunnerFor) -> bool:
     """Whether its results are right if the lines that raise are skipped, and another check pays."""
-    if not (trial.tester.language.can_edit and _raises_before_other_results(trial)):
+    if not _raises_before_other_results(trial):
         return False
     function = trial.condition.call
     others_mended = Remedies.best_mends(states).without(function)

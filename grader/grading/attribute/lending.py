@@ -10,7 +10,9 @@ from grader.key.reference import Reference
 from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.errors import GradeError
 from grader.model.key import AnswerKey
+from grader.model.values.convert import as_passed, to_python
 from grader.model.values.tree import Arguments, Array, Opaque, Value, leaves, size_of
+from grader.sandbox.patches import Loan
 
 # For one request, which is all the cases of a check.
 MAX_CALLS, MAX_STEPS, MAX_NUMBERS = 100_000, 5_000_000, 1_000_000_000
@@ -21,18 +23,20 @@ COUNT_SLACK = 200
 
 
 class Lender:
-    """Answers a worker's calls to the functions in `lent`, while it works on `given`."""
+    """Answers a worker's calls to what `loans` lend it, while it works on `given`."""
 
     def __init__(
         self,
         key: AnswerKey,
         reference: Reference,
-        lent: Collection[str],
+        loans: Collection[Loan],
         given: list[Arguments],
         max_calls: int,
     ) -> None:
         self._key, self._reference, self._max_calls = key, reference, max_calls
+        lent = [loan.function for loan in loans if not loan.helpers]
         self._samples = {function: list(samples_of(key, function)) for function in lent}
+        self._helpers = {helper.reference for loan in loans for helper in loan.helpers}
         known = [*given, *(each for samples in self._samples.values() for each in samples)]
         parts = [leaf for each in known for value in each.values() for leaf in leaves(value)]
         arrays = [part for part in parts if isinstance(part, Array)]
@@ -59,20 +63,17 @@ class Lender:
     def __call__(self, function: str, arguments: Arguments) -> list[Value] | None:
         """The right results, or None if these arguments cannot have any."""
         self.calls += 1
-        if (
-            function not in self._samples
-            or self.calls > self._max_calls
-            or self._numbers > MAX_NUMBERS
-        ):
+        is_helper = function in self._helpers and "0" in arguments  # A helper's go by their place.
+        is_lent = is_helper or function in self._samples
+        if not is_lent or self.calls > self._max_calls or self._numbers > MAX_NUMBERS:
             return None
         limit = StepLimit(self._reference.files.code, MAX_STEPS - self._steps)
         try:
-            takes = self._key.rubric.functions[function].takes
-            given = {name: _in_form(arguments[name], self._forms[function, name]) for name in takes}
+            given = arguments if is_helper else self._in_usual_form(function, arguments)
             if not all(map(self._is_modest, given.values())):
                 return None
             with limit:
-                results = self._reference.call(function, given).results
+                results = self._results(function, given, is_helper=is_helper)
             self._numbers += sum(map(size_of, (*given.values(), *results)))
         except (GradeError, TooManySteps, LookupError, ValueError, OverflowError):
             return None
@@ -83,11 +84,21 @@ class Lender:
             self.forwarded.update(map(content_of, lent))
         # Whoever passes vectors as columns expects columns back.
         shapes = [
-            (getattr(arguments[n], "shape", ()), getattr(given[n], "shape", ())) for n in takes
+            (getattr(arguments[n], "shape", ()), getattr(given[n], "shape", ())) for n in given
         ]
         if any(len(ours) == 1 and theirs == (*ours, 1) for theirs, ours in shapes):
             return list(map(_as_column, results))
         return results
+
+    def _in_usual_form(self, function: str, arguments: Arguments) -> Arguments:
+        takes = self._key.rubric.functions[function].takes
+        return {name: _in_form(arguments[name], self._forms[function, name]) for name in takes}
+
+    def _results(self, function: str, given: Arguments, *, is_helper: bool) -> list[Value]:
+        if not is_helper:
+            return self._reference.call(function, given).results
+        with self._reference.blamed(f"in `{function}`"):
+            return [as_passed(self._reference.names()[function](*map(to_python, given.values())))]
 
     def _is_passed_on(self, arguments: Arguments) -> bool:
         """Whether the caller worked out none of them. A number may be a constant, such as a 0."""

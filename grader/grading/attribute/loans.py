@@ -3,7 +3,8 @@
 A loan is there to reach work of the student's own, and must never do that work.
 """
 
-from grader.grading.attribute.patch_runner import PatchRunner
+from grader.grading.attribute.helper_loans import HelperLoans
+from grader.grading.attribute.patch_runner import PatchRunner, RunnerFor
 from grader.grading.attribute.state import States
 from grader.grading.attribute.subjects import subjects_of
 from grader.grading.judge.tester import Tester
@@ -16,8 +17,9 @@ from grader.sandbox.patches import Loan, Patch
 class Loans:
     """The rules of lending, for one submission."""
 
-    def __init__(self, key: AnswerKey, states: States) -> None:
+    def __init__(self, key: AnswerKey, states: States, runner_for: RunnerFor | None) -> None:
         self._key, self._states = key, states
+        self._helper_loans = HelperLoans(key, states, runner_for) if runner_for else None
         self._subjects: dict[str, frozenset[str]] = {}
 
     def lendable(self, tester: Tester, function: str) -> list[str]:
@@ -27,15 +29,31 @@ class Loans:
 
     def _may_lend(self, base: str, function: str) -> bool:
         key = self._key
-        if function not in self._subjects:
-            self._subjects[function] = subjects_of(key, function)
-        subjects = self._subjects[function]
-        if key.rubric.functions[base].role != "function" or not subjects:
-            return False
-        # What a function reaches includes itself, so no subject is lent either.
-        if not subjects.isdisjoint(key.reach[base]):
+        if key.rubric.functions[base].role != "function" or self._does_its_work(base, function):
             return False
         return base in key.reach[function] or not self._states[base].is_blank
+
+    def _does_its_work(self, other: str, function: str) -> bool:
+        """Whether the reference's version of the other might do what this one is tested for."""
+        if function not in self._subjects:
+            self._subjects[function] = subjects_of(self._key, function)
+        subjects = self._subjects[function]
+        # What a function reaches includes itself, so no subject is lent either.
+        return not subjects or not subjects.isdisjoint(self._key.reach[other])
+
+    def unmended(self, function: str) -> list[str]:
+        """The faulty others that no edit mends, and whose helpers this one may borrow."""
+        others = []
+        for name, state in self._states.items():
+            if name != function and state.failed and not state.is_mended:
+                others.append(name)
+        return [name for name in others if not self._does_its_work(name, function)]
+
+    def scenarios_beneath(self, function: str) -> list[str]:
+        """Those of them that are scenarios, and test only what the reference builds this one on."""
+        scenarios, reach = self._key.rubric.with_role("scenario"), set(self._key.reach[function])
+        others = [name for name in self.unmended(function) if name in scenarios]
+        return [name for name in others if reach.issuperset(scenarios[name].uses)]
 
     def available(self, tester: Tester, function: str) -> dict[str, Loan]:
         """The loans that can be made to a check of this function. A student bundle has none."""
@@ -46,6 +64,10 @@ class Loans:
             state = self._states[name]
             runs = state.runs and not state.is_unwritten
             loans[name] = Loan(name, self._key.rubric.compared_places(name), runs)
+        for name in self.unmended(function):
+            loan = self._helper_loans and self._helper_loans.loan_for(name, function)
+            if loan:
+                loans[name] = loan
         return loans
 
     def is_earned(self, runner: PatchRunner, passed: Trial, patch: Patch) -> bool:

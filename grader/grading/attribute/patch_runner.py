@@ -70,8 +70,8 @@ class PatchRunner:
     def _lender(self, request: wire.Calls, max_calls: int) -> Lender | None:
         if not (self._reference and request.patch and request.patch.loans):
             return None
-        lent = [loan.function for loan in request.patch.loans]
-        return Lender(self._tester.key, self._reference, lent, request.arguments, max_calls)
+        loans = request.patch.loans
+        return Lender(self._tester.key, self._reference, loans, request.arguments, max_calls)
 
     def call(self, request: wire.Calls, max_lent_calls: int = MAX_CALLS) -> list[wire.Outcome]:
         assert request.patch

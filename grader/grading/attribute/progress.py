@@ -53,6 +53,8 @@ class Effect(NamedTuple):
     numbers: list[list[float] | None]
     """For each compared result, its numbers if it has the right form."""
     nearness: list[int]
+    elsewhere: list[Mend]
+    """Further mends on other lines, if a result is right. They are shown, and not gone on from."""
 
     @property
     def progress(self) -> int:
@@ -88,6 +90,10 @@ class Gauge:
             effect = self.effects[key] = self._measure(outcome)
         if len(effect.mends) < MAX_ALIKE:
             effect.mends.append(mend)
+        elif RIGHT in effect.nearness and len(effect.elsewhere) < MAX_ALIKE:
+            lines = {other.lines for other in effect.mends + effect.elsewhere}
+            if mend.lines not in lines:
+                effect.elsewhere.append(mend)
         self._start = self._start or (mend, effect)
         line = self._added_line(mend)
         if line and not isinstance(outcome, Fault):
@@ -119,7 +125,7 @@ class Gauge:
             numbers[place] = numbers_in(result, accepted[0])
             nearness[place] = _nearness(numbers[place], self._goals[place])
         is_right = self._trial.accepts(self._case, outcome) and not self._drops_labels(results)
-        return Effect([], is_right, numbers, nearness)
+        return Effect([], is_right, numbers, nearness, [])
 
     def _drops_labels(self, results: list[Value] | None) -> bool:
         """Bare numbers may pass for a table, so to drop wrong labels would look like a mend."""

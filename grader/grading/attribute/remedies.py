@@ -1,7 +1,8 @@
 """What puts faulty functions right for a trial: edits that were found, loans, or both."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from grader.grading.attribute.progress import Mend
 from grader.grading.attribute.search import Search
@@ -10,12 +11,11 @@ from grader.model.rubric import Check
 from grader.sandbox.patches import Loan, Patch
 
 
-@dataclass(frozen=True)
-class Remedies:
+class Remedies(Struct, frozen=True):
     """One mend for each of some searches, and a loan for some functions."""
 
-    mends: Mapping[Search, Mend] = field(default_factory=dict)
-    loans: Mapping[str, Loan] = field(default_factory=dict)
+    mends: Mapping[Search, Mend] = {}
+    loans: Mapping[str, Loan] = {}
 
     @classmethod
     def best_mends(cls, states: States) -> "Remedies":

@@ -1,8 +1,9 @@
 """What attribution decides about each condition. Explaining reads these, and changes none."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from grader.checks.base import Verdict
 from grader.grading.attribute.search import Search
@@ -35,23 +36,22 @@ class Change(NamedTuple):
     line: Span | None
 
 
-@dataclass(frozen=True)
-class Upheld:
+class Upheld(Struct, frozen=True):
     """The judge's verdict stands, and costs nothing: a pass, or an answer for a person to mark."""
 
     part: Part
     verdict: Verdict
+    collapses_like: str | None = None
+    """If it fails only by summing along a single row, the function that has paid for that."""
 
 
-@dataclass(frozen=True)
-class Waived:
+class Waived(Struct, frozen=True):
     """Not judged, since a loss here could only charge again what has been charged already."""
 
     part: Part
 
 
-@dataclass(frozen=True)
-class Excused:
+class Excused(Struct, frozen=True):
     """It fails as it stands, and passes once the slips of other functions are put right."""
 
     part: Part
@@ -59,23 +59,20 @@ class Excused:
     are_unwritten: bool
 
 
-@dataclass(frozen=True)
-class PastACrash:
+class PastACrash(Struct, frozen=True):
     """It passes once a line is mended that raises, and has no bearing on its results."""
 
     part: Part
 
 
-@dataclass(frozen=True)
-class Waiting:
+class Waiting(Struct, frozen=True):
     """Only a loan could show whose fault its failure is, and a student bundle has none to make."""
 
     part: Part
     culprits: Pointer
 
 
-@dataclass(frozen=True, kw_only=True)
-class Charged:
+class Charged(Struct, frozen=True, kw_only=True):
     """It costs points."""
 
     part: Part
@@ -93,6 +90,8 @@ class Charged:
     """An earlier loss that may or may not be its cause."""
     fails_despite: tuple[str, ...] = ()
     """Faulty functions that it uses, and with right versions of which it fails too."""
+    collapses_a_row: bool = False
+    """Whether it fails only because a sum goes along a matrix's single row."""
     failure: "FailedTrial | None" = None
     change: Change | None = None
 
@@ -110,8 +109,6 @@ class FailedTrial(NamedTuple):
     """Whether its results are exact enough to tell one mistake from another."""
     is_fitted: bool = False
     """Whether the known mistake needed a strength to be fitted, which is weaker evidence."""
-    passed: tuple[Trial, ...] = ()
-    """The function's trials that had passed before."""
 
 
 Ruling = Upheld | Waived | Excused | PastACrash | Waiting | Charged

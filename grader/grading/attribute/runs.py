@@ -1,7 +1,8 @@
 """Whose fault it is when a run on the data set misses, and whether one that gets there counts."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from grader.checks.base import Verdict
 from grader.grading.attribute.blame import Blame
@@ -86,7 +87,7 @@ class Runs:
         for suspect in (state, *(self._states[base] for base in bases)):
             if suspect.cause and not (suspect.is_mended or suspect.is_only_misordered):
                 return suspect.cause
-        state.cause, state.searches = part.check.id, []
+        state.cause, state.has_missed = part.check.id, True
         return part.check.id
 
     def _unbacked(self, part: Part) -> Verdict | None:

@@ -6,16 +6,17 @@ It knows no language: a worker lists the edits, and gives the results under each
 from collections import Counter, deque
 from collections.abc import Collection, Generator, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from math import inf
 from typing import NamedTuple
 
 from grader.grading.attribute.patch_runner import PatchRunner
 from grader.grading.attribute.progress import RIGHT, Effect, Gauge, Mend
 from grader.grading.judge.simpler import Simplification, simplifications, simplified_cases
+from grader.grading.judge.tester import Tester
 from grader.grading.judge.trial import Trial
 from grader.key.visibility import withholds_answers
-from grader.model.edits import EditKind
+from grader.model.edits import MOVES, EditKind
 from grader.model.key import Case
 from grader.model.values.tree import Arguments, size_of
 from grader.sandbox.patches import Candidate, Patch
@@ -38,9 +39,13 @@ MAX_STEPS_ON_DATA = 5000
 # Pairs are tried whose results were worked out to be right, and those of the very likeliest edits.
 MAX_PREDICTED, MAX_PAIRED = 150, 16
 MAX_LEADS, MAX_PARTS = 3, 4
+# A function that never mentions more of its arguments than this does not compute its result.
+MAX_UNREAD = 2
 # An edit that makes a simpler case right is a better lead than one that only mends a sign.
 MAX_SIMPLER, MAX_TRIED_ON_SIMPLER, SIMPLER_PROGRESS = 4, 288, 1.5
 SIMPLER_CASES_CONFIRMED = 4
+# A factor or a sign can often go on any of several lines.
+FACTORS, MAX_TRIED_AS_FACTOR = ("average", "factor", "sign"), BATCH
 
 
 class Lead(NamedTuple):
@@ -120,6 +125,45 @@ class Search:
         trial = self.trial
         return Trial(self._runner.tester(self.given), trial.reference, trial.name, trial.condition)
 
+    def mended(self) -> Tester:
+        """Calls the code with the smallest edits that were found."""
+        return self._runner.tester(self.mends[0].added_to(self.given))
+
+    def with_factors_elsewhere(self, mend: Mend) -> list[Mend]:
+        """The same edits with factors in other places. The search for several stops at one."""
+        if len(mend.parts) < 2:
+            return []
+        choices = [[part, *self._stand_ins(part, mend)] for part in mend.parts]
+        rivals = [Mend(parts) for parts in islice(product(*choices), 1, MAX_TRIED_AS_FACTOR)]
+        rivals.sort(key=lambda rival: (len(rival.lines), rival.cost))
+        return list(islice(self._all_right(rivals), MAX_MENDS_ON_A_LINE))
+
+    def _stand_ins(self, part: Candidate, mend: Mend) -> list[Candidate]:
+        """For a factor among some edits, one on each other line that seems to do the same."""
+        if part.kind not in FACTORS:
+            return []
+        rest = tuple(other for other in mend.parts if other != part)
+        edits = [e for e in self._survey.edits if e.kind == part.kind and e.line != part.line]
+        tried = [Mend((*rest, e)) for e in edits if e.cost <= part.cost + MARGIN]
+        by_line: dict[tuple[int, int], Candidate] = {}
+        for rival in self._past_the_hurdles(tried[:MAX_TRIED_AS_FACTOR]):
+            edit = rival.parts[-1]
+            by_line.setdefault((edit.function, edit.line), edit)
+        return list(by_line.values())
+
+    def _past_the_hurdles(self, mends: list[Mend]) -> list[Mend]:
+        """Those that are right on the few cases that have told most edits apart."""
+        for case in (self._case, *self._hurdles):
+            pairs = zip(mends, self._outcomes(case, mends) if mends else [], strict=False)
+            mends = [mend for mend, outcome in pairs if self.trial.accepts(case, outcome)]
+        return mends
+
+    def _all_right(self, mends: list[Mend]) -> Iterator[Mend]:
+        cases = range(len(self.trial.cases))
+        for mend in self._past_the_hurdles(mends):
+            if self._runner.first_failure(self.trial, mend.added_to(self.given), cases) is None:
+                yield mend
+
     def mends_result(self, mend: Mend, place: int) -> bool:
         """Whether the compared result in this place is right on every case, with these edits."""
         trial = self.trial
@@ -134,6 +178,22 @@ class Search:
         cases = list(islice(simplified_cases(self.trial, simplification), SIMPLER_CASES_CONFIRMED))
         is_enough = len(cases) == SIMPLER_CASES_CONFIRMED
         return is_enough and all(self._first_right(case, [mend]) for case in cases)
+
+    def skips_the_crash(self, mend: Mend) -> bool:
+        """Whether the line that raised is left as it is, and is only kept from running."""
+        outcome = self.trial.outcomes[self._case]
+        if not (isinstance(outcome, Fault) and outcome.raised_at) or self.given.loans:
+            return False
+
+        def edits_there(edits: Sequence[Candidate], line: int = outcome.raised_at.line) -> bool:
+            return any(edit.line == line and edit.kind not in MOVES for edit in edits)
+
+        is_edited = any(part.line == outcome.raised_at.line for part in mend.parts)
+        if is_edited or not edits_there(self._survey.edits):
+            return False
+        patch = mend.added_to(self.given)
+        after = self._runner.survey(self.trial, patch, self._case, self._spared, MAX_SURVEY_STEPS)
+        return not edits_there(after.edits)
 
     def edited_functions(self) -> set[int]:
         """The student's functions in which it tries edits."""
@@ -164,6 +224,9 @@ class Search:
         takes = self.trial.tester.key.rubric.functions[function].takes
         self.unread = [name for place, name in enumerate(takes) if place in found.unread]
         yield True
+        # No small edit mends a result that is typed in, but globals may stand for the arguments.
+        if len(self.unread) > MAX_UNREAD and all(edit.kind != "global" for edit in found.edits):
+            return
         leads = [Lead(Mend(), 0)] if found.edits else []
         max_work = self._max_work * FIRST_SHARE
         for turn in range(MAX_TURNS):
@@ -220,9 +283,10 @@ class Search:
         for place, nearness in enumerate(start.nearness):
             if nearness == RIGHT or start.mends[0].parts:
                 continue
-            right = [
-                m for effect in effects if effect.nearness[place] == RIGHT for m in effect.mends
-            ]
+            right: list[Mend] = []
+            for effect in effects:
+                if effect.nearness[place] == RIGHT:
+                    right += effect.mends + effect.elsewhere
             if right:
                 self.partial_mends[place] = sorted(right, key=lambda mend: mend.cost)
 

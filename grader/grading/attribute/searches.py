@@ -44,7 +44,7 @@ class Searches:
         function, state = trial.condition.call, self._states[trial.condition.call]
         is_code = self._key.rubric.functions[function].role != "variable"
         is_hopeless = any(_spoils(search, trial) for search in state.searches)
-        if is_hopeless or not (is_code and trial.tester.language.can_edit):
+        if is_hopeless or not is_code:
             return None
         if trial.condition.runs:  # Each edit would take hundreds of runs to judge.
             return None

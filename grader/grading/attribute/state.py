@@ -1,7 +1,8 @@
 """What attribution has learned so far of each of a submission's functions."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from grader.grading.attribute.rulings import Pointer
 from grader.grading.attribute.search import Search
@@ -22,11 +23,12 @@ class Fix(NamedTuple):
     """The checks on which its edits were found."""
 
 
-@dataclass
-class FunctionState:
+class FunctionState(Struct):
     """One function, scenario or variable, as far as it has been judged."""
 
-    passed: list[Trial] = field(default_factory=list)
+    passed: list[Trial] = []
+    failed: list[Trial] = []
+    """Its trials that cost more than a small share of a check, by a fault of its own."""
     charged_in: Check | None = None
     """The first exact check on which it lost points by a fault of its own."""
     cause: str | None = None
@@ -41,11 +43,13 @@ class FunctionState:
     order: list[int] | None = None
     """The place of each result, if it returns them in another order than the assignment's."""
     is_only_misordered: bool = False
-    past_a_crash: list[Trial] = field(default_factory=list)
+    past_a_crash: list[Trial] = []
     """Its trials that fail only through a line that raises, and has no bearing on them."""
     fix: Fix | None = None
-    searches: list[Search] = field(default_factory=list)
+    searches: list[Search] = []
     """One for each of its failures that no earlier edit mended."""
+    has_missed: bool = False
+    """Whether a run of it has missed for a reason that no edit accounts for."""
     model: Model | None = None
     """The known mistakes, its own and others', that account for what it returns."""
     is_unexplained: bool = False
@@ -59,7 +63,9 @@ class FunctionState:
     @property
     def is_mended(self) -> bool:
         """Whether an edit was found for each of its failures."""
-        return bool(self.searches) and all(search.mends for search in self.searches)
+        if self.has_missed or not self.searches:
+            return False
+        return all(search.mends for search in self.searches)
 
 
 class States(dict[str, FunctionState]):
@@ -93,4 +99,6 @@ class States(dict[str, FunctionState]):
             name = self._key.mistakes[made.mistake].replaces
             if name != function:
                 replaced.append(name)
-        return replaced or [" or ".join(entry.uses) or function]
+        # Those with checks of their own were judged there.
+        unjudged = [name for name in entry.uses if name not in self._key.rubric.functions]
+        return replaced or [" or ".join(unjudged or entry.uses) or function]

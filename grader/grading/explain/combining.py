@@ -45,7 +45,12 @@ def _likely(trial: Trial, oracle: Oracle) -> list[tuple[int, int]]:
             indices.append(index)
             singles.append(numbers)
     pairs = [(indices[a], indices[b]) for a, b in likely_pairs(start, goal, singles, singles)]
-    return sorted((a, b) for a, b in pairs if key.mistakes[a].id != key.mistakes[b].id)
+    return sorted((a, b) for a, b in pairs if _are_two(key.mistakes[a].id, key.mistakes[b].id))
+
+
+def _are_two(first: str, second: str) -> bool:
+    """A mean that is missing and one too many only stand for a slip in what is left over."""
+    return first != second and {first, second} != {"missing-mean", "extra-mean"}
 
 
 def _numbers(results: Expected, right: Expected) -> list[float] | None:

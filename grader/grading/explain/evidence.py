@@ -12,7 +12,6 @@ from grader.model.rubric import Rubric
 from grader.model.text import printable
 from grader.model.values.compare import leaf_pairs
 from grader.model.values.marking import marked
-from grader.model.values.show import place
 from grader.model.values.tree import Array
 from grader.report.scoring import mistake_about
 from grader.sandbox.wire import Outcome, Returned
@@ -34,17 +33,19 @@ def about(part: Part, rubric: Rubric, mistake: str | None = None) -> Evidence:
     return Evidence(" and ".join(own or uses) or part.function)
 
 
-def of_case(part: Part, trial: Trial, case: Case, outcome: Outcome, message: str) -> Evidence:
-    """The call of one failed case, and what came of it. `message` has the two in words."""
+def of_case(part: Part, trial: Trial, case: Case, outcome: Outcome) -> Evidence:
+    """The call of one failed case, and what came of it."""
     rubric, is_secret = trial.tester.key.rubric, hides_expected(part.check)
     evidence = about(part, rubric)
     if rubric.functions[part.function].role == "variable":
         return evidence
-    call = trial.tester.write_call(trial.condition, case.arguments or trial.arguments[0])
+    arguments = case.arguments or trial.arguments[0]
+    call = trial.tester.write_call(trial.condition, arguments)
+    problem = trial.rule.describe(trial, case, arguments, outcome, hide_expected=is_secret)
     return replace(
         evidence,
         call=printable(call),
-        outcome=printable(message.removeprefix(call).strip()),
+        outcome=printable(problem.strip()),
         differences=[] if is_secret else _differences(trial, case, outcome),
     )
 
@@ -56,7 +57,7 @@ def _differences(trial: Trial, case: Case, outcome: Outcome) -> list[Difference]
         return []
     if equal and equal.up_to:  # Those are compared in another form than they were returned in.
         return []
-    tolerance = comparison.tolerance
+    tolerance, notation = comparison.tolerance, trial.tester.language.notation
     differences: list[Difference] = []
     results = zip(comparison.names, comparison.pick(outcome), case.expected, strict=True)
     for name, result, accepted in results:
@@ -68,5 +69,6 @@ def _differences(trial: Trial, case: Case, outcome: Outcome) -> list[Difference]
             if not tolerance.fits(got, wanted) or "bool" in (got.entries, wanted.entries):
                 return []
             if len(differences) < MAX_DIFFERENCES:
-                differences.append(marked(printable(place(name, path)), got, wanted, tolerance))
+                where = printable(notation.part(name, path))
+                differences.append(marked(where, got, wanted, tolerance, notation))
     return differences

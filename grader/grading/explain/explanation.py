@@ -1,11 +1,9 @@
 """Putting an attribution into words: for each check a message, a hint, a name and a line."""
 
-import os
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import msgspec
-import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.checks.base import Verdict
 from grader.grading.attribute.attribution import Attribution
@@ -15,6 +13,7 @@ from grader.grading.attribute.rulings import (
     Change,
     Charged,
     Excused,
+    Finding,
     PastACrash,
     Pointer,
     Ruling,
@@ -22,16 +21,16 @@ from grader.grading.attribute.rulings import (
     Waiting,
 )
 from grader.grading.explain import evidence
-from grader.grading.explain.location import printable_span, watched_line
+from grader.grading.explain.guard import costing_only_words
+from grader.grading.explain.location import printable_span
 from grader.grading.explain.naming import Namer
 from grader.grading.explain.shrink import smallest_failure
-from grader.grading.explain.whereabouts import whereabouts
-from grader.key.visibility import hides_expected, is_hidden
+from grader.grading.explain.whereabouts import Whereabouts, faults_built_on, whereabouts
+from grader.key.visibility import hides_expected
 from grader.model.edits import Span
-from grader.model.errors import GradeError
 from grader.model.evidence import Evidence
 from grader.model.rubric import Check, Rubric
-from grader.model.text import printable
+from grader.model.text import joined_names, printable
 from grader.report.record import CheckResult, Location, TitledHint
 from grader.report.scoring import with_hint
 
@@ -39,14 +38,13 @@ WHY_MINOR = {
     "edge": "It fails only on edge cases such as this one, so only a part of the points is lost.",
     "order": "Only the order is wrong, so only a part of the points is lost.",
 }
-PAST_A_CRASH = "Right, but for a line that raises an error and has no bearing on this result."
+PAST_A_CRASH = "You keep these points: the error is on a line that this result does not need."
+COLLAPSES_TOO = "It goes wrong on a matrix of one row through the habit that was charged in {}."
 TEMPLATE = "This function is not written yet: it works nothing out."
 NOT_RIGHT = "The results are not right."
-EXPLAINING_FAILED = "A fault in the grader's own diagnosis may have left a mistake without its name"
 
 
-@dataclass(frozen=True)
-class Words:
+class Words(Struct, frozen=True):
     """All that explaining can add to a result. There is no field here for a point."""
 
     message: str = ""
@@ -75,23 +73,17 @@ def explain(attribution: Attribution, rubric: Rubric, runner_for: RunnerFor | No
     words: dict[str, Words] = {}
     notes: list[str] = []
     for name, ruling in attribution.rulings.items():
-        try:
-            with np.errstate(all="ignore"):
-                words[name] = _words_for(ruling, attribution, namer, rubric, bool(runner_for))
-        except GradeError:
-            raise
-        except Exception as error:
-            if os.environ.get("GRADER_DEBUG"):
-                raise
-            notes = [f"{EXPLAINING_FAILED} ({type(error).__name__})."]
-            words[name] = Words(NOT_RIGHT if isinstance(ruling, Charged) else "")
+        words[name] = Words(NOT_RIGHT if isinstance(ruling, Charged) else "")
+        with costing_only_words(notes):
+            words[name] = _words_for(ruling, attribution, namer, rubric, bool(runner_for))
     _spread_unwritten(words, attribution)
     results = []
     for check, result in zip(rubric.checks, attribution.results, strict=True):
         decisive = deciding(check, attribution.rulings)
         if decisive:
-            shown = max(decisive, key=lambda ruling: _helpfulness(words[ruling.part.name]))
-            result = _with_words(result, shown, words[shown.part.name], check, rubric)
+            with costing_only_words(notes):
+                shown = max(decisive, key=lambda ruling: _helpfulness(words[ruling.part.name]))
+                result = _with_words(result, shown, words[shown.part.name], check, rubric)
         results.append(result)
     return Explanation(results, notes)
 
@@ -117,7 +109,7 @@ def _with_words(
 ) -> CheckResult:
     is_wrong_value = isinstance(ruling, Charged) and ruling.verdict.status == "failed"
     is_at_edge = isinstance(ruling, Charged) and ruling.minor == "edge"
-    result = msgspec.structs.replace(
+    result = replace(
         result,
         function=ruling.part.function or None,
         message=printable(words.message),
@@ -141,6 +133,8 @@ def _words_for(
     ruling: Ruling, attribution: Attribution, namer: Namer, rubric: Rubric, is_submission: bool
 ) -> Words:
     match ruling:
+        case Upheld(collapses_like=str(function)):
+            return Words(COLLAPSES_TOO.format(function))
         case Upheld(verdict=verdict):
             return Words(verdict.message)
         case Excused(culprits=culprits, are_unwritten=are_unwritten):
@@ -155,9 +149,16 @@ def _words_for(
             return Words(message, follows=culprits.check.id)
         case Charged():
             words = _what_happened(ruling)
-            if is_submission:  # Proving a rubric needs only the names.
-                words = _with_whereabouts(words, ruling, attribution)
-            return words if words.unwritten else _with_hint(words, ruling, namer, rubric)
+            # Proving a rubric needs only the names.
+            found = whereabouts(ruling, attribution) if is_submission else Whereabouts()
+            if found.is_template:
+                return replace(words, message=f"{words.message}\n{TEMPLATE}", unwritten=True)
+            clues = found.narrowed.clues
+            words = replace(words, clues=clues, location=found.location, edit=found.edit)
+            if words.unwritten:
+                return words
+            words = _with_caveat(words, faults_built_on(ruling, attribution), rubric)
+            return _with_hint(words, ruling, namer.name(ruling, found.narrowed), rubric)
         case _:
             return Words()
 
@@ -173,14 +174,23 @@ def _what_happened(ruling: Charged) -> Words:
     case, outcome = smallest_failure(trial)
     verdict = trial.describe(case, outcome, hide_expected=hides_expected(ruling.part.check))
     leniency = WHY_MINOR.get(ruling.minor or "", "")
-    shown = evidence.of_case(ruling.part, trial, case, outcome, verdict.message)
+    shown = evidence.of_case(ruling.part, trial, case, outcome)
     return Words(
         f"{verdict.message}\n{leniency}".strip(),
         verdict.error,
         verdict.unwritten,
         raised_at=verdict.raised_at,
-        evidence=msgspec.structs.replace(shown, leniency=leniency),
+        evidence=replace(shown, leniency=leniency),
     )
+
+
+def _with_caveat(words: Words, faults: list[Charged], rubric: Rubric) -> Words:
+    """The clues and lines take other slips as mended, but the example is of the code as it is."""
+    if not (faults and words.evidence):
+        return words
+    names = dict.fromkeys(f"`{evidence.about(fault.part, rubric).subject}`" for fault in faults)
+    caveat = f"What is wrong in your {joined_names(names)} may show in this call too."
+    return replace(words, evidence=replace(words.evidence, caveat=caveat))
 
 
 def _change_message(change: Change) -> str:
@@ -192,9 +202,8 @@ def _change_message(change: Change) -> str:
     )
 
 
-def _with_hint(words: Words, ruling: Charged, namer: Namer, rubric: Rubric) -> Words:
+def _with_hint(words: Words, ruling: Charged, finding: Finding | None, rubric: Rubric) -> Words:
     """The mistake's name and hint, or else a pointer to the loss to start with."""
-    finding = namer.name(ruling)
     if finding:
         return replace(words, mistake=finding.id, hint=finding.hint)
     follows, related = ruling.follows, ruling.related
@@ -204,7 +213,8 @@ def _with_hint(words: Words, ruling: Charged, namer: Namer, rubric: Rubric) -> W
     elif follows:
         hint = TitledHint("This follows from ", follows.check.id, ": fix that first.")
     elif ruling.fails_despite:
-        hint = f"It would be wrong even with a working {' and '.join(ruling.fails_despite)}."
+        others = joined_names(ruling.fails_despite)
+        hint = f"It has a mistake of its own, so fixing {others} will not be enough."
     elif related and related.functions:
         hint = f"It uses {_named(related)}, which is not right yet: start there."
     elif related:
@@ -213,16 +223,5 @@ def _with_hint(words: Words, ruling: Charged, namer: Namer, rubric: Rubric) -> W
     return replace(words, hint=hint, follows=follows.check.id if follows else None)
 
 
-def _with_whereabouts(words: Words, ruling: Charged, attribution: Attribution) -> Words:
-    if ruling.change and not is_hidden(ruling.part.check):
-        return replace(words, location=watched_line(ruling.change))
-    if not ruling.failure:
-        return words
-    found = whereabouts(ruling, ruling.failure, attribution)
-    if found.is_template:
-        return replace(words, message=f"{words.message}\n{TEMPLATE}", unwritten=True)
-    return replace(words, clues=found.clues, location=found.location, edit=found.edit)
-
-
 def _named(pointer: Pointer) -> str:
-    return " and ".join(pointer.functions)
+    return joined_names(pointer.functions)

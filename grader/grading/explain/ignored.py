@@ -3,13 +3,13 @@
 from contextlib import suppress
 from functools import partial
 
-from grader.grading.attribute.search import Search
+from grader.grading.attribute.search import MAX_UNREAD, Search
 from grader.grading.judge.trial import Trial
 from grader.model.chance import seeded
 from grader.model.errors import ReferenceFailed
 from grader.model.values.tree import Arguments, Array, Value
 
-CASES_PROBED, MAX_UNREAD = 16, 2
+CASES_PROBED = 16
 # The edits that bring an argument back. An early `return`, say, also makes one look ignored.
 RESTORING = ("global", "factor", "statement")
 

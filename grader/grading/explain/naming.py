@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from grader.grading.attribute.collapse import COLLAPSED_ROW, collapses_a_row
 from grader.grading.attribute.patch_runner import RunnerFor
 from grader.grading.attribute.rulings import Change, Charged, FailedTrial, Finding
 from grader.grading.explain.combining import two_mistakes
 from grader.grading.explain.ignored import ignored_arguments
+from grader.grading.explain.narrowing import Narrowed
+from grader.grading.judge.tester import Tester
 from grader.key.mistakes import general_hint
 from grader.key.oracle import Oracle
 from grader.key.visibility import hides_expected
@@ -20,6 +22,11 @@ from grader.model.values.convert import as_argument, to_python
 from grader.model.values.tree import opaque_part
 
 IGNORED = "ignored-argument"
+COLLAPSED_ROW = Finding(
+    "collapsed-row",
+    "When a matrix has only one row, sum and mean go along that row, and not down the columns. "
+    "Give the direction, as in sum(M, 1).",
+)
 NAMED_EDITS: dict[EditKind | None, Finding] = {
     "global": Finding(
         "global-variable",
@@ -42,7 +49,7 @@ class Namer:
         self._named: dict[str, set[str]] = defaultdict(set)
         self._probes_run: set[tuple[str, object]] = set()
 
-    def name(self, ruling: Charged) -> Finding | None:
+    def name(self, ruling: Charged, narrowed: Narrowed) -> Finding | None:
         if ruling.change:
             return _changed_argument(ruling.change)
         failure = ruling.failure
@@ -53,12 +60,12 @@ class Namer:
             return None
         if ruling.minor == "order":
             return Finding("swapped-results", general_hint("swapped-results", self._rubric))
-        if self._runner_for and collapses_a_row(failure, self._runner_for):
+        if ruling.collapses_a_row:
             return COLLAPSED_ROW
         named = self._named[ruling.part.function]
         if not failure.is_new or (ruling.follows and named):
             return None
-        finding = self._first_found(ruling.finding, failure)
+        finding = self._first_found(ruling.finding, failure) or _missing_term(narrowed)
         if finding is None or finding.id in named:
             return None
         named.add(finding.id)
@@ -86,8 +93,7 @@ class Namer:
         trial = failure.trial
         if not failure.can_be_matched or IGNORED in self._named[trial.condition.call]:
             return None
-        can_edit = bool(self._runner_for) and trial.tester.language.can_edit
-        ignored = ignored_arguments(trial, failure.search, can_edit=can_edit)
+        ignored = ignored_arguments(trial, failure.search, can_edit=bool(self._runner_for))
         if not ignored:
             return None
         names = " or ".join(ignored)
@@ -102,9 +108,9 @@ class Namer:
         trial, function = failure.trial, failure.trial.condition.call
         returns, reference = self._rubric.functions[function].returns, trial.reference
 
-        def student(run: int = 0, /, **arguments: Any) -> SimpleNamespace:
+        def student(tester: Tester, run: int = 0, /, **arguments: Any) -> SimpleNamespace:
             packed = {name: as_argument(value) for name, value in arguments.items()}
-            [outcome] = trial.tester.call(function, [packed], run=run, probe=True)
+            [outcome] = tester.call(function, [packed], run=run, probe=True)
             results = zip(returns, getattr(outcome, "results", ()), strict=False)
             return SimpleNamespace(**{n: to_python(r) for n, r in results if not opaque_part(r)})
 
@@ -112,14 +118,30 @@ class Namer:
             return None
         for form in reference.mistakes:
             probe = form.probes.get(function)
-            if probe is None or (function, probe) in self._probes_run:
+            is_named = form.known.id in self._named[function]
+            if probe is None or is_named or (function, probe) in self._probes_run:
                 continue
             self._probes_run.add((function, probe))
             # A probe fails on results that are missing or misshapen, and has then seen nothing.
             with suppress(ReferenceFailed), reference.blamed("in a probe"):
-                if form.known.id not in self._named[function] and probe(student):
+                if not probe(partial(student, trial.tester)):
+                    continue
+                search = failure.search
+                if not (search and search.mends and probe(partial(student, search.mended()))):
                     return Finding(form.known.id, form.known.hint)
+                # It outlasts the edit that mends this failure, so it belongs to another.
+                self._probes_run.remove((function, probe))
         return None
+
+
+def _missing_term(narrowed: Narrowed) -> Finding | None:
+    if not narrowed.is_factor_ignored:
+        return None
+    return Finding(
+        IGNORED,
+        f"`{narrowed.factor}` makes no difference to your {narrowed.wrong_names}, and it should. "
+        "Look for a term or a factor that is missing.",
+    )
 
 
 def _changed_argument(change: Change) -> Finding:

@@ -16,6 +16,7 @@ from grader.key.visibility import withholds_answers
 from grader.model.chance import seeded
 from grader.model.errors import GradeError
 from grader.model.key import Case
+from grader.model.text import joined_names
 from grader.model.values.tree import Array
 from grader.sandbox.wire import Fault, Returned
 
@@ -34,6 +35,13 @@ class Narrowed(NamedTuple):
     right: tuple[str, ...] = ()
     factor: str | None = None
     """An argument at whose value of 0 or 1 all is right."""
+    is_factor_ignored: bool = False
+    """Whether that argument makes no difference to the wrong results."""
+    involves_chance: bool = False
+
+    @property
+    def wrong_names(self) -> str:
+        return " and ".join(f"`{name}`" for name in self.wrong)
 
 
 def narrow(trial: Trial, rulings: Mapping[str, Ruling], *, tell_values: bool = True) -> Narrowed:
@@ -52,13 +60,26 @@ def narrow(trial: Trial, rulings: Mapping[str, Ruling], *, tell_values: bool = T
     if tell_values:
         clues += islice(filter(None, (pattern_of(trial, p) for p in places)), MAX_PATTERNS)
     if wrong and _involves_chance(trial):
-        return Narrowed((*clues, BY_CHANCE), _roots(wrong), _roots(right))
+        return Narrowed((*clues, BY_CHANCE), _roots(wrong), _roots(right), involves_chance=True)
     circumstances = list(islice(_circumstances(trial), MAX_CIRCUMSTANCES))
     clues += islice(_only_size(trial), 1)
     if circumstances:
         clues.append(f"It is right {', and '.join(each.when for each in circumstances)}.")
     factor = next((each.factor for each in circumstances if each.factor), None)
-    return Narrowed(tuple(clues), _roots(wrong), _roots(right), factor)
+    is_ignored = bool(factor and places and _makes_no_difference(trial, factor, places))
+    return Narrowed(tuple(clues), _roots(wrong), _roots(right), factor, is_ignored)
+
+
+def _makes_no_difference(trial: Trial, factor: str, places: list[int]) -> bool:
+    """Whether the results in these places stay just the same when the factor is made 0 or 1."""
+    for at in trial.failed[-MIN_CASES:]:
+        arguments = [trial.arguments[at] | {factor: number} for number in (0.0, 1.0)]
+        outcomes = trial.tester.call(trial.condition.call, arguments, probe=True)
+        usual = trial.comparison.values(trial.outcomes[at])
+        for results in map(trial.comparison.values, outcomes):
+            if not (usual and results) or any(results[p] != usual[p] for p in places):
+                return False
+    return True
 
 
 def _roots(paths: list[str]) -> tuple[str, ...]:
@@ -66,8 +87,8 @@ def _roots(paths: list[str]) -> tuple[str, ...]:
 
 
 def _listed(names: list[str]) -> str:
-    *first, last = [f"`{name}`" for name in names]
-    return f"{', '.join(first)} and {last} are" if first else f"{last} is"
+    listed = joined_names(f"`{name}`" for name in names)
+    return f"{listed} are" if len(names) > 1 else f"{listed} is"
 
 
 def _wrong_places(trial: Trial) -> list[int]:
@@ -106,7 +127,11 @@ def _involves_chance(trial: Trial) -> bool:
     call = partial(trial.tester.call, trial.condition.call, probe=True)
     last = [trial.arguments[trial.failed[-1]]]
     [usual], [reseeded] = call(last), call(last, run=1)
-    if not trial.comparison.finite(usual) or usual == reseeded:
+    before, after = trial.comparison.values(usual), trial.comparison.values(reseeded)
+    if not (before and after and trial.comparison.finite(usual)):
+        return False
+    # To shuffle all the examples changes only the rounding.
+    if before == after or all(map(trial.comparison.tolerance.accepts, before, after)):
         return False
     ours = []
     for seed in (0, 1):

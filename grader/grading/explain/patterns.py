@@ -1,13 +1,13 @@
 """How one result differs from the right one, where that is the same in every case."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from grader.grading.judge.trial import Trial
 from grader.model.values.compare import ABSENT, LeafPath, Tolerance, leaf_pairs
-from grader.model.values.show import number, place
+from grader.model.values.notation import Notation
+from grader.model.values.show import number
 from grader.model.values.tree import NOT_RETURNED, Arguments, Array, Fields, Table, Value, keyed
 from grader.sandbox.wire import Returned
 
@@ -28,6 +28,7 @@ class Sample(NamedTuple):
 def pattern_of(trial: Trial, result: int) -> str | None:
     """A sentence on the compared result in this place. Every failed call must have returned."""
     name, tolerance = trial.comparison.names[result], trial.comparison.tolerance
+    notation = trial.tester.language.notation
     parts: dict[LeafPath, list[tuple[Value, Value, Arguments]]] = {}
     for at in trial.failed:
         outcome = trial.outcomes[at]
@@ -43,9 +44,9 @@ def pattern_of(trial: Trial, result: int) -> str | None:
         return None
     are_named = all(path and isinstance(path[0], str) for path in wrong)
     if are_named and len(wrong) < len(parts) and len(wrong) <= MAX_PARTS_NAMED:
-        listed = " and ".join(f"`{place(name, path)}`" for path in wrong)
+        listed = " and ".join(f"`{notation.part(name, path)}`" for path in wrong)
         return f"Of `{name}`, only {listed} {'is' if len(wrong) == 1 else 'are'} wrong."
-    return _of_part(place(name, wrong[0]), parts[wrong[0]], tolerance)
+    return _of_part(notation.part(name, wrong[0]), parts[wrong[0]], tolerance, notation)
 
 
 def _by_label(value: Value, other: Value) -> Value:
@@ -57,14 +58,15 @@ def _by_label(value: Value, other: Value) -> Value:
 
 
 def _of_part(
-    name: str, seen: list[tuple[Value, Value, Arguments]], tolerance: Tolerance
+    name: str, seen: list[tuple[Value, Value, Arguments]], tolerance: Tolerance, notation: Notation
 ) -> str | None:
     samples = []
     for got, wanted, arguments in seen:
         if not (isinstance(got, Array) and isinstance(wanted, Array)):
             return f"`{name}` is missing." if got is ABSENT else None
         if not tolerance.fits(got, wanted):
-            return f"`{name}` has the wrong shape: {got.shape} where {wanted.shape} is right."
+            theirs, ours = notation.shape(got.shape), notation.shape(wanted.shape)
+            return f"`{name}` has the wrong shape: {theirs} where {ours} is right."
         if wanted.finite and not got.finite:
             return f"`{name}` holds NaN or infinity."
         if "complex" in (got.entries, wanted.entries) or not wanted.size:
@@ -73,7 +75,7 @@ def _of_part(
         samples.append(Sample(next(both), next(both), arguments))
     if len(samples) < MIN_FAILURES:
         return None
-    tests: list[Callable[[str, list[Sample]], str | None]] = [_constant, _factor, _entries, _offset]
+    tests = (_constant, _unchanged, _factor, _entries, _offset)
     return next(filter(None, (test(name, samples) for test in tests)), None)
 
 
@@ -87,6 +89,16 @@ def _constant(name: str, samples: list[Sample]) -> str | None:
     values = np.unique(np.concatenate([sample.got.ravel() for sample in samples]))
     if len(values) == 1:
         return f"Wherever `{name}` is wrong, it holds nothing but {values[0]:g}."
+    return None
+
+
+def _unchanged(name: str, samples: list[Sample]) -> str | None:
+    for argument in samples[0].arguments:
+        pairs = [(sample.got, sample.arguments.get(argument)) for sample in samples]
+        if all(
+            isinstance(given, Array) and list(got.flat) == list(given.flat) for got, given in pairs
+        ):
+            return f"`{name}` is just the argument `{argument}`, as it was given."
     return None
 
 

@@ -5,59 +5,82 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.grading.attribute.attribution import Attribution
-from grader.grading.attribute.rulings import Charged, FailedTrial
-from grader.grading.explain.location import locate, locate_in_part
+from grader.grading.attribute.rulings import Charged
+from grader.grading.explain.location import locate, locate_in_part, seen_at, watched_line
 from grader.grading.explain.narrowing import Narrowed, narrow
-from grader.grading.explain.watching import suspect_lines, watch
-from grader.key.visibility import may_inform
+from grader.grading.explain.watching import misordered_returns, suspect_lines, watch
+from grader.key.visibility import is_hidden, may_inform
 from grader.report.record import Location
 
 
 class Whereabouts(NamedTuple):
     """All that is known of where one failure lies."""
 
-    clues: tuple[str, ...] = ()
+    narrowed: Narrowed = Narrowed()
     location: Location | None = None
     edit: str | None = None
     is_template: bool = False
 
 
-def whereabouts(ruling: Charged, failure: FailedTrial, attribution: Attribution) -> Whereabouts:
+def whereabouts(ruling: Charged, attribution: Attribution) -> Whereabouts:
     """The surest evidence decides which lines are marked."""
+    if ruling.change and not is_hidden(ruling.part.check):
+        return Whereabouts(location=watched_line(ruling.change))
+    failure = ruling.failure
+    if not failure:
+        return Whereabouts()
     trial, search = failure.trial, failure.search
-    found = search and locate(search, attribution.must_pass[ruling.part.name])
-    builds_on_a_fault = _builds_on_a_fault(ruling, failure, attribution)
+    must_pass, is_misordered = attribution.must_pass[ruling.part.name], ruling.minor == "order"
+    found = search and locate(search, must_pass, is_misordered=is_misordered)
+    builds_on_a_fault = bool(faults_built_on(ruling, attribution))
     narrowed = Narrowed()
     if not (ruling.minor or ruling.follows or builds_on_a_fault):
         narrowed = narrow(trial, attribution.rulings)
     elif builds_on_a_fault and search and trial.is_quick and not (found or ruling.minor):
         # What patched code returns is only ever compared, and never told.
         narrowed = narrow(search.as_given(), attribution.rulings, tell_values=False)
-    if found and not trial.is_constant:
-        return Whereabouts(narrowed.clues, *found)
-    if ruling.follows or ruling.minor == "order" or trial.is_unwritten:
+    # Behind a crash no chance shows, and a second edit may be there only to drown it.
+    mends_past_a_crash = found and found[0].others and not (found[0].either or trial.has_results)
+    if mends_past_a_crash and watch(trial, narrowed).drawing:
+        return Whereabouts(narrowed)
+    if found and not (trial.is_constant or narrowed.involves_chance):
+        return Whereabouts(narrowed, *found)
+    if ruling.follows or trial.is_unwritten:
         return Whereabouts()
 
     seen = watch(trial, narrowed)
+    if is_misordered:
+        return Whereabouts(location=misordered_returns(trial, seen))
     # To hand an argument back may also be a mistake that the rubric knows.
     if seen.is_template and (trial.is_constant or not ruling.finding):
         return Whereabouts(is_template=True)
-    found = found or (search and locate_in_part(search))
+    if narrowed.involves_chance and seen.drawing:
+        # An edit elsewhere only drowns the chance, as by making a batch hold all the examples.
+        if found and any(span.text == found[0].text for span in seen.drawing):
+            return Whereabouts(narrowed, *found)
+        return Whereabouts(narrowed, seen_at(seen.drawing, "The random numbers come in here."))
+    found = found or (search and locate_in_part(search, narrowed.right))
     if found:
-        return Whereabouts(narrowed.clues, *found)
+        return Whereabouts(narrowed, *found)
     if builds_on_a_fault:  # What went astray in the call may be that other function's doing.
-        seen = replace(seen, not_finite=None, square=None)
-    return Whereabouts(narrowed.clues, suspect_lines(trial, narrowed, seen))
+        seen = replace(seen, not_finite=None, square=None, endless=None)
+    if builds_on_a_fault and not (ruling.fails_despite or narrowed.right):
+        seen = replace(seen, only_feeding=[])
+    return Whereabouts(narrowed, suspect_lines(trial, narrowed, seen))
 
 
-def _builds_on_a_fault(ruling: Charged, failure: FailedTrial, attribution: Attribution) -> bool:
-    function, tester = ruling.part.function, failure.trial.tester
+def faults_built_on(ruling: Charged, attribution: Attribution) -> list[Charged]:
+    """The losses of the other functions that the failing one uses."""
+    if not ruling.failure:
+        return []
+    function, tester = ruling.part.function, ruling.failure.trial.tester
     used = {*tester.uses(function), *tester.key.rubric.functions[function].uses} - {function}
-    return any(
-        isinstance(other, Charged)
+    return [
+        other
+        for other in attribution.rulings.values()
+        if isinstance(other, Charged)
         and other.part.function in used
         and not other.minor
         and may_inform(other.part.check, ruling.part.check)
         and not other.part.condition.is_outcome
-        for other in attribution.rulings.values()
-    )
+    ]

@@ -1,7 +1,5 @@
 """One run on the data set, for a condition on where it ends up."""
 
-import dataclasses
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -58,7 +56,7 @@ class DataRun:
         lines += tester.lines_that_counted(self.condition.settings.values())
         verdict = failure(outcome, "\n".join(lines).strip())
         digest = failure_digest(self.comparison, [outcome])
-        return dataclasses.replace(verdict, kept=problem[1], failure=digest)
+        return replace(verdict, kept=problem[1], failure=digest)
 
 
 def _permuted(data: Dataset, within: str, seed: int) -> Dataset:

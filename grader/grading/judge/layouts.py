@@ -65,7 +65,11 @@ def _choices(tester: Tester, function: str) -> dict[str, list[Layout]]:
     choices = {}
     for name, spec in inputs:
         if spec.layouts:
-            choices[name] = sorted(spec.layouts, key=lambda layout: layout != usual.get(name))
+            listed = spec.layouts
+            if spec.shape[0] == 1 and not tester.language.tells_vectors_apart:
+                # There a flat vector is a column, so the reference's own row comes first.
+                listed = sorted(listed, key=lambda layout: layout != "row")
+            choices[name] = sorted(listed, key=lambda layout: layout != usual.get(name))
     return choices
 
 

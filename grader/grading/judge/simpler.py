@@ -11,10 +11,14 @@ from itertools import product
 from typing import NamedTuple
 
 from grader.grading.judge.trial import Trial
+from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.errors import GradeError
 from grader.model.key import Case
 from grader.model.rubric import Cases, Input
 from grader.model.values.tree import Arguments, Array
+
+# The reference runs in the judge, on arguments that its author never tried.
+MAX_REFERENCE_STEPS = 50_000
 
 
 class Simplification(NamedTuple):
@@ -40,9 +44,8 @@ def simplifications(trial: Trial) -> Iterator[Simplification]:
     rubric, case = trial.tester.key.rubric, trial.cases[trial.failed[-1]]
     group, drawn = rubric.groups(trial.condition)[case.group], rubric.drawn(trial.condition)
     inputs = group.inputs_for(drawn)
-    # With a step or a tolerance of 0 a loop may never end, and the reference has no time limit.
-    sources = trial.reference.files.code.values() if trial.reference else ()
-    may_not_end = any(re.search(r"^\s*while\b.*:", source, re.M) for source in sources)
+    # With a step or a tolerance of 0, the student's loop may run until its time is up.
+    may_not_end = _may_not_end(trial)
     factors, counts = [], []
     for name, spec in inputs.items():
         value = case.arguments.get(name)
@@ -56,8 +59,9 @@ def simplifications(trial: Trial) -> Iterator[Simplification]:
     for factor, count in product(factors, counts):
         yield _fixing({factor: 0.0, count: 1})
     if _can_cut(rubric.examples, inputs, case.arguments):
+        when = _one_example_in_words(rubric.examples, inputs)
         cut = partial(_with_one_example, rubric.examples, group, drawn)
-        yield Simplification("for one example", frozenset([rubric.examples]), cut)
+        yield Simplification(when, frozenset([rubric.examples]), cut)
     for name, spec in inputs.items():
         is_weights = len(spec.shape) == 1 and rubric.examples not in spec.shape
         if is_weights and spec.between and not spec.is_whole:
@@ -65,6 +69,26 @@ def simplifications(trial: Trial) -> Iterator[Simplification]:
             yield Simplification(first, frozenset([name]), partial(_with_zeros, name, 1))
             all_of_them = f"when `{name}` is all zeros"
             yield Simplification(all_of_them, frozenset([name]), partial(_with_zeros, name, None))
+
+
+def _may_not_end(trial: Trial) -> bool:
+    """Matlab's steps cannot be counted, and even its `for` can go on without end."""
+    if not trial.reference:
+        return False
+    files = trial.reference.files
+    has_while = any(re.search(r"^\s*while\b.*:", source, re.M) for source in files.code.values())
+    return has_while or bool(files.in_matlab)
+
+
+def _one_example_in_words(size: str, inputs: dict[str, Input]) -> str:
+    """As in "when `X` has only one row". "One example" could be read as one of our calls."""
+    holders = [name for name, spec in inputs.items() if size in spec.shape]
+    name = max(holders, key=lambda holder: len(inputs[holder].shape) == 2)
+    shape = inputs[name].shape
+    if len(shape) > 2:
+        return f"when axis {shape.index(size)} of `{name}` has length 1"
+    nouns = ("row", "column") if len(shape) == 2 else ("entry",)
+    return f"when `{name}` has only one {nouns[shape.index(size)]}"
 
 
 def _allows_zero(spec: Input) -> bool:
@@ -78,18 +102,19 @@ def simplified_cases(trial: Trial, simplification: Simplification) -> Iterator[C
         return
     groups = reference.rubric.groups(condition)
     ordinary = trial.cases[trial.failed[0]].group
+    files = {*reference.files.code, reference.rubric.scenarios or ""}
     for index in reversed(trial.failed):
         case = trial.cases[index]
         if case.group != ordinary:
             continue
         arguments = simplification.apply(case.arguments)
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), StepLimit(files, MAX_REFERENCE_STEPS):
                 warnings.simplefilter("ignore")  # Such as NumPy's, on the variance of one example.
                 if not reference.admits(groups[case.group], arguments):
                     continue
                 expected = trial.rule.expected(reference, condition, arguments)
-        except GradeError:  # The reference need not work outside the cases that were drawn.
+        except (GradeError, TooManySteps):  # It need not work outside the cases that were drawn.
             return
         if expected is None or _is_trivial(Case(arguments, expected)):
             return

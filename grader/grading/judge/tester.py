@@ -1,5 +1,6 @@
 """Putting calls to a submission, each distinct call once."""
 
+import time
 from collections.abc import Iterable
 from math import isfinite
 from typing import Protocol
@@ -33,6 +34,10 @@ class Runner(Protocol):
     def ask(self, request: Question) -> Reply | None:
         """Only a worker can say anything of the student's code."""
         return None
+
+    def seconds(self) -> float:
+        """A clock for the time that the code uses."""
+        return time.monotonic()
 
 
 def failure(outcome: Outcome, message: str) -> Verdict:
@@ -144,7 +149,7 @@ class Tester:
 
     def _make(self, request: Calls) -> list[Outcome]:
         if request.runs:
-            return repeating(self.runner.call, request, self.key.rubric)
+            return repeating(self.runner.call, request, self.key.rubric, self.runner.seconds)
         return self.runner.call(request)
 
     def request(self, function: str, arguments: list[Arguments], *, on_data: bool) -> Calls:

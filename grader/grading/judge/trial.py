@@ -1,7 +1,8 @@
 """One exact condition, tried on all of its cases."""
 
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from grader.checks.base import Verdict
 from grader.checks.comparison import Comparison, nearest
@@ -77,7 +78,12 @@ class Trial:
 
     @property
     def returns_nothing(self) -> bool:
-        return all(not isinstance(each, Fault) and each.results == [None] for each in self.outcomes)
+        return all(
+            isinstance(each, Returned)
+            and bool(each.results)
+            and all(r is None for r in each.results)
+            for each in self.outcomes
+        )
 
     @property
     def is_constant(self) -> bool:

@@ -6,6 +6,7 @@ from grader.languages.octave import standins
 from grader.languages.octave.interpreter import OctaveError
 from grader.languages.octave.program import LOCAL_SUFFIX, Program
 from grader.languages.octave.source import FunctionPiece, Piece
+from grader.languages.octave.syntax import NOT_WRITTEN
 from grader.model.edits import Span
 from grader.model.text import shorten
 from grader.sandbox.wire import Fault
@@ -16,7 +17,8 @@ ANY_EXCEPTION = ["error", "ValueError", "TypeError", "RuntimeError", "AssertionE
 ANY_EXCEPTION += ["IndexError", "ZeroDivisionError", "ArithmeticError", "LinAlgError", "Exception"]
 _POSITION = re.compile(r" near line \d+, column \d+")
 ADVICE = {
-    "nonconformant arguments": "Vectors arrive as columns. Check each `*`, `.*` and `'`.",
+    "=: nonconformant arguments": "The two sides of `=` have different sizes.",
+    "nonconformant arguments": "Mind rows and columns: check each `*`, `.*` and `'`.",
     "only square matrix": "Write `.^` for the power of each entry.",
     "must be a square matrix": "Write `.^` for the power of each entry.",
     "max_recursion_depth": "A function keeps calling itself.",
@@ -33,10 +35,17 @@ def explain(failure: OctaveError, program: Program) -> Fault:
     broken = program.syntax_error_in(failure)
     if broken:
         return syntax_fault(*broken, "")
-    if isinstance(inner, FunctionPiece) and inner.is_unwritten:
+    if isinstance(inner, FunctionPiece) and f"error('{failure.message}');" == NOT_WRITTEN:
         return Fault(f"{inner.name} is not written yet ({inner.place}).", unwritten=True)
     message = _summary(failure)
     lines = list(dict.fromkeys(_quote(piece, line) for piece, line in frames))[:MAX_FRAMES]
+    unset = _unset_result(message, *frames[0]) if frames else None
+    if unset:
+        lines[0], message = (
+            _quote(frames[0][0], 0),
+            f"It ends without setting its result `{unset}`.",
+        )
+        frames[0] = frames[0][0], 0
     advice = [sentence for words, sentence in ADVICE.items() if words in message][:1]
     on_purpose = not failure.identifier.startswith(("Octave:", "grader:"))
     return Fault(
@@ -44,6 +53,15 @@ def explain(failure: OctaveError, program: Program) -> Fault:
         raised=ANY_EXCEPTION if on_purpose else [failure.identifier[:200]],
         raised_at=_span(*frames[0]) if frames else None,
     )
+
+
+def _unset_result(message: str, piece: Piece, line: int) -> str | None:
+    """Octave blames the end of a function for a result that has no value."""
+    undefined = re.fullmatch(r"error: '(\w+)' undefined", message)
+    if not (undefined and isinstance(piece, FunctionPiece) and undefined[1] in piece.outputs):
+        return None
+    is_used_there = any(t.text == undefined[1] and t.line == line for t in piece.body)
+    return None if is_used_there else undefined[1]
 
 
 def syntax_fault(piece: Piece, line: int, what: str) -> Fault:

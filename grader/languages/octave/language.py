@@ -17,9 +17,9 @@ class Octave(Language):
     title = "Octave"
     crash_causes = "very deep recursion or a huge array"
     comment = "%"
+    notation = syntax.MatlabNotation()
     main_file = "submission.m"
     uses_authors_starter = False
-    can_edit = True
     tells_vectors_apart = False
     reports_overflow = False
     sums_along_single_rows = True
@@ -27,6 +27,7 @@ class Octave(Language):
     finds_functions_by_file_name = True
     stands_in_for = "Matlab"
     data_suffixes = (".txt", ".csv", ".dat", ".mat")
+    library_folder = "lib"
     course_tools = ("submit.m",)  # Coursera's, which sends the work to the course.
 
     def job(self, load: Load) -> Interpreted:
@@ -68,11 +69,27 @@ class Octave(Language):
             head = syntax.signature(name, list(map(syntax.identifier, entry.takes)), entry.returns)
             about = _comment(entry.about, indent="    ")
             functions.append(f"function {head}\n{about}    {syntax.NOT_WRITTEN}\nend\n")
+        rows = " and ".join(_rows(rubric))
+        but = f" (but not {rows})" if rows else ""
         opening = (
-            "% Vectors arrive as columns, and may be returned either way.\n"
+            f"% Vectors arrive as columns{but}, and may be returned either way.\n"
             "1;  % This tells Octave that the file is a script.\n"
         )
         return {self.main_file: "\n".join([opening, *values, *functions])}
+
+
+def _rows(rubric: Rubric) -> list[str]:
+    """The arguments that some call passes as a row."""
+    found = set()
+    for inputs in (rubric.inputs, *(group.inputs for group in rubric.cases.values())):
+        for name, spec in inputs.items():
+            if len(spec.shape) == 2 and spec.shape[0] == 1:
+                found.add(name)
+    for _, _, condition in rubric.conditions():
+        for name, value in condition.settings.items():
+            if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
+                found.add(name)
+    return sorted(found)
 
 
 def _comment(text: str, indent: str = "") -> str:

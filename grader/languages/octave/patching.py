@@ -26,6 +26,8 @@ from grader.sandbox.patches import EditId, Patch
 BY_COLUMNS_OF = {"sum", "mean", "prod"}
 # A try costs this many of Python's more, and another one for so many steps of its loops.
 WEIGHT, STEPS_PER_TRY = 4, 50
+# What each call that it borrows adds to that.
+WEIGHT_OF_A_LOAN = 5
 _BORROWER = """function varargout = {name}(varargin)
 own = @(varargin) {name}__own(varargin{{:}});
 varargout = server__('borrow', {number}, own, max(1, nargout), varargin);
@@ -80,8 +82,8 @@ class Patcher:
         pairs = self.editor.statements(edits).items() if edits else ()
         return Items(tuple(part for pair in pairs for part in pair))
 
-    def surveyed(self, request: wire.Survey, steps: int) -> wire.Surveyed:
-        """The edits of all that the function may call."""
+    def surveyed(self, request: wire.Survey, steps: int, borrowed: int) -> wire.Surveyed:
+        """The edits of all that the function may call, which took so many steps and loans."""
         name, entries = request.calls.function, self._inventory.entries
         entry = entries.get(name)
         if not isinstance(entry, GradedFunction):
@@ -93,7 +95,7 @@ class Patcher:
         pieces = [piece for piece in dict.fromkeys([entry.piece, *reached]) if piece not in spared]
         takes = next(wanted.takes for wanted in self._graded if wanted.names[0] == name)
         unread = [takes.index(argument) for argument in _unread(entry)]
-        weight = min(WEIGHT + steps / STEPS_PER_TRY, 10**6)
+        weight = min(WEIGHT + steps / STEPS_PER_TRY + WEIGHT_OF_A_LOAN * borrowed, 10**6)
         return wire.Surveyed(self.editor.candidates(pieces), steps, unread, weight)
 
     def seen(self, request: wire.Watch) -> wire.Seen:

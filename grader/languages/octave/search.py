@@ -27,6 +27,8 @@ def outline(name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
     for function, entry in rubric.with_role("function").items():
         for spelling in (function, *entry.aliases):
             graded[spelling] = function
+    # A person must see the file of a function that is marked by hand.
+    graded |= {check.id: check.id for check in rubric.checks if check.manual}
     assignments = _ASSIGNMENT.findall(text)
     written = [word for word, value in assignments if value == "@"]
     for header in _HEADER.finditer(text):
@@ -34,15 +36,17 @@ def outline(name: str, module: str, content: bytes, rubric: Rubric) -> Outline:
             written.append(header[1])
 
     found = Outline(answers={graded[word]: code for word in written if word in graded})
+    found.essence = code
     if code.startswith("function"):
         found.named_for = graded.get(module)
     if not found.named_for:
         values = {*rubric.constants, *rubric.with_role("variable"), ANSWERS}
         for word, value in assignments:
             if word in values and value != "[]":
-                found.constants[word] = code
+                found.constants[word] = ""  # Scripts that try other values are no rivals.
     elif written:  # It is called by the file's name, whatever its header says.
         found.answers[found.named_for] = code
+    found.is_starter = NOT_WRITTEN in text and not (written or found.constants)
     return found
 
 

@@ -59,6 +59,8 @@ function pipes = set_up()
   % The standard streams are left to the student's code, with nothing to read.
   warning('off', 'all');
   crash_dumps_octave_core(false);
+  % Octave 10 would read this file again for a service, and so lose its persistent variables.
+  ignore_function_time_stamp('all');
   silent_functions(true);
   pipes.requests = fopen('/dev/null', 'r');
   pipes.replies = fopen('/dev/null', 'w');

@@ -137,12 +137,12 @@ class SourceFile:
         left = self.text.rfind("\n", 0, on.start) + 1
         line = self.text[left : left + MAX_LINE].partition("\n")[0].rstrip()
         indent = len(line) - len(line.lstrip())
-        columns = (min(max(indent, place - left), len(line)) for place in (start, end))
-        return Span(self.name[-200:], None, on.line, line, *columns)
+        first, last = (min(max(indent, place - left), len(line)) for place in (start, end))
+        return Span(self.name[-200:], None, on.line, line, first, last)
 
     def _split(self, tokens: list[Token]) -> None:
         # Only where every block is closed can one function be inside another.
-        depths = list(accumulate(map(_nesting, tokens), initial=0))
+        depths = list(accumulate(map(nesting, tokens), initial=0))
         may_nest = depths[-1] == min(depths) == 0
         for run in statements(tokens, may_nest=may_nest):
             if run[0].keyword == "function":
@@ -168,7 +168,7 @@ def statements(tokens: list[Token], *, may_nest: bool = True) -> Iterator[list[T
             run, depth = [], 0
         if run or token.kind != "break":
             run.append(token)
-            depth += _nesting(token)
+            depth += nesting(token)
     if run:
         yield run
 
@@ -179,7 +179,8 @@ def clauses(tokens: list[Token]) -> Iterator[list[Token]]:
     return (tokens[start + 1 : end] for start, end in pairwise(breaks) if end > start + 1)
 
 
-def _nesting(token: Token) -> int:
+def nesting(token: Token) -> int:
+    """1 if it opens a block, and -1 if it closes one."""
     return (token.keyword in OPENERS) - (token.keyword in CLOSERS)
 
 
@@ -208,7 +209,7 @@ def _function(file: SourceFile, tokens: list[Token]) -> FunctionPiece:
     header = tokens[1:length]
     equals = next((i for i, t in enumerate(header) if (t.text, t.depth) == ("=", 0)), -1)
     call = header[equals + 1 :]
-    is_closed = sum(map(_nesting, tokens)) <= 0
+    is_closed = sum(map(nesting, tokens)) <= 0
     return FunctionPiece(
         file,
         tokens,

@@ -1,13 +1,53 @@
 """Writing names, values and calls as Octave code that Matlab reads too."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from grader.languages.octave.tokens import KEYWORDS
+from grader.model.rubric import is_handle
+from grader.model.values.compare import LeafPath
+from grader.model.values.notation import Notation, Shape
 from grader.model.values.show import MAX_PASTED
 from grader.model.values.tree import Array, Fields, Items, Opaque, Table, Value, keyed, stacked
 
 NOT_WRITTEN = "error('Not written yet.');"
+
+
+class Handle(str):
+    """The text of an anonymous function, which Matlab code gets as the function itself."""
+
+    __slots__ = ()
+
+
+class MatlabNotation(Notation):
+    """Indices count from 1, and a range includes its end."""
+
+    def part(self, name: str, path: LeafPath) -> str:
+        for key in path:
+            name += f"{{{key + 1}}}" if isinstance(key, int) else f".{key!s:.80}"
+        return name
+
+    def entries(self, name: str, index: Sequence[int | range]) -> str:
+        written = []
+        for at in index:
+            written.append(f"{at.start + 1}:{at.stop}" if isinstance(at, range) else str(at + 1))
+        return f"{name}({', '.join(written)})"
+
+    def shape(self, shape: Shape) -> str:
+        """Whether a vector was a row or a column is not known here."""
+        if 0 in shape:
+            return "an empty array"
+        if len(shape) > 1:
+            return f"a {'x'.join(map(str, shape))} array"
+        return f"a vector of {shape[0]}" if shape else "a single number"
+
+    def misshapen(self, name: str, got: Shape, wanted: Shape) -> str:
+        return f"{name} is {self.shape(got)}, and should be {self.shape(wanted)}."
+
+
+def as_given(argument: Value) -> Value:
+    """A whole argument as Matlab code gets it."""
+    return Handle(argument) if is_handle(argument) else as_matrices(argument)
 
 
 def identifier(name: str) -> str:
@@ -35,6 +75,8 @@ def expression(value: Value, write_array: Callable[[Array], str]) -> str:
         return f"struct({', '.join(fields)})"
     if value is None or isinstance(value, Opaque):
         return "[]"
+    if isinstance(value, Handle):
+        return f"str2func({_text(value)})"
     return _text(value) if isinstance(value, str) else _number(value)
 
 
@@ -54,7 +96,7 @@ def as_matrices(value: Value) -> Value:
 
 def literal(value: Value) -> str:
     """An argument as code to paste."""
-    return expression(as_matrices(value), _matrix)
+    return str(value) if is_handle(value) else expression(as_matrices(value), _matrix)
 
 
 def _matrix(array: Array) -> str:

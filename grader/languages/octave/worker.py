@@ -12,7 +12,7 @@ from grader.languages.octave.interpreter import Interpreter, OctaveEnded, Octave
 from grader.languages.octave.inventory import GradedFunction, Inventory
 from grader.languages.octave.patching import Patcher
 from grader.languages.octave.program import is_code
-from grader.languages.octave.syntax import as_matrices, identifier
+from grader.languages.octave.syntax import as_given, as_matrices, identifier
 from grader.model.errors import GradeError
 from grader.model.text import shorten
 from grader.model.values.convert import nested
@@ -33,6 +33,7 @@ class Relay:
     def __init__(self, requests: BinaryIO, replies: BinaryIO, octave: Interpreter) -> None:
         self._requests, self._replies, self._octave = requests, replies, octave
         self._is_loading, self._has_doubted = True, False
+        self._borrowed = 0
 
     def serve(self) -> None:
         while request := wire.read_request(self._requests):
@@ -91,12 +92,15 @@ class Relay:
         self._is_loading = False
 
     def _survey(self, request: wire.Survey) -> wire.Surveyed:
+        self._borrowed = 0
         [outcome] = self._outcomes(request.calls, is_survey=True)
         if self._has_doubted:  # An edit that gets round a gap of Octave's mends no slip.
             return wire.Surveyed()
         if isinstance(outcome, wire.Returned):
-            return self._patcher.surveyed(request, outcome.steps)
-        return self._patcher.surveyed(request, request.calls.max_steps if outcome.endless else 0)
+            steps = outcome.steps
+        else:
+            steps = request.calls.max_steps if outcome.endless else 0
+        return self._patcher.surveyed(request, steps, self._borrowed)
 
     def _outcomes(self, request: wire.Calls, *, is_survey: bool = False) -> Iterator[wire.Outcome]:
         inventory, name = self._inventory, request.function
@@ -128,7 +132,7 @@ class Relay:
         order = self._order_of(request.function)
         calls = []
         for given in map(nested, arguments):
-            calls.append(Items(tuple(as_matrices(given[argument]) for argument in order)))
+            calls.append(Items(tuple(as_given(given[argument]) for argument in order)))
         options = request.seed % 2**32, request.count_steps, request.max_numbers
         if not request.patch:
             self._octave.send("call", self._gateway, entry.caller, *options, Items(tuple(calls)))
@@ -144,6 +148,7 @@ class Relay:
         return self._wanted[function].takes
 
     def _lend(self, question: OctaveReply) -> None:
+        self._borrowed += 1
         function = list(self._wanted)[question.count() - 1]
         given = dict(
             zip(self._order_of(function), map(_as_number, question.values()), strict=False)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Container, Mapping
 from copy import deepcopy
+from inspect import isfunction, signature
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ import numpy as np
 from grader.languages.python.binding import Binding
 from grader.languages.python.results import split_results
 from grader.languages.python.steps import StepLimit, TooManySteps
-from grader.model.values.convert import as_argument, to_python
+from grader.model.values.convert import as_argument, as_passed, to_python
 from grader.model.values.tree import Arguments, Value
-from grader.sandbox.patches import Loan
+from grader.sandbox.patches import LentHelper, Loan
 from grader.sandbox.wire import Wanted
 
 MAX_OWN_STEPS = 300_000
@@ -84,6 +85,23 @@ class Borrowed:
         if len(self._loan.compared) == len(self._wanted.returns):
             self._forms[key] = result
         return result
+
+
+def borrowed_helper(helper: LentHelper, own: Any, ask: Ask) -> Callable[..., Any]:
+    """A stand-in for a function that has no checks. Its result is the reference's, as it is."""
+
+    def borrowed(*args: Any, **kwargs: Any) -> Any:
+        if isfunction(own):
+            bound = signature(own).bind(*args, **kwargs)
+            bound.apply_defaults()
+            args = bound.args
+        given = {str(place): as_passed(args[at]) for place, at in enumerate(helper.order)}
+        values = ask(helper.reference, given)
+        if values is None:
+            raise ValueError("these arguments do not fit the function")
+        return to_python(values[0])
+
+    return borrowed
 
 
 def _overwrite(argument: Any, right: Any) -> None:

@@ -15,11 +15,8 @@ from grader.languages.python.edits import EditableFunction, functions_in
 from grader.languages.python.edits.edit import Edit, applied_together
 from grader.languages.python.edits.settings import Setting, settings_in
 from grader.languages.python.observing import HOOK, Observer
-from grader.model.edits import Description
+from grader.model.edits import MOVES, Description
 from grader.sandbox.patches import FUNCTION_IDS, MAX_EDITS_LISTED, Candidate, EditId
-
-# These can mend a call by changing a line that it never reached.
-MOVES = ("indentation", "position", "statement")
 
 
 class Editor:
@@ -138,6 +135,11 @@ class Editor:
         """The source of a live function."""
         self._refresh()
         return self._functions.get(_id_of(function))
+
+    def functions(self) -> list[EditableFunction]:
+        """All of the submission's functions and methods."""
+        self._refresh()
+        return list(self._functions.values())
 
     def by_name(self) -> dict[str, EditableFunction]:
         """The top-level functions. Of two with one name, the later counts."""

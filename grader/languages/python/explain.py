@@ -30,6 +30,16 @@ ADVICE: dict[type[BaseException], str] = {
     PermissionError: "Graded code has no network, other programs or files outside its folder.",
     ForbiddenImport: "Write the method yourself.",
 }
+# Errors that beginners often meet, and whose own words are of little help.
+PLAIN_WORDS = {
+    r"matmul: .*mismatch": (
+        "In `A @ B`, the last size of A must equal the first size of B. Print both shapes."
+    ),
+    r"matmul: .*not have enough dimensions": "One side of `@` is a single number, not an array.",
+    r"for \^: |ufunc 'bitwise_xor'": "In Python, a power is written with `**`, not with `^`.",
+    r"^BdbQuit": "A debugger was started. Remove `pdb.set_trace()` or `breakpoint()`.",
+    r"truth value of an array": "A whole array stands where one True or False is needed.",
+}
 
 
 class Cause(NamedTuple):
@@ -53,7 +63,8 @@ class Explainer:
         """The student's lines that led to the error, the error itself, and any advice."""
         places = self._student_places(error)
         lines = [self._quote(*place) for place in list(dict.fromkeys(places))[-3:]]
-        lines.append(_summary(error).replace(f"'{MAIN_NAME}.", "'"))
+        summary = _summary(error).replace(f"'{MAIN_NAME}.", "'")
+        lines.append(summary)
         package, raised_at = None, self._span(*places[-1]) if places else None
         if isinstance(error, ModuleNotFoundError) and error.name:
             package = head(error.name)
@@ -63,8 +74,14 @@ class Explainer:
             package, raised_at = cause.package, cause.raised_at or raised_at
         elif isinstance(error, OSError) and error.errno == errno.EFBIG:
             lines.append("It wrote more to a file than a submission may.")
+        elif isinstance(error, AttributeError) and _is_unset(error.name, raised_at):
+            lines.append(
+                f"Nothing has set `self.{error.name}` by then. Check its spelling, and that "
+                "`__init__` or an earlier method stores it."
+            )
         else:
             lines += [advice for kind, advice in ADVICE.items() if isinstance(error, kind)]
+            lines += [words for sign, words in PLAIN_WORDS.items() if re.search(sign, summary)]
         return Cause("\n".join(lines), package, raised_at)
 
     def _why_missing(self, error: BaseException) -> Cause | None:
@@ -187,6 +204,13 @@ class Explainer:
         lines = self._project.sources[label].split("\n", line or 1)
         text = lines[line - 1].strip() if line and line <= len(lines) else ""
         return f"{label}, line {line}:  {shorten(text, 160)}"
+
+
+def _is_unset(attribute: object, line: Span | None) -> bool:
+    """Whether the line reads that attribute of `self`, and does not call it."""
+    if not (line and isinstance(attribute, str)):
+        return False
+    return bool(re.search(rf"\bself\.{re.escape(attribute)}\b(?!\()", line.text))
 
 
 def _is_own_slip(name: str, frame: FrameType, program: Program) -> bool:

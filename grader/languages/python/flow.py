@@ -1,35 +1,46 @@
 """Which lines of a function lead to which of its results, as far as its source shows."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+import builtins
+from collections.abc import Container, Iterable, Mapping
 
 from grader.languages.python.edits import EditableFunction
 from grader.languages.python.edits.scope import called_name, is_inert, is_length
+from grader.languages.python.statements import (
+    LOOPS,
+    Part,
+    Statements,
+    changed_by,
+    header_of,
+    names_in,
+    needed_by,
+)
 from grader.model.edits import Span
 
 # A starter makes room for its results with these, and hands on or tidies its arguments with those.
 BLANKS = {"zeros", "zeros_like", "empty", "empty_like"}
 TIDYING = {"copy", "array", "asarray", "flatten", "ravel", "reshape", "astype"}
-STEPS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
+DRAWING = ("rand", "rng", "shuffle", "permutation")
 MAX_HELPERS_DEEP = 3
 
 
 class Flow:
-    """The steps of one function, which returns `count` results. `helpers` are the file's others."""
+    """The steps of one function, which returns `count` results.
+
+    `helpers` are the file's other functions. Those that are `graded` are judged on their own.
+    """
 
     def __init__(
-        self, function: EditableFunction, count: int, helpers: Mapping[str, EditableFunction]
+        self,
+        function: EditableFunction,
+        count: int,
+        helpers: Mapping[str, EditableFunction],
+        graded: Container[str] = (),
     ) -> None:
-        self._function, self._count, self._helpers = function, count, helpers
-        body = function.node.body
-        self._statements = list(_statements_in(body)) if isinstance(body, list) else []
-        self._steps = [s for s in self._statements if isinstance(s, STEPS) and not is_inert(s)]
-        self._writes = {step: _changed_by(step) for step in self._steps}
-        self._returned = [
-            s.value for s in self._statements if isinstance(s, ast.Return) and s.value
-        ]
-        if isinstance(body, ast.expr):
-            self._returned = [body]
+        self._function, self._count, self._helpers, self._graded = function, count, helpers, graded
+        self._body = body = Statements(function.node.body)
+        self._statements, self._steps, self._returned = body.all, body.steps, body.returned
+        self._writes = body.writes
 
     @property
     def is_template(self) -> bool:
@@ -59,8 +70,8 @@ class Flow:
                 isinstance(each, ast.Name) for each in arguments
             ):
                 parameters = {each.arg for each in self._function.node.args.args}
-                returned = {name for each in self._returned for name in _names(each)}
-                return bool(parameters & returned & _names(statement) - _changed_by(statement))
+                returned = {name for each in self._returned for name in names_in(each)}
+                return bool(parameters & returned & names_in(statement) - changed_by(statement))
         return False
 
     def returns(self) -> list[Span]:
@@ -76,18 +87,19 @@ class Flow:
         return self._spans(miscounted)
 
     def never_set(self, place: int) -> list[Span]:
-        """The lines that make a result blank, or return an argument, if no line changes it."""
+        """The lines that make a result blank, or hand on an argument, if no line changes it."""
         results = self._results([place]) or []
+        names = {result.id for result in results if isinstance(result, ast.Name)}
         if not results or not all(isinstance(each, ast.Name) for each in results):
             return []
-        steps = self._behind(results, stop_at_blanks=True)
-        names = {name for result in results for name in _names(result)}
+        steps = {step for step in self._steps if names & self._writes[step]}
         parameters = {each.arg for each in self._function.node.args.args}
-        if not steps and names <= parameters:
-            return [] if self._may_be_filled_in(names, steps) else self._spans(results)
-        if all(map(_makes_blank, steps)) and not self._may_be_filled_in(names, steps):
-            return self._spans(steps)
-        return []
+        if self._may_be_filled_in(names, steps):
+            return []
+        if not steps:
+            return self._spans(results) if names <= parameters else []
+        untouched = parameters.difference(*self._writes.values())
+        return self._spans(steps) if all(_only_starts(s, untouched) for s in steps) else []
 
     def _may_be_filled_in(self, names: set[str], starts: set[ast.stmt]) -> bool:
         """A helper may change an array that it is given, and so may a second name for it."""
@@ -95,26 +107,113 @@ class Flow:
             if step in starts or self._only_records(step):
                 continue
             for node in ast.walk(step):
-                if called_name(node) in self._helpers and names & _names(node):
+                if called_name(node) in self._helpers and names & names_in(node):
                     return True
-            if isinstance(step, ast.Assign) and _is_idle(step.value) and names & _names(step.value):
+            if (
+                isinstance(step, ast.Assign)
+                and _is_idle(step.value)
+                and names & names_in(step.value)
+            ):
                 return True
         return False
 
     def only_feeding(self, wrong: list[int], right: list[int]) -> list[Span]:
-        """The lines that work towards the wrong results, and towards none of the right ones."""
+        """The lines that work towards the wrong results, and towards none of the right ones.
+
+        There are none if the slip could also lie in something that cannot be followed.
+        """
         wrong_results, right_results = self._results(wrong), self._results(right)
-        if not (wrong_results and right_results):
+        if not right:
+            wrong_results, right_results = wrong_results or self._returned, []
+        if not (wrong and wrong_results) or right_results is None:
             return []
-        steps = self._behind(wrong_results) - self._behind(right_results)
-        worked_out = [each for each in wrong_results if not isinstance(each, ast.Name)]
-        working = [step for step in steps if _does_work(step)]
-        return self._spans([*working, *worked_out])
+        # One call may give a right result and a wrong one.
+        cleared = {part for part in self._behind(right_results) if not self._unpacks_a_helper(part)}
+        suspects = (self._behind(wrong_results) - cleared).union(wrong_results)
+        followed = {self._function, *self._helpers_behind(cleared)}
+        spans = []
+        for flow, parts in self._with_helpers(suspects, followed):
+            if not right and flow._reads_from_outside(parts):
+                return []
+            spans += flow._spans(part for part in parts if _does_work(part) or _is_range(part))
+        return spans
+
+    def _unpacks_a_helper(self, part: Part) -> bool:
+        unpacks = isinstance(part, ast.Assign) and isinstance(part.targets[0], ast.Tuple)
+        return unpacks and bool(self._helpers_behind([part]))
+
+    def _helpers_behind(self, parts: Iterable[Part]) -> list[EditableFunction]:
+        """The functions that these parts mention, and those that they mention in turn."""
+        found: list[EditableFunction] = []
+        waiting: list[ast.AST] = list(parts)
+        while waiting:
+            tree = waiting.pop()
+            words = names_in(tree) | set(map(called_name, ast.walk(tree)))
+            for name in sorted(words & self._helpers.keys()):
+                if name not in self._graded and self._helpers[name] not in found:
+                    found.append(self._helpers[name])
+                    waiting.append(self._helpers[name].node)
+        return found
+
+    def _with_helpers(
+        self, parts: set[Part], passed_over: Container[EditableFunction]
+    ) -> list[tuple["Flow", set[Part]]]:
+        found = [(self, parts)]
+        for helper in self._helpers_behind(sorted(parts, key=lambda part: part.lineno)):
+            if helper not in passed_over:
+                flow = Flow(helper, 1, self._helpers, self._graded)
+                found.append((flow, {*flow._steps, *flow._behind(flow._steps), *flow._returned}))
+        return found
+
+    def _reads_from_outside(self, parts: set[Part]) -> bool:
+        """Whether they use a global variable, a class, an inner function or a default value."""
+        parameters = self._function.node.args
+        plain = parameters.args[: len(parameters.args) - len(parameters.defaults)]
+        known = {*(each.arg for each in plain), *self._helpers, *self._function.imported}
+        for node in ast.walk(self._function.node):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                known.add(node.id)
+        names = {name for part in parts for name in names_in(part)}
+        return any(not hasattr(builtins, name) for name in names - known)
+
+    def last_set(self, places: list[int]) -> list[Span]:
+        """The line on which the work on each of these results ends."""
+        last: list[Part] = []
+        for result in self._results(places) or []:
+            if isinstance(result, ast.Name):
+                last += self._body.sources(result.id, result)[-1:]
+            else:
+                last.append(result)
+        return self._spans(last)
+
+    def is_aside(self, span: Span | None, places: list[int]) -> bool:
+        """Whether it lies in one of the function's steps on which these results do not depend."""
+        results = self._results(places)
+        if not (span and results):
+            return False
+        aside = self._spans(set(self._steps) - self._behind(results))
+        return any((each.line, each.text) == (span.line, span.text) for each in aside)
+
+    def loops_behind(self, places: list[int]) -> list[ast.For | ast.While]:
+        """The loops that work on these results."""
+        behind = self._behind(self._results(places) or self._returned)
+        return [s for s in self._statements if isinstance(s, LOOPS) and header_of(s) in behind]
+
+    def drawing(self, places: list[int]) -> list[Span]:
+        """The lines that bring random numbers into these results, themselves or by a helper."""
+        results = self._results(places) or self._returned
+        drawing = []
+        for part in self._behind(results).union(results):
+            trees = [part, *(helper.node for helper in self._helpers_behind([part]))]
+            calls = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Call)]
+            if any(word in ast.unparse(call.func) for call in calls for word in DRAWING):
+                drawing.append(part)
+        return self._spans(drawing)
 
     def using(self, parameter: str, places: list[int], depth: int = 0) -> list[Span]:
         """The lines that bring a parameter into these results, and those that serve only them."""
         results = self._results(places) or self._returned
-        behind: list[ast.stmt | ast.expr] = [*self._behind(results), *results]
+        behind: list[Part] = [*self._behind(results), *results]
         factors = self._multiples_of(parameter)
         users = [node for node in behind if factors & _reads(node)]
         serving = self._serving(users, behind)
@@ -132,9 +231,7 @@ class Flow:
                 factors |= self._writes[step]
         return factors
 
-    def _serving(
-        self, users: list[ast.stmt | ast.expr], behind: list[ast.stmt | ast.expr]
-    ) -> list[ast.stmt]:
+    def _serving(self, users: list[Part], behind: list[Part]) -> list[ast.stmt]:
         """The steps that set only variables which nothing else reads."""
         others = [node for node in behind if node not in users]
         shared = {name for node in others for name in _reads(node)}
@@ -167,61 +264,27 @@ class Flow:
             results += [returned.elts[place] for place in places]
         return results
 
-    def _behind(self, results: list[ast.expr], *, stop_at_blanks: bool = False) -> set[ast.stmt]:
-        """The steps on which these expressions depend, in whatever order they run."""
-        found: set[ast.stmt] = set()
-        waiting = [name for result in results for name in _names(result)]
+    def _behind(self, parts: Iterable[Part]) -> set[Part]:
+        """The steps on which these depend, and the headers of the blocks that steer those."""
+        found: set[Part] = set()
+        waiting = list(parts)
         while waiting:
-            name = waiting.pop()
-            for step in self._steps:
-                if step not in found and name in self._writes[step]:
-                    found.add(step)
-                    if not (stop_at_blanks and _makes_blank(step)):
-                        waiting += _names(step)
+            part = waiting.pop()
+            needed: list[Part] = [header_of(block) for block in self._body.steering(part)]
+            for name in needed_by(part):
+                needed += self._body.sources(name, part)
+            waiting += set(needed) - found
+            found.update(needed)
         return found
 
-    def _spans(self, nodes: Iterable[ast.stmt | ast.expr]) -> list[Span]:
+    def _spans(self, nodes: Iterable[Part]) -> list[Span]:
         by_line = {node.lineno: node for node in nodes}
         return [self._function.span(by_line[line]) for line in sorted(by_line)]
 
 
-def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-
-
-def _changed_by(step: ast.stmt) -> set[str]:
-    """The variables that a step assigns, or may change through a call."""
-    targets: list[ast.AST] = []
-    match step:
-        case ast.Expr(ast.Call(ast.Attribute(holder, "append" | "extend"))):
-            targets = [holder]
-        case ast.Expr(ast.Call(function, arguments)):
-            targets = [function, *arguments[:1]]
-        case _:
-            targets = [n for n in ast.walk(step) if isinstance(getattr(n, "ctx", None), ast.Store)]
-    names = set()
-    for target in targets:
-        while isinstance(target, (ast.Attribute, ast.Subscript)):
-            target = target.value
-        if isinstance(target, ast.Name):
-            names.add(target.id)
-    return names - {"np", "numpy"}
-
-
-def _statements_in(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Each statement, and those in its blocks. A nested definition counts as one."""
-    waiting: list[ast.AST] = list(body)
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, ast.stmt):
-            yield node
-        if not isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.expr)):
-            waiting.extend(ast.iter_child_nodes(node))
-
-
 def _reads(tree: ast.AST) -> set[str]:
     """The variables whose values it uses. Setting an entry does not read the array."""
-    return _names(tree.value if isinstance(tree, (ast.Assign, ast.AugAssign)) else tree)
+    return names_in(tree.value if isinstance(tree, (ast.Assign, ast.AugAssign)) else tree)
 
 
 def _is_blank(value: ast.expr) -> bool:
@@ -247,14 +310,27 @@ def _is_idle(value: ast.expr) -> bool:
     return _is_blank(value) or is_length(value)
 
 
-def _makes_blank(step: ast.stmt) -> bool:
-    return isinstance(step, ast.Assign) and _is_blank(step.value)
-
-
-def _does_work(step: ast.stmt) -> bool:
+def _only_starts(step: ast.stmt, untouched: set[str]) -> bool:
+    """Whether it gives a variable a blank, or one of the `untouched` arguments as it is."""
     if not isinstance(step, ast.Assign) or isinstance(step.targets[0], ast.Subscript):
-        return True
-    return not _is_idle(step.value)
+        return False
+    hands_on = isinstance(step.value, ast.Name) and step.value.id in untouched
+    return hands_on or _is_blank(step.value)
+
+
+def _does_work(part: Part) -> bool:
+    """Whether it does more than make room, hand on a value, or count from 0 up to a size."""
+    match part:
+        case ast.Assign([ast.Subscript()]):
+            return True
+        case ast.Assign(value=value) | ast.Call(ast.Name("range" | "xrange"), [value]):
+            return not _is_idle(value)
+    return not (isinstance(part, ast.expr) and _is_idle(part))
+
+
+def _is_range(part: Part) -> bool:
+    """Even a plain count may be the slip, where another order or number of turns was wanted."""
+    return called_name(part) in ("range", "xrange")
 
 
 def _has_factor(value: ast.expr, factors: set[str]) -> bool:

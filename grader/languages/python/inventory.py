@@ -3,6 +3,7 @@
 import ast
 import sys
 from itertools import islice
+from types import FunctionType
 
 from msgspec.structs import replace
 
@@ -158,7 +159,15 @@ class Inventory:
         self.homes[wanted.names[0]] = run, name
         others = [other for other in self.request.functions if other is not wanted]
         uses = [other.names[0] for other in others if usage.names.intersection(other.names)]
-        return Found(name, binding.parameters, uses)
+        return Found(name, binding.parameters, uses, self._helpers_in(usage, run))
+
+    def _helpers_in(self, usage: Usage, run: ModuleRun) -> dict[str, int]:
+        helpers = {}
+        for name in sorted(usage.names.difference(self.project.functions)):
+            helper = run.globals.get(name)
+            if type(helper) is FunctionType and helper.__code__.co_filename in self.project.sources:
+                helpers[sendable(name, 200)] = min(helper.__code__.co_argcount, 255)
+        return dict(islice(helpers.items(), 64))
 
     def _code(self, name: str) -> object | Fault:
         """A function, class or value that a scenario uses, looked for first in its `file`."""

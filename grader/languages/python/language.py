@@ -6,6 +6,7 @@ from grader.languages.python.starter import MAIN_FILE, starter_pieces
 from grader.model.key import AnswerKey
 from grader.model.rubric import Rubric
 from grader.model.submission import ANSWERS
+from grader.model.values.notation import PYTHON
 from grader.model.values.show import literal
 from grader.model.values.tree import Arguments
 from grader.sandbox.process import InProcess
@@ -19,9 +20,9 @@ class Python(Language):
     title = "Python"
     crash_causes = "ctypes, very deep recursion or a huge array"
     comment = "#"
+    notation = PYTHON
     main_file = MAIN_FILE
     uses_authors_starter = True
-    can_edit = True
     tells_vectors_apart = True
     reports_overflow = True
     sums_along_single_rows = False

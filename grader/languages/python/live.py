@@ -59,33 +59,38 @@ def live_submission(
     return Submission(NAME, content, files, live_names=[n for n in namespace if isinstance(n, str)])
 
 
-def without_mended_cells(
-    typed: list[str], translated: list[str], graded: Collection[str]
-) -> list[str]:
-    """The history, with each cell emptied that a syntax error kept from running.
+def past_syntax_errors(
+    typed: list[str], translated: list[str], namespace: Mapping[str, Any], graded: Collection[str]
+) -> tuple[list[str], Mapping[str, Any]]:
+    """The history and the globals, given the cells that a syntax error kept from running.
 
-    Such a cell stays if it is the last try at a name that is needed, so that the report can show
-    the error. `translated` has each cell as IPython turned it into Python.
+    Such a cell is emptied unless it is the last try at a name that is needed. It then counts as it
+    would in the saved notebook, and not what the kernel still holds from before it.
+    `translated` has each cell as IPython turned it into Python.
     """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         has_run = list(map(_is_python, translated))
         if all(has_run):
-            return typed
+            return typed, namespace
         programs = [Program([notebook_cell("", text)], lambda name: []) for text in typed]
     needed = set(graded)
     for program in programs:
         for statement in program.statements:
             needed |= statement.names.reads | statement.names.reads_when_called
-    history = list(typed)
+    history, held = list(typed), dict(namespace)
     for at, program in reversed(list(enumerate(programs))):
         broken = {name for _, piece in program.broken for name in piece.names}
         written = {name for statement in program.statements for name in statement.writes}
         written.update(program.binders)
         if not has_run[at] and needed.isdisjoint(broken or written):
             history[at] = ""
+        elif not has_run[at]:
+            held |= dict.fromkeys(needed & written, object())  # The worker makes these.
+            for name in needed & broken:
+                held.pop(name, None)
         needed -= broken | written
-    return history
+    return history, held
 
 
 def _is_python(text: str) -> bool:

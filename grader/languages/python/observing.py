@@ -8,7 +8,7 @@ import numpy as np
 
 from grader.languages.python.edits import Edit, EditableFunction
 from grader.languages.python.edits.edit import Slot, call, load, slots_of
-from grader.languages.python.edits.scope import is_inert
+from grader.languages.python.edits.scope import called_name, is_inert
 from grader.model.edits import Span
 
 HOOK = "__observed__"
@@ -16,6 +16,7 @@ OPERANDS = (ast.Name, ast.Attribute, ast.Subscript, ast.UnaryOp)
 # Code with these words asks for what would otherwise look like an accident.
 MEANT_NOT_FINITE = {"inf", "Inf", "infty", "nan", "NaN", "float", "empty", "empty_like"}
 MEANT_SQUARE = {"newaxis", "None"}
+SHAPING = {"zeros", "ones", "empty", "rand", "randn", "reshape", "expand_dims"}
 MAX_SIZE = 10_000
 
 
@@ -25,6 +26,7 @@ class Observer:
     def __init__(self) -> None:
         self.not_finite: Span | None = None
         self.square: Span | None = None
+        self.column: Span | None = None
         self._places: list[tuple[EditableFunction, ast.expr]] = []
         self._shapes: dict[ast.AST, tuple[int, ...]] = {}
         self._is_finite: dict[ast.AST, bool] = {}
@@ -59,6 +61,8 @@ class Observer:
             self.not_finite = function.span(node)
         if not self.square and self._makes_a_square(node):
             self.square = function.span(node)
+        if not (self.square or self.column) and self._asks_for_a_column(node):
+            self.column = function.span(node)
         return value
 
     def _stops_being_finite(self, node: ast.expr) -> bool:
@@ -67,6 +71,10 @@ class Observer:
         inner = [each for each in ast.walk(node) if each is not node]
         came_finite = all(self._is_finite.get(each, True) for each in inner)
         return came_finite and MEANT_NOT_FINITE.isdisjoint(_words(node))
+
+    def _asks_for_a_column(self, node: ast.expr) -> bool:
+        shape = self._shapes[node]
+        return len(shape) == 2 and shape[0] > shape[1] == 1 and called_name(node) in SHAPING
 
     def _makes_a_square(self, node: ast.expr) -> bool:
         shape = self._shapes[node]

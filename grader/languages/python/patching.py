@@ -1,6 +1,6 @@
 """A worker's side of edits and loans: running the submission other than as it was written."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -8,17 +8,21 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.languages.python import surroundings
-from grader.languages.python.borrowing import Ask, Borrowed
+from grader.languages.python.borrowing import Ask, Borrowed, borrowed_helper
 from grader.languages.python.callables import Callables
 from grader.languages.python.editor import Editor, unwrapped
+from grader.languages.python.edits import EditableFunction
 from grader.languages.python.flow import Flow
+from grader.languages.python.loops import Path
 from grader.languages.python.observing import Observer
 from grader.languages.python.results import make_call, with_exception
+from grader.languages.python.statements import header_of
 from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.values.tree import Arguments
 from grader.sandbox import wire
-from grader.sandbox.patches import Loan, Patch
+from grader.sandbox.patches import LentHelper, Loan, Patch
 from grader.sandbox.randomness import reseed
+from grader.source.scenarios import forwarded_call
 
 ENDLESS = wire.Fault("", endless=True)
 # So many nodes to compile, or calls inside libraries, take about as long as one plain try.
@@ -110,26 +114,63 @@ class Patcher:
 
     def watch(self, request: wire.Watch) -> wire.Seen:
         calls, observer = replace(request.calls, max_steps=MAX_STEPS_WATCHED), Observer()
+        path = Path(self._files, MAX_STEPS_WATCHED)
         reseed(calls.seed)
+        if request.ran_out_of_time:
+            is_endless = self._outcome(calls, calls.arguments[0], path) == ENDLESS
+            loop = path.endless_loop(self.editor.functions()) if is_endless else None
+            return wire.Seen(endless=loop)
         with self.editor.observed(observer):
-            self._outcome(calls, calls.arguments[0])
-        seen = wire.Seen(not_finite=observer.not_finite, square=observer.square)
-        binding = self._callables.inventory.bindings.get(calls.function)
-        written = binding and self.editor.written(unwrapped(binding.function))
-        wanted = self._callables.wanted[calls.function]
-        if not (binding and written) or wanted.in_place:
+            has_returned = isinstance(self._outcome(calls, calls.arguments[0], path), wire.Returned)
+        seen = wire.Seen(
+            not_finite=observer.not_finite, square=observer.square, column=observer.column
+        )
+        bindings, helpers = self._callables.inventory.bindings, self.editor.by_name()
+        binding, wanted = bindings.get(calls.function), self._callables.wanted[calls.function]
+        graded = {getattr(each.function, "__name__", "") for each in bindings.values()}
+        if binding:
+            written = self.editor.written(unwrapped(binding.function))
+            parameters = dict(binding.parameters)
+        else:  # It is a scenario, which is there to test what has no checks of its own.
+            tested = [helpers.get(name) for name in wanted.uses if name not in graded]
+            are_templates = [each and Flow(each, 1, helpers).is_template for each in tested]
+            seen = replace(seen, is_template=bool(tested) and all(are_templates))
+            written, parameters = self._forwarded_to(calls.function)
+        if not written or wanted.in_place:
             return seen
-        flow = Flow(written, len(wanted.returns), self.editor.by_name())
-        parameter = dict(binding.parameters).get(request.argument or "")
+        flow = Flow(written, len(wanted.returns), helpers, graded)
+        parameter = parameters.get(request.argument or "")
+        loops = flow.loops_behind(request.wrong) if has_returned else []
+        idle = [loop for loop in loops if path.is_idle(written, loop)]
         return replace(
             seen,
+            not_finite=None if flow.is_aside(seen.not_finite, request.wrong) else seen.not_finite,
+            square=None if flow.is_aside(seen.square, request.wrong) else seen.square,
             is_template=flow.is_template,
             returns=flow.returns()[:64],
             miscounted_returns=flow.miscounted_returns()[:64],
             never_set={place: flow.never_set(place)[:64] for place in request.wrong},
+            idle_loop=written.span(header_of(idle[0])) if idle else None,
+            drawing=flow.drawing(request.wrong)[:64],
+            last_set=flow.last_set(request.wrong)[:64],
             using_argument=flow.using(parameter, request.wrong)[:64] if parameter else [],
             only_feeding=flow.only_feeding(request.wrong, request.right)[:64],
         )
+
+    def _forwarded_to(self, scenario: str) -> tuple[EditableFunction | None, dict[str, str | None]]:
+        """The one function that a scenario calls and returns, and its names for the arguments."""
+        inventory = self._callables.inventory
+        call = forwarded_call(inventory.request.scenario_source, scenario)
+        if not call or call[0] not in inventory.homes:
+            return None, {}
+        name, arguments = call
+        run, own_name = inventory.homes[name]
+        function = run.globals.get(own_name)
+        written = self.editor.written(unwrapped(function)) if callable(function) else None
+        if not written or written.owner:
+            return None, {}
+        parameters = [parameter.arg for parameter in written.node.args.args]
+        return written, dict(zip(arguments, parameters, strict=False))
 
     def describe(self, request: wire.Describe) -> wire.Described:
         return wire.Described(list(map(self.editor.describe, request.edits)))
@@ -137,25 +178,42 @@ class Patcher:
     @contextmanager
     def _borrowing(self, patch: Patch) -> Iterator[None]:
         with ExitStack() as undo:
+            # Helpers come last, as they may replace a graded function whose cache they need.
             for loan in patch.loans:
-                self._stand_in(loan, undo.callback)
+                if not loan.helpers:
+                    self._lend_function(loan, undo)
+            for loan in patch.loans:
+                for helper in loan.helpers:
+                    self._lend_helper(helper, undo)
             yield
 
-    def _stand_in(self, loan: Loan, later: Callable[..., Any]) -> None:
-        """Put the borrowed function wherever the student's is known, or would have been."""
+    def _lend_function(self, loan: Loan, undo: ExitStack) -> None:
         callables, name = self._callables, loan.function
         own, wanted = callables.inventory.bindings.get(name), callables.wanted[name]
         borrowed = Borrowed(loan, wanted, own, self._files, self._ask)
-        callables.stand_ins[name] = borrowed.as_assigned
-        later(callables.stand_ins.pop, name)
-        for run in callables.inventory.project.runs():
-            names = run.globals
-            known = (
-                [n for n, value in names.items() if value is own.function] if own else wanted.names
-            )
-            for spelling in known:
-                if spelling in names:
-                    later(names.__setitem__, spelling, names[spelling])
-                else:
-                    later(names.pop, spelling, None)
-                names[spelling] = borrowed
+        _set(callables.stand_ins, name, borrowed.as_assigned, undo)
+        self._stand_in(borrowed, own and own.function, wanted.names, undo)
+
+    def _lend_helper(self, helper: LentHelper, undo: ExitStack) -> None:
+        namespaces = (run.globals for run in self._callables.inventory.project.runs())
+        own = next((names[helper.own] for names in namespaces if helper.own in names), None)
+        borrowed = borrowed_helper(helper, own, self._ask)
+        _set(self._callables.stand_ins, helper.own, borrowed, undo)
+        self._stand_in(borrowed, None, [helper.own], undo)
+
+    def _stand_in(self, borrowed: object, own: object, names: list[str], undo: ExitStack) -> None:
+        """Put it wherever the student's own function is known, or else under these names."""
+        for run in self._callables.inventory.project.runs():
+            spellings = names
+            if own is not None:
+                spellings = [name for name, value in run.globals.items() if value is own]
+            for spelling in spellings:
+                _set(run.globals, spelling, borrowed, undo)
+
+
+def _set(namespace: dict[str, Any], name: str, value: object, undo: ExitStack) -> None:
+    if name in namespace:
+        undo.callback(namespace.__setitem__, name, namespace[name])
+    else:
+        undo.callback(namespace.pop, name, None)
+    namespace[name] = value

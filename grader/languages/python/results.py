@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from grader.languages.python.own_chance import ChanceSeeker
 from grader.languages.python.steps import StepCounter
-from grader.model.seeds import are_all_seeds_reached, other_seeds
+from grader.model.seeds import are_seeds_reached, other_seeds
 from grader.model.values.changes import is_spoiled
 from grader.model.values.convert import as_result, attributes_of, nested, unpack
 from grader.model.values.tree import Arguments, Value
@@ -28,12 +29,14 @@ def make_call(
     """One call, measured as the request asks. `files` are those whose steps count."""
     passed = unpack(arguments)
     given = nested(arguments)
-    counter = StepCounter(files)
+    counter, seeker = StepCounter(files), ChanceSeeker(files)
     measuring: AbstractContextManager[object] = nullcontext()
     if request.count_steps:
         measuring = counter
     elif request.raise_on_overflow:
         measuring = np.errstate(over="raise")
+    elif request.seek_chance:
+        measuring = seeker
     elif request.vary_seeds:
         measuring = other_seeds()
     with measuring:
@@ -42,7 +45,7 @@ def make_call(
     changed = [
         name for name in request.left_alone if is_spoiled(given[name], passed[name], value, results)
     ]
-    is_fresh = request.vary_seeds and are_all_seeds_reached(files.values())
+    is_fresh = request.seek_chance and are_seeds_reached() and not seeker.has_found
     return Returned(results, counter.steps, changed, is_fresh=is_fresh)
 
 

@@ -217,6 +217,13 @@ def _only_ints(thing: Any) -> bool:
     return all(map(_only_ints, thing)) if isinstance(thing, (list, tuple)) else type(thing) is int
 
 
+def as_passed(thing: Any) -> Value:
+    """A value that one function hands to another. A tuple, such as a cache, stays a tuple."""
+    if type(thing) is tuple:
+        return Items(tuple(map(as_passed, thing)), is_tuple=True)
+    return as_argument(thing)
+
+
 def as_list(items: list[Any]) -> Items:
     """Nested lists of plain values, to be handed over as Python lists."""
     return Items(tuple(as_list(item) if isinstance(item, list) else item for item in items))

@@ -1,9 +1,8 @@
 """A wrong array beside the right one, with the numbers that differ marked."""
 
-from math import prod
-
 from grader.model.evidence import Difference, Piece
 from grader.model.values.compare import Tolerance
+from grader.model.values.notation import PYTHON, Notation, index_of
 from grader.model.values.show import DIGITS, MAX_SHOWN, number
 from grader.model.values.tree import Array
 
@@ -11,13 +10,15 @@ from grader.model.values.tree import Array
 WINDOW = 4
 
 
-def marked(name: str, got: Array, wanted: Array, tolerance: Tolerance) -> Difference:
+def marked(
+    name: str, got: Array, wanted: Array, tolerance: Tolerance, notation: Notation = PYTHON
+) -> Difference:
     """The two must have fitting shapes, and differ somewhere."""
     misses = list(tolerance.misses(got, wanted))
     shown, shape, remark = range(wanted.size), got.shape, ""
     if wanted.size > MAX_SHOWN:
         shown, index = _window(misses[0], got.shape)
-        name, shape = f"{name}[{index}]", (len(shown),)
+        name, shape = notation.entries(name, index), (len(shown),)
         verb = "differs" if len(misses) == 1 else "differ"
         remark = f"{len(misses):,} of its {wanted.size:,} numbers {verb}."
     wrong = set(misses)
@@ -30,16 +31,14 @@ def marked(name: str, got: Array, wanted: Array, tolerance: Tolerance) -> Differ
     return Difference(name, _bracketed(returned, shape), _bracketed(expected, shape), remark)
 
 
-def _window(first: int, shape: tuple[int, ...]) -> tuple[range, str]:
+def _window(first: int, shape: tuple[int, ...]) -> tuple[range, list[int | range]]:
     """The flat positions of some neighbours along the last long axis, and their index."""
     axis = max(place for place, length in enumerate(shape) if length > 1)
-    index = [first // prod(shape[place + 1 :]) % length for place, length in enumerate(shape)]
+    index = index_of(first, shape)
     start = max(index[axis] - 1, 0)
     stop = min(start + WINDOW, shape[axis])
-    written = list(map(str, index))
-    written[axis] = f"{start}:{stop}"
     row = first - index[axis]
-    return range(row + start, row + stop), ", ".join(written)
+    return range(row + start, row + stop), [*index[:axis], range(start, stop), *index[axis + 1 :]]
 
 
 def _told_apart(ours: complex, theirs: complex, *, must_differ: bool) -> tuple[str, str]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from grader.model.text import shorten
-from grader.model.values.compare import ABSENT, LeafPath, Tolerance, leaf_pairs
+from grader.model.values.compare import ABSENT, Tolerance, leaf_pairs
+from grader.model.values.notation import PYTHON, Notation, index_of
 from grader.model.values.tree import Array, Fields, Items, Opaque, Table, Value, keyed, length_of
 
 MAX_PASTED, MAX_SHOWN = 200, 12
@@ -77,17 +78,22 @@ def literal(value: Value) -> str:
     return f"np.array({_nested(items, value.shape)})"
 
 
-def place(name: str, path: LeafPath) -> str:
-    """A part of a result as Python would index it, such as `grads['dw']`."""
-    return name + "".join(".index" if key is None else f"[{key!r:.80}]" for key in path)
+def first_difference(
+    name: str,
+    got: Value,
+    wanted: Value,
+    tolerance: Tolerance,
+    notation: Notation = PYTHON,
+    matched: str = "",
+) -> str | None:
+    """A sentence on where the two first differ, or None if `brief` already shows that.
 
-
-def first_difference(name: str, got: Value, wanted: Value, tolerance: Tolerance) -> str | None:
-    """A sentence on where the two first differ, or None if `brief` already shows that."""
+    `matched` says how they were changed to be compared. An index into that form would be false.
+    """
     for path, a, b in leaf_pairs(got, wanted):
         if tolerance.accepts_leaf(a, b):
             continue
-        where = place(name, path)
+        where = notation.part(name, path)
         if a is ABSENT or b is ABSENT:
             return f"{where} is missing." if a is ABSENT else f"{where} should not be there."
         if not (isinstance(a, Array) and isinstance(b, Array)):
@@ -96,12 +102,17 @@ def first_difference(name: str, got: Value, wanted: Value, tolerance: Tolerance)
                 return f"{where} has {lengths[0]} entries, and should have {lengths[1]}."
             return f"{where} is {brief(a)}, and should be {brief(b)}." if path else None
         if not tolerance.fits(a, b):
-            return f"{where} has shape {a.shape}, and should have shape {b.shape}."
-        index = tolerance.first_miss(a, b) or 0
-        x, y = a.flat[index], b.flat[index]
+            return notation.misshapen(where, a.shape, b.shape)
+        position = tolerance.first_miss(a, b) or 0
+        x, y = a.flat[position], b.flat[position]
         digits = next((d for d in (DIGITS, 10, 13) if number(x, d) != number(y, d)), 17)
         values = f"{number(x, digits)}, not {number(y, digits)}"
-        if a.size > 1 and (path or a.size > MAX_SHOWN or digits > DIGITS):
-            return f"The first difference is at index {index}: {where} has {values}."
-        return f"{where} is {values}." if path or digits > DIGITS else None
+        if not (path or a.size > MAX_SHOWN or digits > DIGITS):
+            return None
+        if matched:
+            return f"{matched}, {where} has {values}."
+        if a.size == 1:
+            return f"{where} is {values}."
+        entry = notation.entries(where, index_of(position, a.shape))
+        return f"The first difference is that {entry} is {values}."
     return None

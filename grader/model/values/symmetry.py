@@ -1,4 +1,4 @@
-"""Undoing a choice that an assignment leaves open: a sign, an order, or the names of labels."""
+"""Undoing a choice that an assignment leaves open: a sign, an order, labels, or a first step."""
 
 from collections.abc import Callable, Sequence
 from math import isfinite
@@ -127,8 +127,26 @@ def _names(got: Value, wanted: Value) -> tuple[Value, Value]:
     return renamed(got), renamed(wanted)
 
 
+def _overlap(got: Value, wanted: Value) -> tuple[Value, Value]:
+    """The part that two series share, if one begins or ends an entry before the other."""
+    got, wanted = unlabelled(got), unlabelled(wanted)
+    if not (isinstance(got, Array) and isinstance(wanted, Array)):
+        return got, wanted
+    theirs, ours = got.numpy().ravel(), wanted.numpy().ravel()
+    if abs(len(theirs) - len(ours)) > 1 or len(ours) < 3:
+        return got, wanted
+    pairs = []
+    for one, other in ((theirs, ours), (theirs[1:], ours), (theirs, ours[1:])):
+        if abs(len(one) - len(other)) <= 1:
+            length = min(len(one), len(other))
+            pairs.append((one[:length], other[:length]))
+    one, other = min(pairs, key=lambda pair: np.abs(pair[0] - pair[1]).max())
+    return Array.of(one, got.entries), Array.of(other, wanted.entries)
+
+
 ALIGNMENTS: dict[str, Callable[[Value, Value], tuple[Value, Value]]] = {
     "sign": _signs,
     "permutation": _order,
     "relabelling": _names,
+    "shift": _overlap,
 }

@@ -33,42 +33,61 @@ function ask(page) {
   dialog.showModal();
 }
 
-function complain(text) {
+function askForName() {
+  const dialog = document.querySelector("#naming");
+  dialog?.removeAttribute("open");
+  dialog?.showModal();
+}
+
+function complain(text, kind = "refused") {
   document.querySelector("#question")?.close();
   const toast = document.querySelector("#toast");
   toast.textContent = text;
-  toast.className = "refused";
+  toast.className = kind;
   toast.hidden = false;
 }
 
 function forgetNotice(address) {
   const url = new URL(address);
   url.searchParams.delete("done");
+  url.searchParams.delete("tick");
   return url;
 }
 
-// A half-written comment in another form of the page is carried over.
-const fieldName = ({ form, name }) =>
-  [form.getAttribute("action"), name, ...["do", "check", "group", "saved"].map((n) => form.elements[n]?.value)].join();
-const fields = () => [...document.querySelectorAll("form[method] :is(textarea, .points-field)")];
+function begin() {
+  restoreDrafts();
+  document.querySelector("[data-new]:not(:checked)")?.click(); // a rubric item that was just added
+  showPoints();
+  askForName();
+}
 
-function show(page, address, sent) {
+function show(page, address) {
   const url = forgetNotice(address);
   const samePage = url.pathname === location.pathname;
-  const typed = new Map(fields()
-    .filter((field) => field.form !== sent && field.value !== field.defaultValue)
-    .map((field) => [fieldName(field), { value: field.value, seen: field.form.elements.seen?.value }]));
   const scrolled = document.querySelector(".side")?.scrollTop ?? 0;
+  if (samePage && document.querySelector("#edit-items[open]")) page.querySelector("#edit-items")?.setAttribute("open", "");
   document.title = page.title;
   document.body.replaceWith(page.body);
   history[samePage ? "replaceState" : "pushState"](null, "", url);
-  if (!samePage) return scrollTo(0, 0);
-  document.querySelector(".side")?.scrollTo(0, scrolled);
-  for (const field of fields()) {
-    const draft = typed.get(fieldName(field));
-    if (draft && draft.seen === field.form.elements.seen?.value) field.value = draft.value;
+  begin();
+  if (samePage) document.querySelector(".side")?.scrollTo(0, scrolled);
+  else scrollTo(0, 0);
+}
+
+// While another command has the class, the form is sent again and again. It counts only once.
+const RETRY_MILLISECONDS = 1000;
+
+async function send(address, body) {
+  for (;;) {
+    const response = await fetch(address, { method: "POST", body });
+    const page = await parse(response);
+    if (response.status !== 503) return { response, page };
+    complain(`${page.querySelector("#refusal").textContent} Keep this page open, and this is saved then.`, "waiting");
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
   }
 }
+
+let askedAbout = null;
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -76,14 +95,25 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (busy) return;
   const body = new URLSearchParams(new FormData(form, event.submitter));
+  const typedIn = form.closest("#question") ? askedAbout : form;
+  const draft = typedIn && storedDraft(typedIn);
   busy = true;
   form.setAttribute("aria-busy", "true");
   try {
-    const response = await fetch(form.getAttribute("action"), { method: "POST", body });
-    const page = await parse(response);
-    if (response.ok) show(page, response.url, form);
-    else if (page.querySelector("#question")) ask(page);
-    else complain((page.querySelector("#refusal") ?? page.body).textContent);
+    const { response, page } = await send(form.getAttribute("action"), body);
+    if (response.ok) {
+      // What was typed while the form was on its way is still to be saved.
+      if (draft && draft === storedDraft(typedIn)) forgetDraft(typedIn);
+      show(page, response.url);
+    } else if (page.querySelector("#question")) {
+      askedAbout = typedIn;
+      ask(page);
+    } else {
+      complain((page.querySelector("#refusal") ?? page.body).textContent);
+      // An action that can no longer be undone has left the list.
+      const undoing = page.querySelector(".history");
+      if (undoing && /\/(un|re)do\//.test(response.url)) document.querySelector(".history").replaceWith(undoing);
+    }
   } catch {
     complain("grade review does not answer, so this may not be saved. Start it again.");
   } finally {
@@ -95,22 +125,27 @@ document.addEventListener("submit", async (event) => {
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const wanted = key.length === 1 ? key.toLowerCase() : key;
+  const press = { key: wanted, time: event.timeStamp, x: 0, y: 0 };
   if (target.matches("textarea, select, input:not([type=checkbox])")) {
     if (key === "Escape") target.blur();
+    lastPress = key === "Enter" && target.form?.id === "mark" ? press : lastPress;
     if (key === "Enter" && !event.shiftKey && target.matches("textarea")) {
       event.preventDefault();
       target.form.requestSubmit();
     }
     return;
   }
+  if (key === "Enter" && target.matches("a[href], button, summary")) return;
   // A key that is held down, or pressed early, must not mark an answer that nobody has seen.
-  if (busy || event.repeat || document.querySelector("#question[open]")) return;
-  const wanted = key.length === 1 ? key.toLowerCase() : key;
+  if (busy || event.repeat || document.querySelector("dialog[open]")) return;
   const control = document.querySelector(`[data-key~="${CSS.escape(wanted)}"]`);
   if (!control) return;
   event.preventDefault();
-  if (sends(control) && isSecondPress({ key: wanted, time: event.timeStamp, x: 0, y: 0 })) return;
-  if (control.matches("input")) control.select();
+  if (!sends(control)) lastPress = null;
+  else if (isSecondPress(press)) return;
+  if (control.matches("textarea")) control.focus();
+  else if (control.matches("input:not([type=checkbox])")) control.select();
   else control.click();
 });
 
@@ -124,6 +159,7 @@ document.addEventListener("input", async ({ target }) => {
   history.replaceState(null, "", address);
 });
 
+begin();
 addEventListener("popstate", () => location.hash || location.reload());
 history.replaceState(null, "", forgetNotice(location.href));
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 500);

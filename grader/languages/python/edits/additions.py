@@ -91,7 +91,7 @@ def additions(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
     if not isinstance(around, SUMS):
         yield from _terms(node, scope)
     if not counts:
-        yield from _functions(node, scope)
+        yield from _functions(place, scope)
         if not isinstance(node, (ast.BinOp, ast.UnaryOp)):
             yield from _indices(place, scope)
 
@@ -144,14 +144,25 @@ def _terms(node: ast.expr, scope: Scope) -> Iterator[Option]:
             yield Option("term", cost, new, f"{name} {variable}")
 
 
-def _functions(node: ast.expr, scope: Scope) -> Iterator[Option]:
-    top_level = scope.top_level
+def _is_held_against_a_bound(place: ExpressionPlace) -> bool:
+    """As the step is in `step < tol`."""
+    match place.slot.parent:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [bound]):
+            return left is place.node and getattr(bound, "value", None) != 0
+    return False
+
+
+def _functions(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
+    node, top_level = place.node, scope.top_level
     if getattr(node, "attr", "") != "T":
         yield Option("shape", 3, attribute(node, "T"), "T")
     yield Option("function", 4, ast.BinOp(node, ast.Pow(), ast.Constant(2)), "square")
     yield Option("function", 6, ast.BinOp(ast.Constant(1), ast.Div(), node), "inverse")
     yield Option("shape", 5, call(top_level.numpy("ravel"), node), "ravel")
     for name, cost in FORGOTTEN_FUNCTIONS.items():
+        # Never stopping early mends such a test too, but `abs` is what the student forgot.
+        if name == "abs" and _is_held_against_a_bound(place):
+            cost = 1
         yield Option("function", cost, call(top_level.numpy(name), node), name)
     for name, count in top_level.functions.items():
         if count == 1 and name != getattr(scope.definition, "name", ""):

@@ -4,6 +4,8 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 
+from grader.languages.python.edits.edit import Edit
+
 # Each operator with its inverse.
 PRODUCT, SUM = (ast.Mult, ast.Div), (ast.Add, ast.Sub)
 # A factor below this is as good as 0.
@@ -44,3 +46,26 @@ def _operands(
         return
     yield from _operands(node.left, pair, is_inverted=is_inverted)
     yield from _operands(node.right, pair, is_inverted=is_inverted != isinstance(node.op, pair[1]))
+
+
+def bypasses_work(edit: Edit, function: ast.AST) -> bool:
+    """Whether a variable gives way to one that serves only to make it.
+
+    The edit then skips the lines that make the variable, and the slip may well be in those.
+    """
+    old, new = edit.nodes[0], edit.changes[0][1]
+    if not (isinstance(old, ast.Name) and isinstance(new, ast.Name)):
+        return False
+    making: set[ast.AST] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.Assign) and old.id in map(_assigned, node.targets):
+            making.update(ast.walk(node))
+    names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+    reads = {name for name in names if name.id == new.id and isinstance(name.ctx, ast.Load)}
+    return old not in making and bool(reads) and reads <= making
+
+
+def _assigned(target: ast.expr) -> str | None:
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else None

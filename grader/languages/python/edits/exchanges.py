@@ -68,6 +68,9 @@ FAMILIES = [
 REDUCTION_NAMES = "sum mean max min amax amin argmax argmin std var prod norm median cumsum sort"
 REDUCTIONS = {*REDUCTION_NAMES.split(), "argsort", "any", "all", "concatenate", "logsumexp"}
 
+# These make an array of whole numbers if that is what they are given.
+TYPED_BY_CONTENTS = ("array", "full", "zeros_like", "ones_like", "empty_like", "full_like")
+
 
 class Option(NamedTuple):
     """What could stand in an expression's place."""
@@ -133,7 +136,7 @@ def exchanges(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
             yield from _arguments(node, scope)
         case ast.Subscript(ast.Subscript(array, first), second):
             swapped = altered(node, value=ast.Subscript(array, second, ast.Load()), slice=first)
-            yield Option("index", 2, swapped)
+            yield Option("index", 2, swapped, "swap indices")
     if isinstance(node, ast.Call) and isinstance(place.slot.parent, ast.Assign):
         # A start of one's own, such as zeros, may stand where an argument was meant.
         for name in scope.parameters:
@@ -214,6 +217,8 @@ def _variables(node: ast.Name, place: ExpressionPlace, scope: Scope) -> Iterator
     if place.slot.field == "func" or old == "self" or old in top_level.modules:
         return
     if isinstance(place.slot.parent, (ast.For, ast.comprehension)) and not is_read(node):
+        if _is_assigned(old, scope):  # The loop's counter overwrites another variable.
+            yield Option("variable", 2, altered(node, id="_"))
         return
     is_global = scope.is_global(old)
     kind: EditKind = "global" if is_global and old in top_level.variables else "variable"
@@ -238,6 +243,13 @@ def _variables(node: ast.Name, place: ExpressionPlace, scope: Scope) -> Iterator
             yield Option(kind, 2 if is_global else 5, new, f"{old}>{ast.unparse(new)}")
 
 
+def _is_assigned(name: str, scope: Scope) -> bool:
+    stored = (place for place in scope.places if isinstance(place.slot.parent, ast.Assign))
+    return any(
+        not is_read(place.node) and getattr(place.node, "id", "") == name for place in stored
+    )
+
+
 def _functions(node: ast.Call, scope: Scope) -> Iterator[Option]:
     old, top_level = called_name(node), scope.top_level
     for new in dict.fromkeys(name for family in FAMILIES if old in family for name in family):
@@ -246,10 +258,11 @@ def _functions(node: ast.Call, scope: Scope) -> Iterator[Option]:
         method = isinstance(node.func, ast.Attribute)
         function = altered(node.func, attr=new) if method else top_level.numpy(new)
         kind: EditKind = "average" if (old, new) == ("sum", "mean") else "function"
-        yield Option(kind, 2, altered(node, func=function), f"{old}>{new}")
+        cost = 1 if (old, new) == ("rand", "randn") else 2
+        yield Option(kind, cost, altered(node, func=function), f"{old}>{new}")
         if not method and new in ("min", "max"):
             yield Option("function", 1, altered(node, func=load(new)), f"{old}>own {new}")
-    if isinstance(node.func, ast.Name) and old in top_level.functions:
+    if isinstance(node.func, ast.Name) and (old in top_level.functions or old == "range"):
         for new, count in top_level.functions.items():
             if new not in (old, getattr(scope.definition, "name", "")) and count == len(node.args):
                 yield Option("function", 4, altered(node, func=load(new)), f"{old}>{new}")
@@ -257,6 +270,11 @@ def _functions(node: ast.Call, scope: Scope) -> Iterator[Option]:
         left, right = node.func.value, node.args[0]
         yield Option("operator", 2, ast.BinOp(left, ast.Mult(), right))
         yield Option("order", 2, ast.BinOp(right, ast.MatMult(), left))
+    if old in ("randint", "integers", "choice") and isinstance(node.func, ast.Attribute):
+        # These draw with replacement, where each of the choices may have been wanted once.
+        once_each = altered(node.func, attr="permutation")
+        for choices in node.args[:2]:
+            yield Option("function", 2, call(once_each, choices), f"{old}>permutation")
     if old in ("rand", "randn", "random") and node.args:
         yield Option(
             "function", 3, call(top_level.numpy("zeros"), ast.Tuple(node.args, ast.Load())), "zeros"
@@ -285,6 +303,9 @@ def _arguments(node: ast.Call, scope: Scope) -> Iterator[Option]:
             yield with_keywords(2, keepdims=True)
     if name in ("std", "var") and "ddof" not in given:
         yield with_keywords(2, ddof=1)
+    if name in TYPED_BY_CONTENTS and "dtype" not in given:
+        floats = [*node.keywords, ast.keyword("dtype", load("float"))]
+        yield Option("type", 3, altered(node, keywords=floats), "floats")
     if name == "range":
         yield from _ranges(node)
     if name in scope.top_level.functions and len(node.args) < scope.top_level.functions[name]:

@@ -13,7 +13,7 @@ from types import CodeType
 
 from grader.languages.python.edits.additions import additions, removals
 from grader.languages.python.edits.brackets import moved_calls, regroupings
-from grader.languages.python.edits.cancelling import cancellations
+from grader.languages.python.edits.cancelling import bypasses_work, cancellations
 from grader.languages.python.edits.edit import Edit, Located
 from grader.languages.python.edits.exchanges import exchanges
 from grader.languages.python.edits.scope import Definition, Scope, TopLevel
@@ -40,7 +40,7 @@ class EditableFunction:
     ) -> None:
         self.node, self.owner, self.label = node, owner, label
         self._text, self._top_level = text, top_level
-        self.numpy_alias = top_level.numpy_alias
+        self.numpy_alias, self.imported = top_level.numpy_alias, top_level.modules.keys()
         self.name: str = getattr(node, "name", "<lambda>")
         self.first_line: int = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
 
@@ -102,7 +102,8 @@ class EditableFunction:
         spans = {span.line: span for span in map(self.span, reversed(edit.nodes))}
         ordered = sorted(spans.values(), key=lambda span: span.line != edit.line)
         diff = shorten("\n".join(changed), 1000)
-        return Description(edit.kind, ordered[:8], diff, cancelled > cancellations(self.node))
+        cancels = cancelled > cancellations(self.node) or bypasses_work(edit, self.node)
+        return Description(edit.kind, ordered[:8], diff, cancels)
 
     def span(self, node: Located) -> Span:
         """Where one of its nodes is, as far as that lies on its first line."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from grader.languages.python.edits.additions import index
-from grader.languages.python.edits.edit import Edit, Slot, altered, load, with_context
+from grader.languages.python.edits.edit import Edit, Slot, altered, call, load, with_context
 from grader.languages.python.edits.exchanges import OPERATORS
 from grader.languages.python.edits.scope import Scope, is_inert, is_number
 from grader.model.edits import EditKind
@@ -13,6 +13,7 @@ from grader.model.edits import EditKind
 BLOCKS, LOOPS = (ast.For, ast.While, ast.If), (ast.For, ast.While)
 TARGETS = (ast.Name, ast.Attribute, ast.Subscript)
 MAX_DISTANCE = 4
+UFUNCS: dict[type[ast.operator], str] = {ast.Add: "add.at", ast.Sub: "subtract.at"}
 
 
 def statement_edits(scope: Scope) -> Iterator[Edit]:
@@ -52,6 +53,13 @@ def _rewritten(node: ast.stmt, slot: Slot, scope: Scope) -> Iterator[Edit]:
             yield edit("assignment", 2, ast.Assign([target], value), "=")
             fresh = ast.BinOp(with_context(target, ast.Load()), old, value)
             yield edit("copy", 3, ast.Assign([target], fresh), "not in place")
+            ufunc = UFUNCS.get(type(old))
+            if ufunc and isinstance(target, ast.Subscript) and _may_repeat(target.slice, scope):
+                each_time = call(scope.top_level.numpy(ufunc), target.value, target.slice, value)
+                yield edit("repeats", 3, ast.Expr(each_time), ufunc)
+        case ast.Assign([first, second], value):
+            apart = ast.Tuple([first, second], ast.Store())
+            yield edit("copy", 2, ast.Assign([apart], ast.Tuple([value, value], ast.Load())))
         case ast.Assign([target], value) if isinstance(target, TARGETS):
             for new, cost in ((ast.Add, 2), (ast.Sub, 2), (ast.Mult, 4)):
                 updated = ast.BinOp(with_context(target, ast.Load()), new(), value)
@@ -61,6 +69,11 @@ def _rewritten(node: ast.stmt, slot: Slot, scope: Scope) -> Iterator[Edit]:
             if getattr(target, "id", None) in scope.parameters:
                 whole = ast.Subscript(with_context(target, ast.Load()), index(":"), ast.Store())
                 yield edit("copy", 4, ast.Assign([whole], value), "in place")
+        case ast.Expr(ast.Compare(left, [ast.Eq()], [value])) if isinstance(left, TARGETS):
+            stored = with_context(left, ast.Store())
+            yield edit("operator", 1, ast.Assign([stored], value))
+            for new in (ast.Add, ast.Sub):
+                yield edit("operator", 2, ast.Assign([stored], ast.BinOp(left, new(), value)))
         case ast.Expr(value):
             yield edit("return", 3, ast.Return(value))
             for name in dict.fromkeys(n.id for n in ast.walk(value) if isinstance(n, ast.Name)):
@@ -74,6 +87,13 @@ def _rewritten(node: ast.stmt, slot: Slot, scope: Scope) -> Iterator[Edit]:
         yield edit("statement", 3, ast.Pass(), "dropped")
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
         yield from _without_first_entry(node, slot, node.target, node.op, node.value)
+
+
+def _may_repeat(entries: ast.expr, scope: Scope) -> bool:
+    """Whether the index could be an array that names one entry twice."""
+    if isinstance(entries, ast.Tuple):
+        return not any(isinstance(each, ast.Slice) for each in entries.elts)
+    return isinstance(entries, ast.Name) and entries.id not in scope.counters
 
 
 def _is_update(target: ast.expr, value: ast.BinOp) -> bool:

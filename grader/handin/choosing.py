@@ -1,40 +1,25 @@
-"""Picking files where they import each other: the answer, its other parts, and its helpers."""
+"""Choosing among a student's programs: the answer's main file, and its other parts."""
 
 from itertools import permutations
 
 from grader.handin.entries import Entry
-from grader.handin.programs import (
-    MAX_PROGRAMS,
-    Program,
-    handed_in_name,
-    is_too_many,
-    language_used,
-    module_name,
-    plain_name,
-    plain_path,
-    programs_with,
-    read_program,
-    shared_depth,
-    too_large,
-)
+from grader.handin.programs import Program, is_too_many, plain_name, plain_path, shared_depth
 from grader.handin.versions import are_complements, are_versions, distinct_programs, nearest
 from grader.model.rubric import Rubric
-from grader.model.submission import (
-    MAX_CODE_BYTES,
-    MAX_NOTEBOOK_BYTES,
-    Submission,
-    files_fitting,
-    is_notebook,
-    size_limit,
-)
+from grader.model.submission import ANSWERS, files_fitting, size_limit
+
+MAX_PACKED, MAX_OFFERED = 2, 30
 
 
 def possible_answers(programs: list[Program], rubric: Rubric) -> list[Program]:
     """The main file of the answer, or else the rivals between which a person must choose."""
     distinct = distinct_programs(programs, rubric)
     leading = _leading(distinct, rubric)
-    if not leading:
-        return []
+    packed = [program for program in programs if program.outline.is_packed]
+    if all(program.outline.is_starter for program in programs) and not leading:
+        return programs[:1]
+    if not leading or (packed and not leading[0].answers):
+        return packed
     rivals: set[Program] = set()
     for one, other in permutations(leading, 2):
         if _compete(one, other, distinct):
@@ -64,17 +49,23 @@ def _leading(programs: list[Program], rubric: Rubric) -> list[Program]:
         if not program.supplies:
             continue
         taken = _taken(program, programs)
+        only_values = not rubric.functions or program.constants.keys() & rubric.functions.keys()
         # A file that adds nothing of its own is a script or a test.
-        if program.answers or not rubric.functions or (taken and program.supplies.keys() - taken):
+        if program.answers or only_values or (taken and program.supplies.keys() - taken):
             sizes[program] = len(taken.union(program.supplies))
     most = max(sizes.values(), default=0)
     fullest_importer: dict[str, int] = {}
     for program, size in sizes.items():
         for module in program.outline.imports - {program.module}:
             fullest_importer[module] = max(size, fullest_importer.get(module, 0))
-    serious = [program for program, size in sizes.items() if 4 * size > most]
+    serious = [each for each, size in sizes.items() if 4 * size > most or each.outline.named_for]
     leading = [each for each in serious if sizes[each] > fullest_importer.get(each.module, 0)]
-    return sorted(leading or serious, key=lambda program: (-sizes[program], program.path))
+    places = {name: place for place, name in enumerate(rubric.functions, start=1)}
+
+    def order(program: Program) -> tuple[int, int, str]:
+        return -sizes[program], places.get(program.outline.named_for or "", 0), program.path
+
+    return sorted(leading or serious, key=order)
 
 
 def _compete(one: Program, other: Program, programs: list[Program]) -> bool:
@@ -104,8 +95,13 @@ def _imported_by(main: Program, programs: list[Program]) -> set[str]:
 def _sources_of_rest(main: Program, programs: list[Program]) -> list[list[Program]]:
     """For each graded name that the main file lacks, its source, or the rivals for that."""
     imported = _imported_by(main, programs)
+
+    def nearest_then_fullest(program: Program) -> tuple[int, int]:
+        return -shared_depth([program.entry, main.entry]), -len(program.supplies)
+
+    # One order serves all names, so that two versions of a script never mix their values.
     suppliers: dict[str, list[Program]] = {}
-    for program in programs:
+    for program in sorted(programs, key=nearest_then_fullest):
         # A fuller version must not fill the gaps in the one that a person chose.
         is_fuller_version = bool(main.answers) and main.answers.keys() <= program.answers.keys()
         may_supply = program.module in imported or not (
@@ -123,42 +119,14 @@ def _sources_of_rest(main: Program, programs: list[Program]) -> list[list[Progra
             continue
         # A script that tries out another value of a constant is no rival to the answer's own.
         sources = [source for source in sources if source.answers] or sources
-        versions = {source.supplies[name]: source for source in sources}
+        versions: dict[str, Program] = {}
+        for source in sources:
+            versions.setdefault(source.supplies[name], source)
         choices.append(list(versions.values()))
     return choices
 
 
-def gather(answer: Entry, files: list[Entry], rubric: Rubric) -> Submission:
-    """The answer's main file, with its other parts and the modules that any of them mention."""
-    folder = answer.path[:-1]
-    others = programs_with(answer, files)
-    if not others:
-        return Submission(handed_in_name(answer), read_program(answer))
-    others.sort(key=lambda file: file.path[: len(folder)] != folder)
-    others = others[:MAX_PROGRAMS]
-    parts, rivals = _parts_and_rivals(answer, others, rubric)
-    helpers = _mentioned(answer, parts, others)
-    if not helpers:
-        return Submission(handed_in_name(answer), read_program(answer))
-    # What all the files lie in, such as a zip, is no part of their names.
-    top = shared_depth([answer, *helpers])
-    while top and all(part.isidentifier() for part in folder[top - 1 :]):
-        top -= 1
-
-    def path_of(file: Entry) -> str:
-        return "/".join((*file.path[top:-1], plain_name(file)))
-
-    return Submission(
-        name=handed_in_name(answer),
-        content=read_program(answer),
-        helpers={path_of(file): content for file, content in reversed(helpers.items())},
-        folder="/".join(folder[top:]),
-        parts=list(dict.fromkeys(map(path_of, parts))),
-        rival_parts=list(map(path_of, rivals)),
-    )
-
-
-def _parts_and_rivals(
+def parts_and_rivals(
     answer: Entry, others: list[Entry], rubric: Rubric
 ) -> tuple[list[Entry], list[Entry]]:
     """The other files with graded names, and those of them that also repeat one of the answer's."""
@@ -170,6 +138,7 @@ def _parts_and_rivals(
     if main not in programs:  # A person chose it, so it counts for all that it holds.
         main = Program(answer, rubric)
     parts = [sources[0].entry for sources in _sources_of_rest(main, programs)]
+    parts += [program.entry for program in _may_hold_the_rest(main, programs, rubric)]
     by_path = {plain_path(file): file for file in [*readable, answer]}
     for asked in sorted({entry.file for entry in rubric.functions.values() if entry.file}):
         fitting = files_fitting(asked, by_path)
@@ -182,34 +151,23 @@ def _parts_and_rivals(
     return [file for file in (*parts, *rivals) if file is not answer], rivals
 
 
-def _mentioned(answer: Entry, parts: list[Entry], others: list[Entry]) -> dict[Entry, bytes]:
-    """The parts, and every module that is named in the answer, in them, or in such a module."""
-    notebooks: list[Entry] = []
-    by_word: dict[str, list[Entry]] = {}
-    for file in others:
-        if is_notebook(plain_name(file)):
-            notebooks.append(file)
-        else:
-            by_word.setdefault(module_name(file), []).append(file)
-    found: dict[Entry, bytes] = {}
-    unread = [answer, *parts][::-1]
-    room = {"modules": MAX_CODE_BYTES, "notebooks": MAX_NOTEBOOK_BYTES}
-    while unread:
-        file = unread.pop()
-        if file in found:
-            continue
-        name = plain_name(file)
-        found[file] = read_program(file)
-        if file is not answer:
-            kind = "notebooks" if is_notebook(name) else "modules"
-            room[kind] -= len(found[file])
-            if room[kind] < 0:
-                raise too_large("modules", answer, size_limit(name))
-        needs = language_used(file).needs(name, found[file])
-        for word in sorted(by_word.keys() & {*needs.words, *file.path[:-1]}):
-            unread += by_word.pop(word)
-        if needs.running_code:
-            for group in (notebooks, *by_word.values()):
-                unread += [other for other in group if plain_name(other) in needs.running_code]
-    del found[answer]
+def _may_hold_the_rest(main: Program, programs: list[Program], rubric: Rubric) -> list[Program]:
+    """The files in which only a worker could find the graded names that no outline shows."""
+    missing = {*rubric.constants, *rubric.with_role("variable"), *rubric.with_role("function")}
+    if any(check.answer for check in rubric.checks):
+        missing.add(ANSWERS)
+    for program in (main, *programs):
+        missing.difference_update(program.supplies)
+    others = [program for program in programs if program is not main]
+    packed = [other for other in others if other.outline.is_packed]
+    beside = [other for other in others if other.folder == main.folder and other not in packed]
+    found = []
+    if main.outline.is_packed:  # What it mentions is not known until the worker has unpacked it.
+        found += beside
+    elif (
+        main.language.finds_functions_by_file_name and missing & rubric.with_role("function").keys()
+    ):
+        found += beside[:MAX_OFFERED]  # The worker can then offer the nearest name.
+    if missing:
+        found += packed[:MAX_PACKED]
     return found
