@@ -155,3 +155,22 @@ def test_a_mistake_that_keeps_the_reference_from_ending_is_given_up(rubric, loop
     folder = rubric(body, inputs, "cases: [few], equal: {}", "x, k", "cases: {few: {count: 3}}")
     assert main(["bundle", str(folder), "--student", "-o", str(folder / "hw.zip")]) == 0
     assert score(folder, "return x / 2 ** (k // 2 + 1)", "x, k") == 0
+
+
+def test_a_loop_that_would_not_end_on_a_forwarded_call_is_left(tmp_path, capsys):
+    (tmp_path / "reference.py").write_text(
+        "def half(x): return x / 2\n"
+        "def shrink(x, step):\n"
+        "    while x > 0.111:\n"
+        "        x -= step\n"
+        "    return x\n"
+    )
+    (tmp_path / "rubric.yaml").write_text(
+        "format: 1\ntitle: T\nreference: reference.py\n"
+        "functions: {half: {takes: [x], returns: [r]}, shrink: {takes: [x, step], returns: [r]}}\n"
+        "inputs: {x: {between: [1, 2]}, step: {between: [0.2, 0.4]}}\n"
+        "checks:\n"
+        "  - {id: half, title: H, points: 1, call: half, equal: {}}\n"
+        "  - {id: shrink, title: S, points: 1, call: shrink, equal: {}}\n"
+    )
+    assert verified(tmp_path, capsys)[0] == 0

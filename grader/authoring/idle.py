@@ -10,12 +10,14 @@ from grader.grading.pipeline import MayNeedMatlab, grade_submission
 from grader.key.outline import NOT_WRITTEN
 from grader.key.reference import Reference
 from grader.languages.python.starter import MAIN_FILE, starter_code
+from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.key import AnswerKey
 from grader.model.submission import Submission
 from grader.model.text import points
 from grader.model.values.convert import nested
 from grader.report.record import CheckResult, Report
 
+MAX_STEPS_FORWARDED = 200_000
 CASES_TRIED = 4
 
 
@@ -109,7 +111,13 @@ def _gains_by_forwarding(key: AnswerKey, reference: Reference, name: str, target
         comparison = Comparison(rubric, condition)
         for case in key.expected.cases[condition_name][-CASES_TRIED:]:
             own = nested(case.arguments)
-            outcome = reference.outcome(target, {taken: own.get(taken, 0) for taken in takes})
+            passed = {taken: own.get(taken, 0) for taken in takes}
+            try:
+                # With 0 for its step or its tolerance, a loop may never end.
+                with StepLimit(reference.files.code, MAX_STEPS_FORWARDED):
+                    outcome = reference.outcome(target, passed)
+            except TooManySteps:
+                break
             if not comparison.holds(outcome, case.expected):
                 break
         else:
