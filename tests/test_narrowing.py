@@ -113,16 +113,18 @@ def test_a_failure_without_a_pattern_gets_no_clue(lost):
 
 
 @pytest.mark.parametrize(
-    ("error", "rest"),
+    ("error", "rest", "line"),
     [
-        ("X @ w - y * SCALE", "SCALE = 7.25\n"),
-        ("X @ w - Model().shift(y)", "class Model:\n    def shift(self, y): return np.cos(y)\n"),
-        ("shifted(X @ w) - y", "def shifted(z):\n    z = z + 7.25\n    return np.cos(z)\n"),
+        ("X @ w - y * SCALE", "SCALE = 7.25\n", 5),
+        ("X @ w - Model().go(y)", "class Model:\n    def go(self, y): return np.cos(y)\n", 12),
+        ("shifted(X @ w) - y", "def shifted(z):\n    z = z + 7.25\n    return np.cos(z)\n", 12),
     ],
     ids=["a global", "a class", "too many lines"],
 )
-def test_no_lines_are_marked_that_might_not_hold_the_slip(lost, error, rest):
-    assert lost(edit(RIGHT, "X @ w - y", error) + rest).location is None
+def test_a_slip_is_followed_out_of_the_function(lost, error, rest, line):
+    marked = lines(lost(edit(RIGHT, "X @ w - y", error) + rest))
+    assert line in marked
+    assert len(marked) <= 5
 
 
 def test_shuffling_all_the_examples_is_no_matter_of_chance(lost):
@@ -137,15 +139,15 @@ def test_shuffling_all_the_examples_is_no_matter_of_chance(lost):
         (SHRINK, WRONG_IDEA, [9], "where `lam` comes in"),
         (COST, "np.sum((X @ w.reshape(-1, 1) - y) ** 2) / (2 * m)", [6], "square array"),
         (COST, "np.sum(np.log(-(error**2)))", [6], "first becomes NaN"),
-        (GRADIENT, "np.cos(X.T @ error)", [8, 9], "leads to `grad`"),
+        (GRADIENT, "np.cos(X.T @ error)", [8, 9], "the wrong `grad`"),
         (f"{GRADIENT}\n    {SHRINK}", "np.zeros(len(w))", [8], "Nothing changes `grad`"),
         ("return J, grad", "return np.cos(grad), J", [10], "not in the order `J, grad`"),
         ("return J, grad", "return J, w", [10], "Nothing changes `grad`"),
         ("return J, grad", "return J", [10], "should return `J, grad`"),
-        ("X @ w - y", "np.cos(X @ w) - y", [5, 6, 7, 8, 9], "work on `J` and `grad` is done here"),
+        ("X @ w - y", "np.cos(X @ w) - y", [5, 6, 7, 8, 9], "the wrong `J` and `grad`"),
         (f"\n    {SHRINK}", "", [8], "`grad` ends here, and `lam` has not come in"),
-        ("grad = X.T", "error[0] = 7\n    grad = X.T", [8, 9, 10], "leads to `grad`"),
-        ("grad = X.T", "if m > 2: error = -error\n    grad = X.T", [8, 9, 10], "leads to `grad`"),
+        ("grad = X.T", "error[0] = 7\n    grad = X.T", [8, 9, 10], "the wrong `grad`"),
+        ("grad = X.T", "if m > 2: error = -error\n    grad = X.T", [8, 9, 10], "the wrong `grad`"),
         (SHRINK, f"for _ in range(m // 100):\n        {SHRINK}", [9], "loop never runs"),
         ("len(y)", "len(y)\n    y = np.random.permutation(y)", [5], "random numbers come in"),
         ("m = len(y)", "m, w = len(y), w.reshape(-1, 1)", [4, 5], "first line makes a column"),
@@ -426,11 +428,10 @@ def test_no_edit_is_said_to_mend_a_result_that_is_called_right(lost, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("returned", "marked"),
-    [("student.ridge(w, X, y, lam)", [9]), ("student.ridge(w, X, y, lam)[::-1]", None)],
+    "returned", ["student.ridge(w, X, y, lam)", "student.ridge(w, X, y, lam)[::-1]"]
 )
-def test_a_scenario_is_followed_into_the_function_that_it_returns(lost, tmp_path, returned, marked):
+def test_a_scenario_is_followed_into_the_function_that_it_calls(lost, tmp_path, returned):
     (tmp_path / "scenarios.py").write_text(f"def use(student, w, X, y, lam): return {returned}\n")
     text = edit(RUBRIC, "  ridge: {", "  use: {", "call: ridge", "call: use")
     rubric = write_rubric(tmp_path, text + "scenarios: scenarios.py\n")
-    assert lines(lost(edit(RIGHT, SHRINK, WRONG_IDEA), rubric)) == marked
+    assert lines(lost(edit(RIGHT, SHRINK, WRONG_IDEA), rubric)) == [9]

@@ -4,8 +4,9 @@ import ast
 import inspect
 import re
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -62,6 +63,10 @@ class Reference:
         self._parameters = lru_cache(None)(self._parameters_of)
         self.asked: dict[str, dict[str, None]] = {name: {} for name in rubric.functions}
         """For each scenario, the names that it has been seen to ask for."""
+
+    def with_files(self, files: ReferenceFiles) -> "Reference":
+        """Other code, for the same rubric and scenarios."""
+        return Reference(files, self.rubric, self._scenario_source)
 
     @cached_property
     def _as_written(self) -> Modules:
@@ -206,7 +211,9 @@ class Reference:
         def call(function: Callable[[Mapping[str, Any]], Any]) -> Returned:
             return make_call(function, given, entry.returns, entry.in_place, request, code)
 
-        with self.blamed(f"in `{name}`"):
+        # A mistake may well take the mean of nothing, and that is no news to anyone.
+        quiet = nullcontext() if model == RIGHT else _without_warnings()
+        with self.blamed(f"in `{name}`"), quiet:
             function = self.helper(name, model, style)
             if model == RIGHT or not self._has_open_loop:
                 return call(function)
@@ -299,6 +306,13 @@ class Reference:
             return True
         with self.blamed(f"in `{group.where}`"):
             return bool(self.helper(group.where, model)(group.limits | unpack(arguments)))
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
 
 
 def _names(modules: Modules) -> dict[str, Any]:

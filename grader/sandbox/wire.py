@@ -10,6 +10,7 @@ from grader.model.submission import Submission
 from grader.model.text import shorten
 from grader.model.values.tree import Arguments, Value, size_of
 from grader.sandbox.patches import MAX_EDITS_LISTED, Candidate, EditId, Patch
+from grader.sandbox.traces import MAX_STEPS_TRACED, Step, TracedLine
 
 HEADER_SIZE = 4
 Name = Annotated[str, Meta(max_length=200)]
@@ -119,6 +120,12 @@ class Watch(Message, frozen=True):
     argument: str | None = None
     """An argument for which the lines that use it are wanted."""
     ran_out_of_time: bool = False
+
+
+class Trace(Message, frozen=True):
+    """Asks for one call, and for each step that the student's code takes in it."""
+
+    calls: Calls
 
 
 class Lent(Message, frozen=True):
@@ -285,11 +292,19 @@ class Seen(Message, frozen=True):
     using_argument: Spans = []
     """The lines by which the argument reaches the wrong results."""
     only_feeding: Spans = []
-    """The lines that lead to a wrong result, and to no right one."""
+    """The lines that lead to a wrong result and to no right one, where no call can be traced."""
 
 
-Question = Survey | Describe | Watch
-Answer = Surveyed | Described | Seen
+class Traced(Message, frozen=True):
+    """The steps of one call in their order, or none if they cannot be followed."""
+
+    lines: Annotated[list[TracedLine], Meta(max_length=MAX_STEPS_TRACED)] = []
+    steps: Annotated[list[Step], Meta(max_length=MAX_STEPS_TRACED)] = []
+    has_raised: bool = False
+
+
+Question = Survey | Describe | Watch | Trace
+Answer = Surveyed | Described | Seen | Traced
 Request = Load | Calls | Question | Lent
 Reply = Needs | Running | Printed | Doubt | Refused | Loaded | Returned | Fault | Borrow | Answer
 Outcome = Returned | Fault

@@ -44,6 +44,8 @@ MAX_UNREAD = 2
 # An edit that makes a simpler case right is a better lead than one that only mends a sign.
 MAX_SIMPLER, MAX_TRIED_ON_SIMPLER, SIMPLER_PROGRESS = 4, 288, 1.5
 SIMPLER_CASES_CONFIRMED = 4
+# An edit that leaves less of the work than this has not mended a part of it.
+MIN_SHARE_OF_STEPS = 0.6
 # A factor or a sign can often go on any of several lines.
 FACTORS, MAX_TRIED_AS_FACTOR = ("average", "factor", "sign"), BATCH
 
@@ -168,6 +170,9 @@ class Search:
         """Whether the compared result in this place is right on every case, with these edits."""
         trial = self.trial
         outcomes = self._runner.outcomes(trial, mend.added_to(self.given), range(len(trial.cases)))
+        # Some results are right when nothing is done, as the product of a matrix's factors is.
+        if getattr(outcomes[self._case], "steps", 0) < MIN_SHARE_OF_STEPS * self._survey.steps:
+            return False
         return all(
             trial.is_right_in(place, case, outcome)
             for case, outcome in zip(trial.cases, outcomes, strict=True)

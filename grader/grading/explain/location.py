@@ -71,7 +71,9 @@ def _partial_mends(search: Search, right: Collection[str]) -> Iterator[tuple[str
     """What some edits were seen to do on further cases too, and those edits."""
     for place, mends in search.partial_mends.items():
         name = search.trial.comparison.names[place]
-        if name in right:
+        # Any edit that fixes a result at one value mends it, if that is all that the cases ask.
+        wanted = {case.expected[place][0] for case in search.trial.cases}
+        if name in right or len(wanted) == 1:
             continue
         confirmed = [mend for mend in mends[:MAX_RIVALS_TRIED] if search.mends_result(mend, place)]
         yield f"makes `{name}` right", confirmed

@@ -6,17 +6,20 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+from grader.grading.attribute.matching import NEW_MISTAKE, explains
 from grader.grading.attribute.patch_runner import RunnerFor
 from grader.grading.attribute.rulings import Change, Charged, FailedTrial, Finding
 from grader.grading.explain.combining import two_mistakes
 from grader.grading.explain.ignored import ignored_arguments
 from grader.grading.explain.narrowing import Narrowed
 from grader.grading.judge.tester import Tester
+from grader.grading.judge.trial import Trial
 from grader.key.mistakes import general_hint
 from grader.key.oracle import Oracle
 from grader.key.visibility import hides_expected
 from grader.model.edits import EditKind
 from grader.model.errors import ReferenceFailed
+from grader.model.key import MadeMistake, Model
 from grader.model.rubric import Rubric
 from grader.model.values.convert import as_argument, to_python
 from grader.model.values.tree import opaque_part
@@ -59,7 +62,7 @@ class Namer:
         if hides_expected(ruling.part.check):
             return None
         if ruling.minor == "order":
-            return Finding("swapped-results", general_hint("swapped-results", self._rubric))
+            return self._misorder(failure.trial)
         if ruling.collapses_a_row:
             return COLLAPSED_ROW
         named = self._named[ruling.part.function]
@@ -70,6 +73,17 @@ class Namer:
             return None
         named.add(finding.id)
         return finding
+
+    def _misorder(self, trial: Trial) -> Finding:
+        """The rubric may have words of its own for this very order."""
+        key = trial.tester.key
+        for index, known in enumerate(key.mistakes):
+            is_listed = not (known.general or known.fitted or known.probed)
+            if not is_listed or known.replaces not in key.reach[trial.condition.call]:
+                continue
+            if explains(Model((MadeMistake(index),)), trial, self._oracle, NEW_MISTAKE):
+                return Finding(known.id, known.hint)
+        return Finding("swapped-results", general_hint("swapped-results", self._rubric))
 
     def _first_found(self, known: Finding | None, failure: FailedTrial) -> Finding | None:
         """The surest evidence goes first."""

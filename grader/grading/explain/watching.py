@@ -1,5 +1,7 @@
 """Lines to mark where no edit was found: those that a worker saw at work in a failing call."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from grader.grading.attribute.patch_runner import EDIT_TIMEOUT
@@ -10,7 +12,7 @@ from grader.key.visibility import withholds_answers
 from grader.model.values.compare import same_form
 from grader.model.values.tree import Array, size_of
 from grader.report.record import Location
-from grader.sandbox.wire import Fault, Seen, Watch
+from grader.sandbox.wire import Fault, Outcome, Seen, Watch
 
 # More lines than this would narrow nothing down.
 MAX_LINES = 5
@@ -18,13 +20,10 @@ MAX_LINES = 5
 
 def watch(trial: Trial, narrowed: Narrowed) -> Seen:
     """Make one of the failing calls again, with the worker looking on."""
-    tester, condition, case = trial.tester, trial.condition, _case_to_watch(trial)
-    outcome = trial.outcomes[case]
-    kept_running = isinstance(outcome, Fault) and outcome.out_of_time and not outcome.asleep
-    ends_its_worker = isinstance(outcome, Fault) and outcome.final and not kept_running
-    cannot_run = condition.on_data or condition.runs or ends_its_worker
-    if cannot_run or withholds_answers(trial.check):
+    tester, condition, case = trial.tester, trial.condition, case_to_watch(trial)
+    if not can_watch(trial, case):
         return Seen()
+    kept_running = _kept_running(trial.outcomes[case])
     returns = tester.key.rubric.functions[condition.call].returns
     calls = tester.request(condition.call, [trial.arguments[case]], on_data=False)
     if kept_running:  # It has had its full time once.
@@ -40,7 +39,19 @@ def watch(trial: Trial, narrowed: Narrowed) -> Seen:
     return reply if isinstance(reply, Seen) else Seen()
 
 
-def _case_to_watch(trial: Trial) -> int:
+def can_watch(trial: Trial, case: int) -> bool:
+    """Whether the call can be made again at little cost, and the student told what is seen."""
+    outcome, condition = trial.outcomes[case], trial.condition
+    ends_its_worker = isinstance(outcome, Fault) and outcome.final and not _kept_running(outcome)
+    cannot_run = condition.on_data or condition.runs or ends_its_worker
+    return not (cannot_run or withholds_answers(trial.check))
+
+
+def _kept_running(outcome: Outcome) -> bool:
+    return isinstance(outcome, Fault) and outcome.out_of_time and not outcome.asleep
+
+
+def case_to_watch(trial: Trial) -> int:
     """One with a NaN, or else the largest that fails in the same way as the first."""
     if 2 * len(trial.not_finite) > len(trial.failed):
         return min(trial.not_finite)
@@ -48,23 +59,23 @@ def _case_to_watch(trial: Trial) -> int:
     return [at for at, kind in kinds.items() if kind == kinds[trial.failed[0]]][-1]
 
 
-def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Location | None:
-    """The surest thing that was seen, with its lines."""
-    case = _case_to_watch(trial)
+def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Iterator[Location]:
+    """Each thing that was seen, with its lines, the surest first."""
+    case = case_to_watch(trial)
     returns = trial.tester.key.rubric.functions[trial.condition.call].returns
     wrong = narrowed.wrong_names
     if seen.endless:
-        return seen_at([seen.endless], "This loop goes on and on. What is meant to end it?")
-    if seen.miscounted_returns and _has_wrong_form(trial, case):
-        return seen_at(seen.miscounted_returns, f"This should return `{', '.join(returns)}`.")
+        yield seen_at([seen.endless], "This loop goes on and on. What is meant to end it?")
+    if seen.miscounted_returns and has_wrong_form(trial, case):
+        yield seen_at(seen.miscounted_returns, f"This should return `{', '.join(returns)}`.")
     if 0 < len(seen.returns) <= MAX_LINES and _seems_misordered(trial, case, narrowed):
         look_at = f"Judging by their shapes, these are not in the order `{', '.join(returns)}`."
-        return seen_at(seen.returns, look_at)
+        yield seen_at(seen.returns, look_at)
     for place, spans in seen.never_set.items():
         if spans and place in range(len(returns)):
-            return seen_at(spans, f"Nothing changes `{returns[place]}` after this starting value.")
+            yield seen_at(spans, f"Nothing changes `{returns[place]}` after this starting value.")
     if seen.idle_loop:
-        return seen_at([seen.idle_loop], "In a call that fails, the body of this loop never runs.")
+        yield seen_at([seen.idle_loop], "In a call that fails, the body of this loop never runs.")
     # Code that raises on some cases only may have been given its vectors in the wrong layout.
     fails_alike = len({type(trial.outcomes[at]) for at in trial.failed}) == 1
     outcome = trial.outcomes[case]
@@ -76,21 +87,21 @@ def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Location | No
                 "The first line makes a column. The second makes a square array from a column and "
                 "a row: each entry meets every other."
             )
-            return seen_at([seen.column, seen.square], look_at)
-        return seen_at([seen.square], look_at)
+            yield seen_at([seen.column, seen.square], look_at)
+        else:
+            yield seen_at([seen.square], look_at)
     if seen.not_finite and case in trial.not_finite:
-        return seen_at([seen.not_finite], "This is where a number first becomes NaN or infinite.")
+        yield seen_at([seen.not_finite], "This is where a number first becomes NaN or infinite.")
     if narrowed.is_factor_ignored and seen.last_set and not seen.using_argument:
         look_at = f"The work on {wrong} ends here, and `{narrowed.factor}` has not come in."
-        return seen_at(seen.last_set, look_at)
+        yield seen_at(seen.last_set, look_at)
     if 0 < len(seen.using_argument) <= MAX_LINES:
-        return seen_at(seen.using_argument, f"This is where `{narrowed.factor}` comes in.")
+        yield seen_at(seen.using_argument, f"This is where `{narrowed.factor}` comes in.")
     if 0 < len(seen.only_feeding) <= MAX_LINES:
         look_at = f"This code leads to {wrong}. The results that are right do not depend on it."
         if not narrowed.right:
             look_at = f"All of this function's work on {wrong} is done here."
-        return seen_at(seen.only_feeding, look_at)
-    return None
+        yield seen_at(seen.only_feeding, look_at)
 
 
 def misordered_returns(trial: Trial, seen: Seen) -> Location | None:
@@ -101,7 +112,7 @@ def misordered_returns(trial: Trial, seen: Seen) -> Location | None:
     return seen_at(seen.returns, f"This should return `{', '.join(returns)}`, in that order.")
 
 
-def _has_wrong_form(trial: Trial, case: int) -> bool:
+def has_wrong_form(trial: Trial, case: int) -> bool:
     outcome = trial.outcomes[case]
     if isinstance(outcome, Fault):
         return False

@@ -6,11 +6,22 @@ from msgspec.structs import replace
 
 from grader.grading.attribute.attribution import Attribution
 from grader.grading.attribute.rulings import Charged
+from grader.grading.attribute.search import Search
+from grader.grading.explain.doubts import Stretch
 from grader.grading.explain.location import locate, locate_in_part, seen_at, watched_line
 from grader.grading.explain.narrowing import Narrowed, narrow
-from grader.grading.explain.watching import misordered_returns, suspect_lines, watch
+from grader.grading.explain.stretch import stretch_of, told
+from grader.grading.explain.watching import (
+    case_to_watch,
+    has_wrong_form,
+    misordered_returns,
+    suspect_lines,
+    watch,
+)
+from grader.grading.judge.trial import Trial
 from grader.key.visibility import is_hidden, may_inform
 from grader.report.record import Location
+from grader.sandbox.wire import Seen
 
 
 class Whereabouts(NamedTuple):
@@ -58,15 +69,39 @@ def whereabouts(ruling: Charged, attribution: Attribution) -> Whereabouts:
         # An edit elsewhere only drowns the chance, as by making a batch hold all the examples.
         if found and any(span.text == found[0].text for span in seen.drawing):
             return Whereabouts(narrowed, *found)
-        return Whereabouts(narrowed, seen_at(seen.drawing, "The random numbers come in here."))
-    found = found or (search and locate_in_part(search, narrowed.right))
+        if not has_wrong_form(trial, case_to_watch(trial)):
+            return Whereabouts(narrowed, seen_at(seen.drawing, "The random numbers come in here."))
+        found = None
     if found:
         return Whereabouts(narrowed, *found)
     if builds_on_a_fault:  # What went astray in the call may be that other function's doing.
         seen = replace(seen, not_finite=None, square=None, endless=None)
-    if builds_on_a_fault and not (ruling.fails_despite or narrowed.right):
+    has_own_slip = not builds_on_a_fault or ruling.fails_despite or narrowed.right
+    if not has_own_slip:
         seen = replace(seen, only_feeding=[])
-    return Whereabouts(narrowed, suspect_lines(trial, narrowed, seen))
+    can_trace = has_own_slip and (trial.has_results or not builds_on_a_fault)
+    stretch = stretch_of(trial, narrowed) if can_trace else None
+    return _without_a_mend(trial, search, narrowed, seen, stretch)
+
+
+def _without_a_mend(
+    trial: Trial, search: Search | None, narrowed: Narrowed, seen: Seen, stretch: Stretch | None
+) -> Whereabouts:
+    """A sign of trouble is passed over if its lines have no part in the wrong result."""
+
+    def has_a_part(location: Location) -> bool:
+        return not stretch or stretch.touches([location, *location.others])
+
+    in_part = search and locate_in_part(search, narrowed.right)
+    if in_part and has_a_part(in_part[0]):
+        return Whereabouts(narrowed, *in_part)
+    for location in suspect_lines(trial, narrowed, seen):
+        if has_a_part(location):
+            return Whereabouts(narrowed, location)
+    if not stretch:
+        return Whereabouts(narrowed)
+    words = told(stretch, narrowed)
+    return Whereabouts(narrowed._replace(clues=narrowed.clues + words.clues), words.location)
 
 
 def faults_built_on(ruling: Charged, attribution: Attribution) -> list[Charged]:

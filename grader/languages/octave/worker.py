@@ -46,6 +46,8 @@ class Relay:
                 self._send(self._survey(request))
             elif isinstance(request, wire.Watch):
                 self._send(self._patcher.seen(request))
+            elif isinstance(request, wire.Trace):
+                self._send(wire.Traced())
             elif isinstance(request, wire.Describe):
                 self._send(wire.Described(list(map(self._patcher.editor.describe, request.edits))))
 

@@ -1,8 +1,7 @@
 """Which lines of a function lead to which of its results, as far as its source shows."""
 
 import ast
-import builtins
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from grader.languages.python.edits import EditableFunction
 from grader.languages.python.edits.scope import called_name, is_inert, is_length
@@ -27,17 +26,13 @@ MAX_HELPERS_DEEP = 3
 class Flow:
     """The steps of one function, which returns `count` results.
 
-    `helpers` are the file's other functions. Those that are `graded` are judged on their own.
+    `helpers` are the file's other functions.
     """
 
     def __init__(
-        self,
-        function: EditableFunction,
-        count: int,
-        helpers: Mapping[str, EditableFunction],
-        graded: Container[str] = (),
+        self, function: EditableFunction, count: int, helpers: Mapping[str, EditableFunction]
     ) -> None:
-        self._function, self._count, self._helpers, self._graded = function, count, helpers, graded
+        self._function, self._count, self._helpers = function, count, helpers
         self._body = body = Statements(function.node.body)
         self._statements, self._steps, self._returned = body.all, body.steps, body.returned
         self._writes = body.writes
@@ -117,31 +112,6 @@ class Flow:
                 return True
         return False
 
-    def only_feeding(self, wrong: list[int], right: list[int]) -> list[Span]:
-        """The lines that work towards the wrong results, and towards none of the right ones.
-
-        There are none if the slip could also lie in something that cannot be followed.
-        """
-        wrong_results, right_results = self._results(wrong), self._results(right)
-        if not right:
-            wrong_results, right_results = wrong_results or self._returned, []
-        if not (wrong and wrong_results) or right_results is None:
-            return []
-        # One call may give a right result and a wrong one.
-        cleared = {part for part in self._behind(right_results) if not self._unpacks_a_helper(part)}
-        suspects = (self._behind(wrong_results) - cleared).union(wrong_results)
-        followed = {self._function, *self._helpers_behind(cleared)}
-        spans = []
-        for flow, parts in self._with_helpers(suspects, followed):
-            if not right and flow._reads_from_outside(parts):
-                return []
-            spans += flow._spans(part for part in parts if _does_work(part) or _is_range(part))
-        return spans
-
-    def _unpacks_a_helper(self, part: Part) -> bool:
-        unpacks = isinstance(part, ast.Assign) and isinstance(part.targets[0], ast.Tuple)
-        return unpacks and bool(self._helpers_behind([part]))
-
     def _helpers_behind(self, parts: Iterable[Part]) -> list[EditableFunction]:
         """The functions that these parts mention, and those that they mention in turn."""
         found: list[EditableFunction] = []
@@ -150,31 +120,10 @@ class Flow:
             tree = waiting.pop()
             words = names_in(tree) | set(map(called_name, ast.walk(tree)))
             for name in sorted(words & self._helpers.keys()):
-                if name not in self._graded and self._helpers[name] not in found:
+                if self._helpers[name] not in found:
                     found.append(self._helpers[name])
                     waiting.append(self._helpers[name].node)
         return found
-
-    def _with_helpers(
-        self, parts: set[Part], passed_over: Container[EditableFunction]
-    ) -> list[tuple["Flow", set[Part]]]:
-        found = [(self, parts)]
-        for helper in self._helpers_behind(sorted(parts, key=lambda part: part.lineno)):
-            if helper not in passed_over:
-                flow = Flow(helper, 1, self._helpers, self._graded)
-                found.append((flow, {*flow._steps, *flow._behind(flow._steps), *flow._returned}))
-        return found
-
-    def _reads_from_outside(self, parts: set[Part]) -> bool:
-        """Whether they use a global variable, a class, an inner function or a default value."""
-        parameters = self._function.node.args
-        plain = parameters.args[: len(parameters.args) - len(parameters.defaults)]
-        known = {*(each.arg for each in plain), *self._helpers, *self._function.imported}
-        for node in ast.walk(self._function.node):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                known.add(node.id)
-        names = {name for part in parts for name in names_in(part)}
-        return any(not hasattr(builtins, name) for name in names - known)
 
     def last_set(self, places: list[int]) -> list[Span]:
         """The line on which the work on each of these results ends."""
@@ -217,7 +166,7 @@ class Flow:
         factors = self._multiples_of(parameter)
         users = [node for node in behind if factors & _reads(node)]
         serving = self._serving(users, behind)
-        spans = self._spans(step for step in serving if _does_work(step))
+        spans = self._spans(step for step in serving if does_work(step))
         for user in users:
             inside = self._inside_helpers(user, factors, depth)
             spans += inside or self._spans([user])
@@ -318,7 +267,7 @@ def _only_starts(step: ast.stmt, untouched: set[str]) -> bool:
     return hands_on or _is_blank(step.value)
 
 
-def _does_work(part: Part) -> bool:
+def does_work(part: Part) -> bool:
     """Whether it does more than make room, hand on a value, or count from 0 up to a size."""
     match part:
         case ast.Assign([ast.Subscript()]):
@@ -326,11 +275,6 @@ def _does_work(part: Part) -> bool:
         case ast.Assign(value=value) | ast.Call(ast.Name("range" | "xrange"), [value]):
             return not _is_idle(value)
     return not (isinstance(part, ast.expr) and _is_idle(part))
-
-
-def _is_range(part: Part) -> bool:
-    """Even a plain count may be the slip, where another order or number of turns was wanted."""
-    return called_name(part) in ("range", "xrange")
 
 
 def _has_factor(value: ast.expr, factors: set[str]) -> bool:

@@ -18,6 +18,7 @@ from grader.languages.python.observing import Observer
 from grader.languages.python.results import make_call, with_exception
 from grader.languages.python.statements import header_of
 from grader.languages.python.steps import StepLimit, TooManySteps
+from grader.languages.python.tracing import Tracer
 from grader.model.values.tree import Arguments
 from grader.sandbox import wire
 from grader.sandbox.patches import LentHelper, Loan, Patch
@@ -138,7 +139,7 @@ class Patcher:
             written, parameters = self._forwarded_to(calls.function)
         if not written or wanted.in_place:
             return seen
-        flow = Flow(written, len(wanted.returns), helpers, graded)
+        flow = Flow(written, len(wanted.returns), helpers)
         parameter = parameters.get(request.argument or "")
         loops = flow.loops_behind(request.wrong) if has_returned else []
         idle = [loop for loop in loops if path.is_idle(written, loop)]
@@ -154,8 +155,23 @@ class Patcher:
             drawing=flow.drawing(request.wrong)[:64],
             last_set=flow.last_set(request.wrong)[:64],
             using_argument=flow.using(parameter, request.wrong)[:64] if parameter else [],
-            only_feeding=flow.only_feeding(request.wrong, request.right)[:64],
         )
+
+    def trace(self, request: wire.Trace) -> wire.Traced:
+        calls = replace(request.calls, max_steps=MAX_STEPS_WATCHED)
+        bindings = self._callables.inventory.bindings
+        # Other graded functions answer for their own lines.
+        others = [each for name, each in bindings.items() if name != calls.function]
+        spared = {self.editor.written(unwrapped(each.function)) for each in others}
+        if calls.function not in bindings:
+            spared -= {self._forwarded_to(calls.function)[0]}
+        followed = [each for each in self.editor.functions() if each not in spared]
+        tracer = Tracer(self._files, followed, calls.max_steps)
+        reseed(calls.seed)
+        outcome = self._outcome(calls, calls.arguments[0], tracer)
+        if outcome == ENDLESS:
+            return wire.Traced()
+        return wire.Traced(tracer.places, tracer.taken, isinstance(outcome, wire.Fault))
 
     def _forwarded_to(self, scenario: str) -> tuple[EditableFunction | None, dict[str, str | None]]:
         """The one function that a scenario calls and returns, and its names for the arguments."""

@@ -52,7 +52,14 @@ def make_call(
 def with_exception(fault: Fault, error: BaseException) -> Fault:
     """The fault, with the classes of the exception behind it."""
     classes = [ascii(kind.__name__)[1:-1][:200] for kind in type(error).__mro__[:50]]
-    return replace(fault, raised=classes, unwritten=isinstance(error, NotImplementedError))
+    return replace(fault, raised=classes, unwritten=_says_unwritten(error))
+
+
+def _says_unwritten(error: BaseException) -> bool:
+    """Some starters have `raise Exception("Not implemented!")`."""
+    if type(error) is Exception and error.args and type(error.args[0]) is str:
+        return error.args[0].lower().startswith("not implemented")
+    return isinstance(error, NotImplementedError)
 
 
 def _results(

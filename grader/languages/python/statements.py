@@ -75,6 +75,11 @@ class Statements:
                 found.append(step)
         return found
 
+    def blocks_around(self, part: Part) -> list[ast.For | ast.While | ast.If]:
+        """The loops and branches that hold it, the outermost first."""
+        holders = [holder for holder, _ in self._blocks.get(part, ())]
+        return [holder for holder in holders if isinstance(holder, (*LOOPS, ast.If))]
+
     def steering(self, part: Part) -> list[ast.For | ast.While | ast.If]:
         """The blocks that decide whether a part runs: those around it, and those that jump."""
         around = [holder for holder, _ in self._blocks.get(part, ())]

@@ -48,6 +48,8 @@ class Worker:
                     self._send(self._patcher.describe(request))
                 case wire.Watch():
                     self._send(self._patcher.watch(request))
+                case wire.Trace():
+                    self._send(self._patcher.trace(request))
 
     @cached_property
     def _patcher(self) -> Patcher:

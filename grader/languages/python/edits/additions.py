@@ -18,7 +18,7 @@ from grader.model.edits import EditKind
 
 SUMS, PRODUCTS = (ast.Add, ast.Sub), (ast.Mult, ast.Div)
 VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp)
-FORGOTTEN_FUNCTIONS = {"sqrt": 4, "sum": 4, "mean": 4, "abs": 4, "exp": 5, "log": 5}
+FORGOTTEN_FUNCTIONS = {"sqrt": 4, "sum": 4, "mean": 4, "abs": 4, "exp": 5, "log": 5, "flip": 5}
 FORGOTTEN_INDICES: dict[str, tuple[EditKind, int]] = {
     "1:": ("index", 4),
     ":, None": ("shape", 4),
@@ -53,6 +53,9 @@ def removals(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
             yield Option("index", 3, value, "no index")
             if is_number(entry) and not is_length(node):
                 yield Option("index", 4, altered(node, slice=index("1:")), "rest")
+            match entry:
+                case ast.Tuple([first, _]):
+                    yield Option("index", 2, altered(node, slice=first), "one index")
         case ast.Call(function, arguments) if place.slot.field != "iter":
             recipe = f"no {called_name(node)}"
             if arguments:

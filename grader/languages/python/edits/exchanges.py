@@ -103,6 +103,10 @@ def exchanges(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
             yield Option("constant", 2, ast.Constant(not value), "not")
         case ast.Constant(int(value) | float(value)):
             yield from _numbers(value, place, scope)
+        case ast.Constant(str(key)) if place.slot.field == "slice":
+            for other_key in scope.keys:
+                if other_key != key:
+                    yield Option("variable", 3, ast.Constant(other_key), f"{key}>{other_key}")
         case ast.Name(name) if scope.is_undefined(name) and name in NUMPY_NAMES:
             yield Option("name", 1, scope.top_level.numpy(name), name)
             yield from _variables(node, place, scope)

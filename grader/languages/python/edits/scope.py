@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grader.languages.python.edits.edit import Slot, attribute, call, load, slots_of
 
 Definition = ast.FunctionDef | ast.Lambda
-MAX_VARIABLES = 24
+MAX_VARIABLES, MAX_KEYS = 24, 12
 # Calls that are made for what they show, and change no result.
 DISPLAYS = ("print", "plt", "display", "logging", "warnings")
 
@@ -118,6 +118,8 @@ class Scope:
         self.numbers = list(
             dict.fromkeys(p.node.value for p in self.places if is_number(p.node))  # type: ignore[attr-defined]
         )[:MAX_VARIABLES]
+        self.keys = list(dict.fromkeys(key for node in nodes for key in _keys(node)))[:MAX_KEYS]
+        """The words under which it looks things up, as in `config["beta"]`."""
 
     def variables(self, line: int) -> list[str]:
         """The variables that may have a value on this line, the latest first."""
@@ -202,6 +204,14 @@ def _takes_whole_numbers(slot: Slot) -> bool:
         return slot.parent.arg in ("axis", "dim", "ddof")
     counting = called_name(slot.parent) in ("range", "zeros", "ones", "empty", "eye")
     return slot.field == "slice" or (counting and slot.field == "args")
+
+
+def _keys(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Subscript(slice=ast.Constant(str(key))) | ast.Call(
+            ast.Attribute(attr="get" | "setdefault"), [ast.Constant(str(key)), *_]
+        ):
+            yield key
 
 
 def _counters(node: ast.AST) -> Iterator[str]:
