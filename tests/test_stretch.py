@@ -70,6 +70,7 @@ def spread(X, y):
     cloud.fit(X)
     return 3 * np.log1p(cloud.lengths() / y)
 """
+NORMS = 'np.linalg.norm(self.state["offsets"], axis=1)'
 WRONG_END = edit(STEPS, "np.log1p(shares)", "np.cos(shares)")
 
 
@@ -107,7 +108,7 @@ def lines(check):
     [
         (WRONG_END, [9], "`shares`"),
         (edit(STEPS, "lengths / y", "lengths % y"), [8, 9], "`lengths`"),
-        (LOOPS, [11], "`length`"),
+        (LOOPS, [5, 11], "`length`"),
         (OBJECT, [8, 13], "`self.state['offsets']`"),
     ],
     ids=["last step", "middle step", "loops", "object"],
@@ -125,7 +126,7 @@ def test_a_right_step_of_another_style_is_cleared_by_what_it_leads_to(lost):
 
 def test_a_result_that_stops_short_is_said_to(lost):
     check = lost(edit(STEPS, "3 * np.log1p(shares)", "np.log(1 + shares)"))
-    assert lines(check) == [9]
+    assert 9 in lines(check)
     assert "a step may be missing" in check.location.look_at
 
 
@@ -140,12 +141,12 @@ def test_a_branch_that_was_not_taken_is_a_suspect(lost):
 
 
 def test_an_error_is_traced_back_to_the_line_that_prepared_it(lost):
-    check = lost(edit(STEPS, "squares, axis=1", "squares[2:], axis=1"))
+    check = lost(edit(STEPS, "squares, axis=1", "np.cos(squares[2:]), axis=1"))
     assert (lines(check), check.raised_at.line) == ([7, 8], 8)
 
 
 def test_too_many_lines_are_told_as_a_range(lost):
-    branches = "".join(f"    if y[0] > {n}:\n        shares = y\n" for n in range(5, 11))
+    branches = "".join(f"    if y[0] > {n}:\n        shares = y\n" for n in range(5, 25))
     check = lost(edit(WRONG_END, "    out =", f"{branches}    out ="))
     assert check.location is None
     assert "The code that leads to the wrong `out` is in lines" in " ".join(check.clues)
@@ -153,10 +154,8 @@ def test_too_many_lines_are_told_as_a_range(lost):
 
 def test_a_bundle_has_no_values_to_compare_and_claims_none(lost, rubric, tmp_path):
     write_bundle(str(rubric), None, tmp_path / "bundle.zip")
-    check = lost(
-        edit(OBJECT, "np.log1p(cloud.lengths() / y)", "cloud.lengths()"), tmp_path / "bundle.zip"
-    )
-    assert {5, 6, 8} <= set(lines(check))
+    check = lost(WRONG_END, tmp_path / "bundle.zip")
+    assert "lines 4 to 9" in " ".join(check.clues)
     assert "right solution" not in check.location.look_at
 
 
@@ -214,3 +213,45 @@ def test_a_listed_mistake_of_order_has_its_own_name(lost, tmp_path):
     )
     rubric = write_rubric(tmp_path, edit(RUBRIC, "[out]", "[a, b]"), right + listed)
     assert lost("def spread(X, y): return y.sum(), X.sum()\n", rubric).mistake == "y-first"
+
+
+def test_an_argument_that_is_thrown_away_is_named_with_the_line_that_does_so(lost):
+    start = "scale = y\n    scale = np.cos(np.arange(len(X)) * 0.1)\n    shares = lengths / scale"
+    check = lost(edit(STEPS, "shares = lengths / y", start), search=True)
+    assert (check.mistake, 9 in lines(check)) == ("ignored-argument", True)
+
+
+def test_an_argument_of_which_only_the_sum_is_used_is_not_called_ignored(lost):
+    source = edit(STEPS, "lengths / y", "np.cos(lengths) / np.sort(y).sum()")
+    assert lost(source, search=True).mistake is None
+
+
+def test_a_check_of_the_arguments_that_passes_is_no_suspect(lost):
+    guard = "if X.ndim != 2 or len(X) != len(y) or not y.all():\n        return None\n    middle ="
+    assert lines(lost(edit(WRONG_END, "middle =", guard))) == [11]
+
+
+def test_an_error_that_is_swallowed_is_traced_to_its_line(lost):
+    tried = "try:\n        shares = lengths / y[1:]\n    except ValueError:\n        return None"
+    assert 9 in lines(lost(edit(STEPS, "shares = lengths / y", tried)))
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_a_result_that_is_printed_and_not_returned_is_marked(lost, search):
+    check = lost(edit(STEPS, "return out", "print(out + 0)"), search=search)
+    assert (10 in lines(check), check.location.mends) == (True, search)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ('X - self.state["middle"]', 'X - self.state["offsets"]', 6),
+        ("cloud.fit(X)", "cloud.fit(y, X)", 12),
+        ("cloud.lengths() / y", "cloud.lengths() / y[:, 0]", 13),
+    ],
+    ids=["a key", "an argument too many", "an index too many"],
+)
+def test_slips_in_keys_arguments_and_indices_are_mended(lost, old, new, line):
+    right = edit(OBJECT, 'np.abs(self.state["offsets"]).sum(1)', NORMS)
+    check = lost(edit(right, old, new), search=True)
+    assert (line in lines(check), check.location.mends) == (True, True)

@@ -19,6 +19,8 @@ class TracedLine(Struct, frozen=True, array_like=True):
     role: Role
     does_work: bool
     """Whether it does more than make room, hand on a value, or count up to a size."""
+    operations: Annotated[int, Meta(ge=0)]
+    """How many operators, comparisons and calls it has."""
     variable: Annotated[str, Meta(max_length=60)] = ""
     """What it sets, as the student wrote it."""
 
@@ -40,3 +42,7 @@ class Step(Struct, array_like=True):
     escapes: bool = False
     """Whether the caller can see its value."""
     raises: bool = False
+    replaces: _Index | None = None
+    """The step whose value it overwrites, unless that was a blank."""
+    depth: int = 0
+    """How many of the student's functions lie between it and the caller."""

@@ -25,17 +25,26 @@ def ignored_arguments(trial: Trial, search: Search | None, *, can_edit: bool) ->
 
     def has_no_effect(name: str, cases: list[Arguments]) -> bool:
         usual = call(cases)
-        moved = [each | {name: _moved(each[name])} for each in cases]
-        return all(map(trial.comparison.values, usual)) and call(moved) == usual
+        if not all(map(trial.comparison.values, usual)):
+            return False
+        for change in (_moved, _scaled):
+            if call([each | {name: change(each[name])} for each in cases]) != usual:
+                return False
+        return True
 
     def is_ignored(name: str) -> bool:
         is_number = all(type(each.get(name)) in (int, float) for each in given)
         if search and name in search.unread:
             return is_number or (search.kind != "global" and bool(trial.reference))
         may_be = is_number and (search.kind in RESTORING if search else not can_edit)
+        if search and trial.reference and trial.is_quick:
+            # Any argument may be read and then overwritten, unless an edit tells another story.
+            kinds = {part.kind for mend in search.mends for part in mend.parts}
+            may_be |= not kinds or "statement" in kinds
         return may_be and has_no_effect(name, given[:1]) and has_no_effect(name, given)
 
-    return [name for name in given[0] if is_ignored(name) and _matters(trial, name, given)]
+    ignored = [name for name in given[0] if is_ignored(name) and _matters(trial, name, given)]
+    return ignored if len(ignored) <= MAX_UNREAD else []
 
 
 def _matters(trial: Trial, name: str, cases: list[Arguments]) -> bool:
@@ -52,6 +61,13 @@ def _matters(trial: Trial, name: str, cases: list[Arguments]) -> bool:
             if name in given and results(given) != results(given | {name: _moved(given[name])}):
                 return True
     return False
+
+
+def _scaled(value: Value) -> Value:
+    """A sum of an array is the same in any order, and still depends on that array."""
+    if isinstance(value, Array) and value.entries == "float":
+        return Array.of(value.numpy() / 2, value.entries)
+    return value
 
 
 def _moved(value: Value) -> Value:

@@ -82,7 +82,7 @@ def _partial_mends(search: Search, right: Collection[str]) -> Iterator[tuple[str
         drops_code = any(part.kind in ("statement", "term") for part in mend.parts)
         if drops_code and not search.trial.has_results:
             continue
-        if search.mends_simpler_cases(mend, simplification):
+        if not search.skips_the_crash(mend) and search.mends_simpler_cases(mend, simplification):
             yield f"makes it right {simplification.when}", [mend]
 
 

@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from grader.grading.explain.doubts import Doubts, Stretch
+from grader.grading.explain.doubts import Doubts
 from grader.grading.explain.location import seen_at
 from grader.grading.explain.narrowing import Narrowed
-from grader.grading.explain.watching import MAX_LINES, can_watch, case_to_watch, has_wrong_form
+from grader.grading.explain.suspects import likeliest, place_of, suspects_in
+from grader.grading.explain.watching import can_watch, case_to_watch, has_wrong_form
 from grader.grading.judge.trial import Trial
 from grader.key.landmarks import Landmarks, landmarks_of
 from grader.key.visibility import hides_expected
 from grader.model.chance import seeded
+from grader.model.edits import Span
 from grader.model.text import joined_names
 from grader.model.values.fingerprints import fingerprint, numbers_of
 from grader.model.values.tree import Array, Value, leaves
@@ -26,27 +28,61 @@ from grader.sandbox.wire import Returned, Trace, Traced
 MAX_VARIABLES_NAMED = 3
 
 
+class Stretch(NamedTuple):
+    """The part of the code that a failing call leaves in doubt."""
+
+    suspects: list[Span]
+    likeliest: list[Span]
+    """Those of them that are worth marking, if a few stand out."""
+    working: list[Span]
+    """Those of them that work out a value which is in doubt."""
+    right_variables: list[str]
+    """Those with right values, from which the suspects start."""
+    stops_short: bool
+    """Whether the wrong result is a value that the reference has on its way."""
+    has_raised: bool
+
+    def touches(self, spans: Iterable[Span]) -> bool:
+        return not set(map(place_of, self.suspects)).isdisjoint(map(place_of, spans))
+
+
 class Told(NamedTuple):
-    """What a student is told of a stretch: its lines if they are few, and otherwise a clue."""
+    """What a student is told of a stretch: its likeliest lines, or else a clue."""
 
     location: Location | None = None
     clues: tuple[str, ...] = ()
 
 
 def stretch_of(trial: Trial, narrowed: Narrowed) -> Stretch | None:
-    """A large case tells most. A smaller one is tried if that leaves too many lines in doubt."""
-    stretches = []
+    """A large case tells most. A smaller one is taken if that has too many steps."""
     middle = trial.failed[len(trial.failed) // 2]
     for case in dict.fromkeys([case_to_watch(trial), middle, trial.failed[0]]):
-        stretch = _stretch_in(trial, narrowed, case) if can_watch(trial, case) else None
-        if stretch and 0 < len(stretch.suspects) <= MAX_LINES:
-            return stretch
-        if stretch and stretch.suspects:
-            stretches.append(stretch)
-    return stretches[0] if stretches else None
+        doubts = _doubts_in(trial, narrowed, case) if can_watch(trial, case) else None
+        if doubts and doubts.doubtful:
+            return _stretch(doubts, is_misshapen=has_wrong_form(trial, case))
+    return None
 
 
-def _stretch_in(trial: Trial, narrowed: Narrowed, case: int) -> Stretch | None:
+def _stretch(doubts: Doubts, *, is_misshapen: bool) -> Stretch:
+    suspects = suspects_in(doubts)
+    marked = likeliest(suspects)
+    unmarked = [each for each in suspects if each not in marked]
+    in_doubt = {name for each in suspects if not each.is_right for name in each.variables}
+    in_doubt.update(name for each in marked for name in each.variables)
+    right = [name for each in unmarked for name in each.variables if name not in in_doubt]
+    return Stretch(
+        suspects=[each.span for each in suspects],
+        likeliest=[each.span for each in marked],
+        working=[each.span for each in suspects if each.does_work and not each.is_right],
+        # Only the numbers were compared, and a shape may have gone wrong before.
+        right_variables=[] if is_misshapen or doubts.has_raised else list(dict.fromkeys(right)),
+        stops_short=doubts.stops_short and not is_misshapen,
+        has_raised=doubts.has_raised,
+    )
+
+
+def _doubts_in(trial: Trial, narrowed: Narrowed, case: int) -> Doubts | None:
+    """Make one failing call again, step by step."""
     tester, function, outcome = trial.tester, trial.condition.call, trial.outcomes[case]
     if not isinstance(outcome, Returned) and (outcome.final or outcome.package):
         return None
@@ -59,18 +95,17 @@ def _stretch_in(trial: Trial, narrowed: Narrowed, case: int) -> Stretch | None:
         with seeded(calls.seed):
             landmarks = landmarks_of(trial.reference, function, trial.arguments[case])
     if not isinstance(outcome, Returned):
-        is_of_shapes = not {"ValueError", "IndexError"}.isdisjoint(outcome.raised)
-        return Doubts(traced, landmarks, set(), set()).stretch(MAX_LINES, is_misshapen=is_of_shapes)
+        return Doubts(traced, landmarks, right=set(), wrong=set())
     named = zip(tester.key.rubric.functions[function].returns, outcome.results, strict=False)
     right_names = set(narrowed.right) - set(narrowed.wrong)
     right = _fingerprints(result for name, result in named if name in right_names)
-    doubts = Doubts(traced, landmarks, right, _fingerprints(_wrong_results(trial, case, outcome)))
-    return doubts.stretch(MAX_LINES, is_misshapen=has_wrong_form(trial, case))
+    return Doubts(traced, landmarks, right, _fingerprints(_wrong_results(trial, case, outcome)))
 
 
 def _is_well_formed(traced: Traced) -> bool:
     for index, step in enumerate(traced.steps):
-        if step.line >= len(traced.lines) or any(need >= index for need in step.needs):
+        earlier = step.needs if step.replaces is None else [*step.needs, step.replaces]
+        if step.line >= len(traced.lines) or any(each >= index for each in earlier):
             return False
     return True
 
@@ -103,43 +138,41 @@ def _fingerprints(results: Iterable[Value]) -> set[int]:
 
 
 def told(stretch: Stretch, narrowed: Narrowed) -> Told:
-    """Put it into words."""
+    """Where the marks leave some lines out, a clue gives the range of them all."""
     goal = f"the wrong {narrowed.wrong_names}" if narrowed.wrong else "the wrong result"
     if stretch.has_raised:
         goal = "the error"
     start = _right_so_far(stretch, narrowed)
-    shown = stretch.suspects if len(stretch.suspects) <= MAX_LINES else stretch.likeliest
-    if not shown:
-        return Told(clues=tuple(filter(None, [_range_of(stretch, goal), start])))
-    if stretch.has_raised and len(shown) == 1:
-        return Told()  # The line of an error is marked anyway.
-    look_at = f"This is the code that leads to {goal}."
-    if shown != stretch.suspects:
-        look_at = f"Of the lines that lead to {goal}, these are the likeliest to hold the slip."
+    marked = sorted(stretch.likeliest, key=lambda span: (span.file, span.cell or 0, span.line))
+    if stretch.has_raised and len(marked) == 1:
+        return Told()  # That is the line of the error, which is marked anyway.
+    if not marked:
+        return Told(clues=tuple(filter(None, [_range_of(stretch.working, goal), start])))
     if stretch.stops_short:
         start = "A right solution has this value along the way, so a step may be missing."
-    in_order = sorted(shown, key=lambda span: (span.file, span.cell or 0, span.line))
-    return Told(seen_at(in_order, f"{look_at} {start}".strip()))
+    if set(stretch.working) <= set(marked):
+        return Told(seen_at(marked, f"This is the code that leads to {goal}. {start}".strip()))
+    look_at = f"Of the code that leads to {goal}, this is the likeliest to hold the slip. {start}"
+    whole = _range_of(stretch.working, goal)
+    return Told(seen_at(marked, look_at.strip()), (whole,) if whole else ())
 
 
 def _right_so_far(stretch: Stretch, narrowed: Narrowed) -> str:
-    changed_again = {*narrowed.wrong, *stretch.variables_in_doubt}
-    names = [name for name in stretch.right_variables if name not in changed_again]
+    names = [name for name in stretch.right_variables if name not in narrowed.wrong]
     if not names:
         return ""
     listed = joined_names(f"`{name}`" for name in names[-MAX_VARIABLES_NAMED:])
     return f"In a call that fails, a right solution has the same numbers as your {listed}."
 
 
-def _range_of(stretch: Stretch, goal: str) -> str:
+def _range_of(spans: list[Span], goal: str) -> str:
     """A range of lines means nothing across files or cells."""
-    first = stretch.suspects[0]
-    if any((span.file, span.cell) != (first.file, first.cell) for span in stretch.suspects):
+    if len({(span.file, span.cell) for span in spans}) != 1:
         return ""
     ranges = []
-    for function in dict.fromkeys(span.inside for span in stretch.suspects):
-        numbers = [span.line for span in stretch.suspects if span.inside == function]
+    for function in dict.fromkeys(span.inside for span in spans):
+        numbers = [span.line for span in spans if span.inside == function]
         low, high = min(numbers), max(numbers)
         ranges.append(f"lines {low} to {high}" if low < high else f"line {low}")
-    cell = f" of cell {first.cell}" if first.cell else ""
+    cell = f" of cell {spans[0].cell}" if spans[0].cell else ""
     return f"The code that leads to {goal} is in {joined_names(ranges)}{cell}."

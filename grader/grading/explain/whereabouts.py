@@ -7,10 +7,9 @@ from msgspec.structs import replace
 from grader.grading.attribute.attribution import Attribution
 from grader.grading.attribute.rulings import Charged
 from grader.grading.attribute.search import Search
-from grader.grading.explain.doubts import Stretch
 from grader.grading.explain.location import locate, locate_in_part, seen_at, watched_line
 from grader.grading.explain.narrowing import Narrowed, narrow
-from grader.grading.explain.stretch import stretch_of, told
+from grader.grading.explain.stretch import Stretch, stretch_of, told
 from grader.grading.explain.watching import (
     case_to_watch,
     has_wrong_form,

@@ -11,6 +11,8 @@ from grader.languages.python.statements import LOOPS, Part, Statements, header_o
 from grader.model.text import shorten
 from grader.sandbox.traces import Role, TracedLine
 
+OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.Call, ast.AugAssign)
+
 Path = tuple[str, ...]
 """A variable, and then any fields of it: `self.cache["x"]` is ("self", "cache", "x")."""
 Definition = tuple[str, int, str]
@@ -35,8 +37,9 @@ class Access:
         while isinstance(target, ast.Subscript) and self.sets_entries:
             target = target.value
         variable = shorten(ast.unparse(target), 60) if target else ""
+        operations = sum(isinstance(node, OPERATIONS) for node in ast.walk(self.part))
         is_work = self.role in ("branch", "exit") or does_work(self.part)
-        return TracedLine(self.function.span(self.part), self.role, is_work, variable)
+        return TracedLine(self.function.span(self.part), self.role, is_work, operations, variable)
 
 
 @dataclass(eq=False)
@@ -86,7 +89,8 @@ class _Reader:
             for line in range(statement.lineno, (part.end_lineno or part.lineno) + 1):
                 self.by_line[line] = action
             for block in statements.steering(statement):
-                self._steer(block, action, statements)
+                if not _is_a_guard(block):
+                    self._steer(block, action, statements)
 
     def _steer(self, block: ast.stmt, action: Action, statements: Statements) -> None:
         header = self._header(block, statements)
@@ -124,6 +128,8 @@ class _Reader:
                 for target in targets:
                     for each in _unpacked(target):
                         yield self._writing(statement, each, value)
+            case ast.Raise() | ast.Assert():
+                yield Access(self._function, statement, _paths(statement))
             case ast.AnnAssign(target, _, ast.expr() as value):
                 yield self._writing(statement, target, value)
             case ast.AugAssign(target, _, value):
@@ -147,6 +153,17 @@ class _Reader:
         if access.changes_in_place:
             access.reads += _paths(target)
         return access
+
+
+def _is_a_guard(block: ast.For | ast.While | ast.If) -> bool:
+    """Whether it only turns bad arguments away, and so has no part in a call that passes it."""
+    for statement in block.body:
+        match statement:
+            case ast.Return(None | ast.Constant(None | False)):
+                pass
+            case _ if not is_inert(statement):
+                return False
+    return isinstance(block, ast.If) and not block.orelse
 
 
 def _can_end_something(block: ast.For | ast.While | ast.If) -> bool:

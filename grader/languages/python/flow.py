@@ -74,6 +74,8 @@ class Flow:
 
     def miscounted_returns(self) -> list[Span]:
         """What it returns, wherever that is not spelt out as the right number of results."""
+        if self._statements and not self._returned:
+            return self._spans(self._statements[-1:])
         miscounted = []
         for returned in self._returned:
             count = len(returned.elts) if isinstance(returned, ast.Tuple) else 1

@@ -36,6 +36,8 @@ class _Call:
     has_called: bool = False
     """Whether that statement has called a function whose steps are followed."""
     is_raising: bool = False
+    caught: set[int] = field(default_factory=set)
+    """The last step that raised, which decides all that the function does afterwards."""
 
 
 class Tracer(StepLimit):
@@ -55,6 +57,8 @@ class Tracer(StepLimit):
         self._makers: dict[int, int] = {}
         """By an object's identity, the step that first held it."""
         self._kept: list[object] = []  # An identity is only unique while its object lives.
+        self._filled: set[int] = set()
+        """The statements' steps whose values are more than a blank."""
         self._numbers_seen: set[float] = set()
         self._arguments: set[int] = set()
         """The fingerprints of what came from outside. To hold one of those shows nothing."""
@@ -93,14 +97,15 @@ class Tracer(StepLimit):
         self._step(frame, event, argument)
         call, code = self._calls[-1], frame.f_code
         if event == "exception":
-            call.is_raising = True
+            # A loop hears of its iterator's end in this way.
+            call.is_raising = not issubclass(argument[0], StopIteration)
         elif event == "line":
-            call.is_raising = False
             lines = self._actions[code.co_filename, code.co_firstlineno, code.co_name]
             action = lines.get(frame.f_lineno)
             if action is not call.action:
                 self._finish(call, MISSING)
                 self._begin(call, action)
+            call.is_raising = False
         elif event == "return":
             self._finish(call, argument)
             self._calls.pop()
@@ -111,6 +116,7 @@ class Tracer(StepLimit):
         if not action:
             return
         steering = {call.headers[each] for each in action.inside if each in call.headers}
+        steering |= call.caught
         if action.returns:
             steering |= {step for header, step in call.headers.items() if header.may_return}
         for access in action.accesses:
@@ -138,7 +144,10 @@ class Tracer(StepLimit):
             return
         if call.is_raising:
             needs = _behind(call, MISSING).union(*call.needs)
-            self.taken[self._take_step(action.accesses[0], needs, MISSING)].raises = True
+            step = self._take_step(action.accesses[0], needs, MISSING)
+            self.taken[step].raises, call.caught = True, {step}
+            if len(self._calls) > 1:
+                self._calls[-2].returned.append((MISSING, step))
             return
         if action.returns:
             self._finish_return(call, action, returned)
@@ -178,6 +187,9 @@ class Tracer(StepLimit):
         if access.changes_in_place and not isinstance(value, (*SHARED, float)):
             # The step has read the earlier ones, and so stands for them.
             self._writers[_storage(value)] = {step}
+        if not access.changes_in_place and key in self._writers:
+            earlier = self._writers[key] & self._filled
+            self.taken[step].replaces = max(earlier, default=None)
         self._writers[key] = {step}
 
     def _take_step(self, access: Access, needs: set[int], value: Any) -> int:
@@ -187,12 +199,15 @@ class Tracer(StepLimit):
             self._place_of[access] = len(self.places)
             self.places.append(access.traced())
         step = Step(self._place_of[access], sorted(needs), sets_entries=access.sets_entries)
+        step.depth = len(self._calls) - 1
         numbers = numbers_of(value)
         if numbers is not None:
             distinct = set(numbers.ravel().tolist())
             new = [each for each in distinct - self._numbers_seen if each % 1]
             self._numbers_seen |= distinct
             step.fingerprint, step.new_numbers = fingerprint(numbers), sorted(new)[:MAX_NEW_NUMBERS]
+            if access.role == "statement" and numbers.any():
+                self._filled.add(len(self.taken))
             is_own = step.fingerprint not in self._arguments
             step.is_telling = is_own and _is_telling(distinct, numbers.size)
         if not isinstance(value, SHARED) and value is not MISSING:
@@ -210,7 +225,7 @@ def _is_telling(distinct: set[float], size: int) -> bool:
 
 def _behind(call: _Call, value: Any) -> set[int]:
     """The step of a called function that returned this very value, or else all of them."""
-    own = {step for each, step in call.returned if each is value}
+    own = {step for each, step in call.returned if each is value and each is not MISSING}
     return own or {step for _, step in call.returned}
 
 

@@ -312,6 +312,11 @@ def _arguments(node: ast.Call, scope: Scope) -> Iterator[Option]:
         yield Option("type", 3, altered(node, keywords=floats), "floats")
     if name == "range":
         yield from _ranges(node)
+    taken = scope.top_level.functions.get(name, scope.top_level.methods.get(name))
+    if taken is not None and len(node.args) > taken:
+        for at in range(len(node.args)):
+            fewer = [*node.args[:at], *node.args[at + 1 :]]
+            yield Option("variable", 2, altered(node, args=fewer))
     if name in scope.top_level.functions and len(node.args) < scope.top_level.functions[name]:
         for variable in scope.variables(node.lineno):
             for at in range(len(node.args) + 1):

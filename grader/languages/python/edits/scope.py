@@ -212,6 +212,9 @@ def _keys(node: ast.AST) -> Iterator[str]:
             ast.Attribute(attr="get" | "setdefault"), [ast.Constant(str(key)), *_]
         ):
             yield key
+        case ast.Dict(keys):
+            words = (each.value for each in keys if isinstance(each, ast.Constant))
+            yield from (word for word in words if isinstance(word, str))
 
 
 def _counters(node: ast.AST) -> Iterator[str]:

@@ -33,6 +33,9 @@ def statement_edits(scope: Scope) -> Iterator[Edit]:
                         # A line that only prints can still raise.
                         dropped = (block._replace(item=at), ast.Pass())
                         yield Edit("statement", 3, (statement,), (dropped,))
+                        for shown in statement.value.args[-1:]:
+                            returned = (block._replace(item=at), ast.Return(shown))
+                            yield Edit("return", 3, (statement,), (returned,))
                     if isinstance(statement, LOOPS):
                         yield from _missing_updates(statement, scope)
     yield from _missing_return(scope.definition, scope)
