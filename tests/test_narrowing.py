@@ -139,15 +139,15 @@ def test_shuffling_all_the_examples_is_no_matter_of_chance(lost):
         (SHRINK, WRONG_IDEA, [9], "where `lam` comes in"),
         (COST, "np.sum((X @ w.reshape(-1, 1) - y) ** 2) / (2 * m)", [6], "square array"),
         (COST, "np.sum(np.log(-(error**2)))", [6], "first becomes NaN"),
-        (GRADIENT, "np.cos(X.T @ error)", [8, 9], "the wrong `grad`"),
+        (GRADIENT, "np.cos(X.T @ error)", [8], "the wrong `grad`"),
         (f"{GRADIENT}\n    {SHRINK}", "np.zeros(len(w))", [8], "Nothing changes `grad`"),
         ("return J, grad", "return np.cos(grad), J", [10], "not in the order `J, grad`"),
         ("return J, grad", "return J, w", [10], "Nothing changes `grad`"),
         ("return J, grad", "return J", [10], "should return `J, grad`"),
-        ("X @ w - y", "np.cos(X @ w) - y", [5, 6, 7, 8, 9], "the wrong `J` and `grad`"),
+        ("X @ w - y", "np.cos(X @ w) - y", [5], "the wrong `J` and `grad`"),
         (f"\n    {SHRINK}", "", [8], "`grad` ends here, and `lam` has not come in"),
-        ("grad = X.T", "error[0] = 7\n    grad = X.T", [8, 9, 10], "the wrong `grad`"),
-        ("grad = X.T", "if m > 2: error = -error\n    grad = X.T", [8, 9, 10], "the wrong `grad`"),
+        ("grad = X.T", "error[0] = 7\n    grad = X.T", [8, 9], "the wrong `grad`"),
+        ("grad = X.T", "if m > 2: error = -error\n    grad = X.T", [8, 9], "the wrong `grad`"),
         (SHRINK, f"for _ in range(m // 100):\n        {SHRINK}", [9], "loop never runs"),
         ("len(y)", "len(y)\n    y = np.random.permutation(y)", [5], "random numbers come in"),
         ("m = len(y)", "m, w = len(y), w.reshape(-1, 1)", [4, 5], "first line makes a column"),
@@ -177,7 +177,7 @@ def test_the_lines_of_a_helper_lead_to_its_result_too(lost):
     source = (
         edit(RIGHT, GRADIENT, "slope(X, error)") + "def slope(X, e):\n    return np.cos(e @ X)\n"
     )
-    assert lines(lost(source)) == [8, 9, 12]
+    assert lines(lost(source)) == [5, 8, 12]
 
 
 def test_a_term_that_one_result_lacks_is_named(lost):

@@ -107,9 +107,9 @@ def lines(check):
     ("source", "marked", "still_right"),
     [
         (WRONG_END, [9], "`shares`"),
-        (edit(STEPS, "lengths / y", "lengths % y"), [8, 9], "`lengths`"),
+        (edit(STEPS, "lengths / y", "lengths % y"), [8], "`lengths`"),
         (LOOPS, [5, 11], "`length`"),
-        (OBJECT, [8, 13], "`self.state['offsets']`"),
+        (OBJECT, [8], "`self.state['offsets']`"),
     ],
     ids=["last step", "middle step", "loops", "object"],
 )
@@ -255,3 +255,14 @@ def test_slips_in_keys_arguments_and_indices_are_mended(lost, old, new, line):
     right = edit(OBJECT, 'np.abs(self.state["offsets"]).sum(1)', NORMS)
     check = lost(edit(right, old, new), search=True)
     assert (line in lines(check), check.location.mends) == (True, True)
+
+
+def test_lines_that_do_with_a_wrong_value_what_the_reference_would_are_cleared(lost):
+    check = lost(edit(STEPS, "offsets * offsets", "np.cosh(offsets)"))
+    assert lines(check) == [6]
+
+
+def test_a_right_share_of_labels_does_not_clear_the_scores_behind_it(lost, tmp_path):
+    right = edit(STEPS, "return out", "return np.cumsum(out), np.mean(out > -9) / 3")
+    rubric = write_rubric(tmp_path, edit(RUBRIC, "[out]", "[sums, share]"), right)
+    assert 9 in lines(lost(edit(right, "np.log1p(", "np.cos("), rubric))

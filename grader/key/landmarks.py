@@ -4,8 +4,9 @@ A student's value that is among them is very likely right, and so is all that le
 """
 
 import ast
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
@@ -13,11 +14,13 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from grader.key.reference import Reference
+from grader.key.reference import Reference, without_warnings
 from grader.languages.python.steps import StepLimit, TooManySteps
+from grader.model.chance import seeded
 from grader.model.errors import ReferenceFailed
 from grader.model.values.fingerprints import fingerprint, numbers_of
 from grader.model.values.tree import Arguments
+from grader.sandbox.wire import Returned
 
 MAX_STEPS, MAX_VALUES = 50_000, 20_000
 HOOK = "__landmark__"
@@ -30,45 +33,73 @@ class Landmarks:
     def __init__(self) -> None:
         self.fingerprints: set[int] = set()
         self.numbers: set[float] = set()
+        self.turns: dict[int, dict[int, int]] = defaultdict(dict)
+        """By its size and fingerprint, the turn at which each value with fractions first came."""
+        self._turn = 0
 
-    def add(self, value: Any) -> None:
-        numbers = numbers_of(value) if len(self.fingerprints) < MAX_VALUES else None
+    def __call__(self, value: Any) -> Any:
+        self._turn += 1
+        numbers = numbers_of(value) if self._turn < MAX_VALUES else None
         if numbers is not None:
             self.fingerprints.update((fingerprint(numbers), fingerprint(np.transpose(numbers))))
             self.numbers.update(numbers.ravel().tolist())
+            if isinstance(value, float) or getattr(value, "dtype", None) == np.float64:
+                self.turns[numbers.size].setdefault(fingerprint(numbers), self._turn)
+        return value
 
 
-_collecting: ContextVar[Landmarks | None] = ContextVar("collecting", default=None)
+class _Graft:
+    """Puts other numbers in place of the value that comes at one turn."""
+
+    def __init__(self, turn: int, numbers: np.ndarray) -> None:
+        self._turns_left, self._numbers = turn, numbers.astype(float)
+
+    def __call__(self, value: Any) -> Any:
+        self._turns_left -= 1
+        return value if self._turns_left else self._numbers.reshape(np.shape(value))[()]
+
+
+Listener = Callable[[Any], Any]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def note(value: Any) -> Any:
     """The reference's copy passes the value of each of its expressions through this."""
-    landmarks = _collecting.get()
-    if landmarks:
-        landmarks.add(value)
-    return value
+    listener = _listener.get()
+    return listener(value) if listener else value
 
 
-def landmarks_of(reference: Reference, function: str, arguments: Arguments) -> Landmarks:
-    """Those of one call. If it fails or runs long, they are the ones up to there."""
-    landmarks = Landmarks()
-    if reference.files.in_matlab:
+class ReferenceCall:
+    """One call of the reference, which is made again with a watch on its values."""
+
+    def __init__(self, reference: Reference, function: str, arguments: Arguments, seed: int):
+        self._copy = _noting_copy(reference)
+        self._function, self._arguments, self._seed = function, arguments, seed
+        self.steps = 0
+        """The lines that it has run in all."""
+
+    def landmarks(self) -> Landmarks:
+        """If the call fails or runs long, they are the ones up to there."""
+        landmarks = Landmarks()
+        self._run(landmarks)
         return landmarks
-    copy = _noting_copy(reference)
-    with suppress(ReferenceFailed, TooManySteps):
-        copy.names()  # What it works out on being loaded has nothing to do with this case.
-        with _collected_in(landmarks), StepLimit(copy.files.code, MAX_STEPS):
-            copy.call(function, arguments)
-    return landmarks
 
+    def grafted(self, turn: int, numbers: np.ndarray) -> Returned | None:
+        """What it returns if it has these numbers in place of one of its own values."""
+        return self._run(_Graft(turn, numbers))
 
-@contextmanager
-def _collected_in(landmarks: Landmarks) -> Iterator[None]:
-    token = _collecting.set(landmarks)
-    try:
-        yield
-    finally:
-        _collecting.reset(token)
+    def _run(self, listener: Listener) -> Returned | None:
+        limit = StepLimit(self._copy.files.code, MAX_STEPS)
+        with suppress(ReferenceFailed, TooManySteps), ExitStack() as stack:
+            self._copy.names()  # What it works out on being loaded is no part of this call.
+            stack.callback(_listener.reset, _listener.set(listener))
+            stack.callback(self._count, limit)
+            with without_warnings(), seeded(self._seed), limit:
+                return self._copy.call(self._function, self._arguments)
+        return None
+
+    def _count(self, limit: StepLimit) -> None:
+        self.steps += limit.steps
 
 
 @lru_cache(maxsize=4)

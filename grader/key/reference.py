@@ -212,7 +212,7 @@ class Reference:
             return make_call(function, given, entry.returns, entry.in_place, request, code)
 
         # A mistake may well take the mean of nothing, and that is no news to anyone.
-        quiet = nullcontext() if model == RIGHT else _without_warnings()
+        quiet = nullcontext() if model == RIGHT else without_warnings()
         with self.blamed(f"in `{name}`"), quiet:
             function = self.helper(name, model, style)
             if model == RIGHT or not self._has_open_loop:
@@ -309,7 +309,7 @@ class Reference:
 
 
 @contextmanager
-def _without_warnings() -> Iterator[None]:
+def without_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield

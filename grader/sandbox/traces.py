@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from grader.model.edits import Span
+from grader.model.values.fingerprints import MAX_NUMBERS
 
 MAX_STEPS_TRACED, MAX_NEW_NUMBERS = 6000, 24
 _Index = Annotated[int, Meta(ge=0, lt=MAX_STEPS_TRACED)]
@@ -37,6 +38,10 @@ class Step(Struct, array_like=True):
     """Whether the value is varied enough that no other would be the same by chance."""
     new_numbers: Annotated[list[float], Meta(max_length=MAX_NEW_NUMBERS)] = []
     """Some of its fractions that no argument or earlier step held."""
+    is_whole: bool = False
+    """Whether it holds only whole numbers, such as labels."""
+    numbers: Annotated[bytes, Meta(max_length=4 * MAX_NUMBERS)] = b""
+    """All of them, as float32. Only a line's last step has these."""
     sets_entries: bool = False
     """Whether it changes a value that was there, and so decides where its numbers go."""
     escapes: bool = False
@@ -44,5 +49,5 @@ class Step(Struct, array_like=True):
     raises: bool = False
     replaces: _Index | None = None
     """The step whose value it overwrites, unless that was a blank."""
-    depth: int = 0
-    """How many of the student's functions lie between it and the caller."""
+    is_in_a_helper: bool = False
+    """Whether it is in a function that another of the student's has called."""

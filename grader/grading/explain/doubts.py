@@ -20,6 +20,7 @@ class Doubts:
         self, traced: Traced, landmarks: Landmarks, right: set[int], wrong: set[int]
     ) -> None:
         self.lines, self.steps, self._landmarks = traced.lines, traced.steps, landmarks
+        self.wrong = wrong
         self.agreeing = {
             at
             for at, step in enumerate(self.steps)
@@ -39,7 +40,15 @@ class Doubts:
         holding_wrong = {at for at, step in enumerate(self.steps) if step.fingerprint in wrong}
         self._right = self._vouched_for(right_results) | self.agreeing
         self._right -= self._ends | holding_wrong
-        self.doubtful = self._leading_to_the_ends()
+        self.narrow_to(self._ends)
+
+    def narrow_to(self, ends: set[int]) -> None:
+        """Doubt only these steps, and those that lead to them."""
+        found = set(ends)
+        for at in reversed(range(len(self.steps))):
+            if at in found:
+                found.update(need for need in self.steps[at].needs if need not in self._right)
+        self.doubtful = sorted(found)
         needed = {need for at in self.doubtful for need in self.steps[at].needs}
         self.last_right = sorted(needed & self.agreeing)
 
@@ -74,19 +83,12 @@ class Doubts:
     def _vouched_for(self, right_results: set[int]) -> set[int]:
         """The steps behind a right value. Wrong numbers can give right labels and conditions."""
         found = {at for at in right_results if self.steps[at].is_telling}
-        found |= {at for at in self.agreeing if self.steps[at].new_numbers}
+        found |= {at for at in self.agreeing - right_results if self.steps[at].new_numbers}
         for at in reversed(range(len(self.steps))):
-            if at in found and self._role(at) not in CONDITIONS:
+            if at in found and not (self._role(at) in CONDITIONS or self.steps[at].is_whole):
                 # That a round was right does not show that the loop should have gone on.
                 found.update(need for need in self.steps[at].needs if self._role(need) != "exit")
         return found
-
-    def _leading_to_the_ends(self) -> list[int]:
-        found = set(self._ends)
-        for at in reversed(range(len(self.steps))):
-            if at in found:
-                found.update(need for need in self.steps[at].needs if need not in self._right)
-        return sorted(found)
 
     def first_strays(self) -> set[int]:
         """The doubtful steps that stray, and build on none that does."""

@@ -80,7 +80,9 @@ def _partial_mends(search: Search, right: Collection[str]) -> Iterator[tuple[str
     for simplification, mend in search.simpler_mends:
         # Any term that raises can be dropped where its factor is 0.
         drops_code = any(part.kind in ("statement", "term") for part in mend.parts)
-        if drops_code and not search.trial.has_results:
+        # So can one that is only kept from running.
+        skips_code = any(part.kind in ("condition", "indentation") for part in mend.parts)
+        if skips_code or (drops_code and not search.trial.has_results):
             continue
         if not search.skips_the_crash(mend) and search.mends_simpler_cases(mend, simplification):
             yield f"makes it right {simplification.when}", [mend]

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.grading.explain.doubts import Doubts
+from grader.grading.explain.grafting import source_of_the_failure
 from grader.grading.explain.location import seen_at
 from grader.grading.explain.narrowing import Narrowed
 from grader.grading.explain.suspects import likeliest, place_of, suspects_in
 from grader.grading.explain.watching import can_watch, case_to_watch, has_wrong_form
 from grader.grading.judge.trial import Trial
-from grader.key.landmarks import Landmarks, landmarks_of
+from grader.key.landmarks import Landmarks, ReferenceCall
 from grader.key.visibility import hides_expected
-from grader.model.chance import seeded
 from grader.model.edits import Span
 from grader.model.text import joined_names
 from grader.model.values.fingerprints import fingerprint, numbers_of
@@ -90,16 +90,20 @@ def _doubts_in(trial: Trial, narrowed: Narrowed, case: int) -> Doubts | None:
     traced = tester.runner.ask(Trace(replace(calls, probe=True)))
     if not (isinstance(traced, Traced) and traced.steps and _is_well_formed(traced)):
         return None
-    landmarks = Landmarks()
-    if trial.reference and not _builds_on_a_secret(trial):
-        with seeded(calls.seed):
-            landmarks = landmarks_of(trial.reference, function, trial.arguments[case])
+    ours = None
+    if trial.reference and not (trial.reference.files.in_matlab or _builds_on_a_secret(trial)):
+        ours = ReferenceCall(trial.reference, function, trial.arguments[case], calls.seed)
+    landmarks = ours.landmarks() if ours else Landmarks()
     if not isinstance(outcome, Returned):
         return Doubts(traced, landmarks, right=set(), wrong=set())
     named = zip(tester.key.rubric.functions[function].returns, outcome.results, strict=False)
     right_names = set(narrowed.right) - set(narrowed.wrong)
     right = _fingerprints(result for name, result in named if name in right_names)
-    return Doubts(traced, landmarks, right, _fingerprints(_wrong_results(trial, case, outcome)))
+    doubts = Doubts(traced, landmarks, right, _fingerprints(_wrong_results(trial, case, outcome)))
+    source = source_of_the_failure(trial, outcome, doubts, ours, landmarks) if ours else None
+    if source is not None:
+        doubts.narrow_to({source})
+    return doubts
 
 
 def _is_well_formed(traced: Traced) -> bool:

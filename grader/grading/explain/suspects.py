@@ -103,7 +103,7 @@ class _Signs:
             weight += ONLY_COUNTS if lines[0].role == "loop" else DOES_NO_WORK
         if lines[0].role == "exit":
             weight += DECIDES_WHEN_TO_STOP
-        if all(self._steps[at].depth for at in steps):
+        if all(self._steps[at].is_in_a_helper for at in steps):
             weight += IS_IN_A_HELPER
         if any(map(self._throws_a_value_away, steps)):
             weight += THROWS_A_VALUE_AWAY

@@ -59,11 +59,10 @@ def case_to_watch(trial: Trial) -> int:
     return [at for at, kind in kinds.items() if kind == kinds[trial.failed[0]]][-1]
 
 
-def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Iterator[Location]:
-    """Each thing that was seen, with its lines, the surest first."""
+def plain_faults(trial: Trial, narrowed: Narrowed, seen: Seen) -> Iterator[Location]:
+    """What was seen to be wrong with the function's outline, the surest first."""
     case = case_to_watch(trial)
     returns = trial.tester.key.rubric.functions[trial.condition.call].returns
-    wrong = narrowed.wrong_names
     if seen.endless:
         yield seen_at([seen.endless], "This loop goes on and on. What is meant to end it?")
     if seen.miscounted_returns and has_wrong_form(trial, case):
@@ -76,6 +75,11 @@ def suspect_lines(trial: Trial, narrowed: Narrowed, seen: Seen) -> Iterator[Loca
             yield seen_at(spans, f"Nothing changes `{returns[place]}` after this starting value.")
     if seen.idle_loop:
         yield seen_at([seen.idle_loop], "In a call that fails, the body of this loop never runs.")
+
+
+def signs_of_trouble(trial: Trial, narrowed: Narrowed, seen: Seen) -> Iterator[Location]:
+    """What was seen on the way and may be behind the failure, the surest first."""
+    case, wrong = case_to_watch(trial), narrowed.wrong_names
     # Code that raises on some cases only may have been given its vectors in the wrong layout.
     fails_alike = len({type(trial.outcomes[at]) for at in trial.failed}) == 1
     outcome = trial.outcomes[case]

@@ -1,5 +1,6 @@
 """Where a function's own failure lies: the line that an edit mends, or else what tests show."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,7 +15,8 @@ from grader.grading.explain.watching import (
     case_to_watch,
     has_wrong_form,
     misordered_returns,
-    suspect_lines,
+    plain_faults,
+    signs_of_trouble,
     watch,
 )
 from grader.grading.judge.trial import Trial
@@ -94,9 +96,10 @@ def _without_a_mend(
     in_part = search and locate_in_part(search, narrowed.right)
     if in_part and has_a_part(in_part[0]):
         return Whereabouts(narrowed, *in_part)
-    for location in suspect_lines(trial, narrowed, seen):
-        if has_a_part(location):
-            return Whereabouts(narrowed, location)
+    signs = filter(has_a_part, signs_of_trouble(trial, narrowed, seen))
+    location = next(chain(plain_faults(trial, narrowed, seen), signs), None)
+    if location:
+        return Whereabouts(narrowed, location)
     if not stretch:
         return Whereabouts(narrowed)
     words = told(stretch, narrowed)

@@ -38,7 +38,10 @@ class Access:
             target = target.value
         variable = shorten(ast.unparse(target), 60) if target else ""
         operations = sum(isinstance(node, OPERATIONS) for node in ast.walk(self.part))
-        is_work = self.role in ("branch", "exit") or does_work(self.part)
+        only_names = not any(
+            isinstance(n, (*OPERATIONS, ast.Subscript)) for n in ast.walk(self.part)
+        )
+        is_work = self.role in ("branch", "exit") or (does_work(self.part) and not only_names)
         return TracedLine(self.function.span(self.part), self.role, is_work, operations, variable)
 
 

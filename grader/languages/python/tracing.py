@@ -17,7 +17,7 @@ MISSING = object()
 # Python shares these between unrelated variables, so their identity says nothing.
 SHARED = (int, str, type(None), np.bool_)
 COMPREHENSIONS = ("<listcomp>", "<genexpr>", "<dictcomp>", "<setcomp>")
-MIN_ENTRIES_TELLING, MAX_DECIMALS_BY_CHANCE = 3, 3
+MIN_ENTRIES_TELLING, MAX_COUNT_BY_CHANCE = 3, 32
 
 
 @dataclass(eq=False)
@@ -51,6 +51,7 @@ class Tracer(StepLimit):
         self.taken: list[Step] = []
         self._actions = actions_by_line(functions)
         self._place_of: dict[Access, int] = {}
+        self._last_steps: dict[Access, Step] = {}
         self._calls: list[_Call] = []
         self._writers: dict[Hashable, set[int]] = {}
         """By variable, field or object, the steps that made it what it is."""
@@ -199,13 +200,19 @@ class Tracer(StepLimit):
             self._place_of[access] = len(self.places)
             self.places.append(access.traced())
         step = Step(self._place_of[access], sorted(needs), sets_entries=access.sets_entries)
-        step.depth = len(self._calls) - 1
+        # A function that is defined inside the first is a part of that.
+        outermost = self._calls[0].action
+        step.is_in_a_helper = bool(outermost and outermost.accesses[0].function != access.function)
         numbers = numbers_of(value)
         if numbers is not None:
             distinct = set(numbers.ravel().tolist())
             new = [each for each in distinct - self._numbers_seen if each % 1]
             self._numbers_seen |= distinct
             step.fingerprint, step.new_numbers = fingerprint(numbers), sorted(new)[:MAX_NEW_NUMBERS]
+            step.is_whole, step.numbers = not any(each % 1 for each in distinct), numbers.tobytes()
+            if access in self._last_steps:
+                self._last_steps[access].numbers = b""
+            self._last_steps[access] = step
             if access.role == "statement" and numbers.any():
                 self._filled.add(len(self.taken))
             is_own = step.fingerprint not in self._arguments
@@ -220,7 +227,13 @@ class Tracer(StepLimit):
 def _is_telling(distinct: set[float], size: int) -> bool:
     if size >= MIN_ENTRIES_TELLING and len(distinct) > 1:
         return True
-    return any(abs(each - round(each, MAX_DECIMALS_BY_CHANCE)) > 1e-6 for each in distinct)
+    return not all(map(_is_round, distinct))
+
+
+def _is_round(number: float) -> bool:
+    """A short decimal, or a share of a few examples."""
+    multiples = np.multiply(number, [*range(1, MAX_COUNT_BY_CHANCE), 1000])
+    return bool(np.isclose(multiples, multiples.round(), rtol=1e-7, atol=1e-6).any())
 
 
 def _behind(call: _Call, value: Any) -> set[int]:

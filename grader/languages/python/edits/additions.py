@@ -45,6 +45,8 @@ def removals(place: ExpressionPlace, scope: Scope) -> Iterator[Option]:
             yield Option(kind, 3 - is_number(left), right, f"no {ast.unparse(left)} {name}")
             if isinstance(left, ast.BinOp):  # `a * b * (1 - b)` has two factors too many.
                 yield Option(kind, 4, left.left)
+        case ast.Compare(left, [ast.Eq() | ast.Is()], [ast.Constant(str() | True)]):
+            yield Option("condition", 2, left, "no comparison")  # As in `flag == "true"`.
         case ast.BoolOp(values=values):
             yield from (Option("condition", 3, value) for value in values)
         case ast.Attribute(value, "T"):
