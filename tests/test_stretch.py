@@ -108,7 +108,7 @@ def lines(check):
     [
         (WRONG_END, [9], "`shares`"),
         (edit(STEPS, "lengths / y", "lengths % y"), [8], "`lengths`"),
-        (LOOPS, [5, 11], "`length`"),
+        (LOOPS, [11], "`length`"),
         (OBJECT, [8], "`self.state['offsets']`"),
     ],
     ids=["last step", "middle step", "loops", "object"],
@@ -266,3 +266,36 @@ def test_a_right_share_of_labels_does_not_clear_the_scores_behind_it(lost, tmp_p
     right = edit(STEPS, "return out", "return np.cumsum(out), np.mean(out > -9) / 3")
     rubric = write_rubric(tmp_path, edit(RUBRIC, "[out]", "[sums, share]"), right)
     assert 9 in lines(lost(edit(right, "np.log1p(", "np.cos("), rubric))
+
+
+def test_an_array_that_only_mixes_the_references_numbers_is_not_cleared(lost, tmp_path):
+    reference = """\
+import numpy as np
+def spread(X, y):
+    h = 1 / (1 + np.exp(-X[:, 0]))
+    labels = y > 1.5
+    return -np.mean(labels * np.log(h) + (1 - labels) * np.log(1 - h))
+"""
+    ending = "miss = np.abs(h - labels)\n    return np.mean(miss)\n"
+    source = reference[: reference.index("return")] + ending
+    assert 5 in lines(lost(source, write_rubric(tmp_path, reference=reference)))
+
+
+def test_a_field_that_no_line_sets_gets_no_line(lost, tmp_path):
+    reference = """\
+class Mover:
+    def __init__(self): self.rate = 0.1 * 3
+    def move(self, step):
+        self.w = self.w - self.rate * step
+"""
+    (tmp_path / "scenarios.py").write_text(
+        "def spread(student, X, y):\n"
+        "    mover = student.Mover()\n"
+        "    mover.w = y\n"
+        "    mover.move(X[:, 0])\n"
+        "    return mover.w\n"
+    )
+    rubric = write_rubric(tmp_path, RUBRIC + "scenarios: scenarios.py\n", reference)
+    check = lost(edit(reference, "self.w = self.w", "w = self.w"), rubric)
+    assert check.location is None
+    assert "`out` is just the argument `y`, as it was given." in check.clues

@@ -23,6 +23,7 @@ from grader.report.text import details
 from grader.rubric.builtin import find_rubric
 
 MARKS = {"holds": "✓", "fails": "✗", "warns": "!", "asks": "?"}
+NOT_NAMED = "is caught but not named, which takes finite results that differ in an `equal` check"
 TRIAL_STRENGTH = 0.05
 
 
@@ -132,9 +133,7 @@ def _mistakes(key: AnswerKey, reference: Reference) -> Iterator[Proof]:
         catchers[known.id].update({result.id: None for result in lost if result.mistake})
         named = {result.mistake for result in lost if result.mistake}
         if named != {known.id}:
-            verdict = (
-                f"is named {' and '.join(sorted(named))}" if named else "is caught but not named"
-            )
+            verdict = f"is named {' and '.join(sorted(named))}" if named else NOT_NAMED
             problems[known.id].append(
                 f"{override}{form or ''} {verdict if lost else 'loses no points'}"
             )

@@ -20,7 +20,7 @@ class Location(Span, frozen=True, kw_only=True):
 
     look_at: str
     others: tuple[Span, ...] = ()
-    """Further lines that need the change too or, with `either`, where it would do as well."""
+    """Further lines that need the change too or, with `either`, where the slip may be instead."""
     either: bool = False
     mends: bool = True
     """Whether an edit there was seen to make the check pass. If not, the line was seen at work."""

@@ -58,7 +58,9 @@ def quotation(location: Location | None) -> str:
     for span in (location, *location.others):
         indent = min(span.start, len(span.text) - len(span.text.lstrip()))
         marks = " " * (span.start - indent) + "^" * (span.end - span.start)
-        lines += [f"{wording.place_of(span)}:", f"    {span.text[indent:]}", f"    {marks}"]
+        lines += [f"{wording.place_of(span)}:", f"    {span.text[indent:]}"]
+        if location.mends or not location.either:  # Of mere suspects, no part stands out.
+            lines.append(f"    {marks}")
     return "\n".join([*lines, wording.where(location)])
 
 

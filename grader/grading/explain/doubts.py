@@ -1,5 +1,7 @@
 """Sorting the steps of a failing call into those that are right and those that are in doubt."""
 
+from collections import Counter
+
 from grader.key.landmarks import Landmarks
 from grader.sandbox.traces import Role, Step
 from grader.sandbox.wire import Traced
@@ -21,6 +23,7 @@ class Doubts:
     ) -> None:
         self.lines, self.steps, self._landmarks = traced.lines, traced.steps, landmarks
         self.wrong = wrong
+        self._runs = Counter(step.line for step in self.steps)
         self.agreeing = {
             at
             for at, step in enumerate(self.steps)
@@ -60,7 +63,8 @@ class Doubts:
             return True
         # A loop makes one at a time the numbers that the reference makes in one array.
         are_enough = step.is_telling or len(step.new_numbers) >= MIN_NUMBERS_TELLING
-        if step.sets_entries or not (step.new_numbers and are_enough):
+        is_in_a_loop = self._runs[step.line] > 1
+        if step.sets_entries or not (step.new_numbers and are_enough and is_in_a_loop):
             return False
         return self._landmarks.numbers.issuperset(step.new_numbers)
 
@@ -77,7 +81,9 @@ class Doubts:
     def _all_that_escapes(self) -> set[int]:
         """A scenario may have made its wrong result of any of these."""
         escaping = {at for at, step in enumerate(self.steps) if step.escapes}
-        unproven = escaping - self.agreeing
+        # An array that a later step has read is judged by what came of that.
+        used = {need for step in self.steps for need in step.needs}
+        unproven = escaping - self.agreeing - {at for at in used if self.steps[at].sets_entries}
         return unproven or {at for at in escaping if self._role(at) == "result"}
 
     def _vouched_for(self, right_results: set[int]) -> set[int]:
@@ -108,6 +114,11 @@ class Doubts:
         is_plain = not (step.new_numbers or step.is_telling or step.sets_entries)
         is_known = step.fingerprint in self._landmarks.fingerprints
         return self._role(at) == "statement" and is_plain and is_known
+
+    @property
+    def has_lost_track(self) -> bool:
+        """Whether no step is known to have given a wrong result, or returned one in doubt."""
+        return not (self._are_ends_known or any(self._role(at) == "result" for at in self._ends))
 
     @property
     def stops_short(self) -> bool:

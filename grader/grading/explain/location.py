@@ -62,7 +62,7 @@ def locate_in_part(search: Search, right: Collection[str]) -> tuple[Location, st
         if found:
             location, diff = found
             lines = "on one of these lines" if location.either else "here"
-            look_at = f"A small change {lines} {effect}, though more is wrong. {location.look_at}"
+            look_at = f"A small change {lines} {effect}, but is not enough. {location.look_at}"
             return replace(location, look_at=look_at, mends=False), diff
     return None
 

@@ -99,7 +99,11 @@ def _doubts_in(trial: Trial, narrowed: Narrowed, case: int) -> Doubts | None:
     named = zip(tester.key.rubric.functions[function].returns, outcome.results, strict=False)
     right_names = set(narrowed.right) - set(narrowed.wrong)
     right = _fingerprints(result for name, result in named if name in right_names)
-    doubts = Doubts(traced, landmarks, right, _fingerprints(_wrong_results(trial, case, outcome)))
+    wrong = list(_wrong_results(trial, case, outcome))
+    doubts = Doubts(traced, landmarks, right, _fingerprints(wrong))
+    untouched = (None, *trial.arguments[case].values())
+    if doubts.has_lost_track and wrong and all(each in untouched for each in wrong):
+        return None  # No line has worked on the result, so none leads to it.
     source = source_of_the_failure(trial, outcome, doubts, ours, landmarks) if ours else None
     if source is not None:
         doubts.narrow_to({source})
@@ -154,11 +158,14 @@ def told(stretch: Stretch, narrowed: Narrowed) -> Told:
         return Told(clues=tuple(filter(None, [_range_of(stretch.working, goal), start])))
     if stretch.stops_short:
         start = "A right solution has this value along the way, so a step may be missing."
-    if set(stretch.working) <= set(marked):
-        return Told(seen_at(marked, f"This is the code that leads to {goal}. {start}".strip()))
-    look_at = f"Of the code that leads to {goal}, this is the likeliest to hold the slip. {start}"
-    whole = _range_of(stretch.working, goal)
-    return Told(seen_at(marked, look_at.strip()), (whole,) if whole else ())
+    is_one = len(marked) == 1
+    look_at = f"{'This line leads' if is_one else 'These lines lead'} to {goal}."
+    whole = ""
+    if not set(stretch.working) <= set(marked):
+        look_at = f"The slip is most likely on {'this line' if is_one else 'one of these lines'}."
+        whole = _range_of([*stretch.working, *marked], goal)
+    location = replace(seen_at(marked, f"{look_at} {start}".strip()), either=not is_one)
+    return Told(location, (whole,) if whole else ())
 
 
 def _right_so_far(stretch: Stretch, narrowed: Narrowed) -> str:
@@ -166,7 +173,8 @@ def _right_so_far(stretch: Stretch, narrowed: Narrowed) -> str:
     if not names:
         return ""
     listed = joined_names(f"`{name}`" for name in names[-MAX_VARIABLES_NAMED:])
-    return f"In a call that fails, a right solution has the same numbers as your {listed}."
+    seem = "seem" if len(names) > 1 else "seems"
+    return f"Your {listed} {seem} right: a right solution works out the same numbers."
 
 
 def _range_of(spans: list[Span], goal: str) -> str:

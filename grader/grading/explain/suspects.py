@@ -23,6 +23,8 @@ IS_IN_A_HELPER = -1.4
 WAS_RIGHT_ANOTHER_TIME = -1.7
 # Lines are marked until they hold this share of the odds. With less than the least, none is.
 ENOUGH_SHARE, LEAST_SHARE = 0.9, 0.5
+# A line that does no work needs odds of this much of the best line's.
+LEAST_ODDS_IF_IDLE = 0.6
 
 Place = tuple[str, int | None, int]
 
@@ -58,6 +60,8 @@ def suspects_in(doubts: Doubts) -> list[Suspect]:
 
 def likeliest(suspects: list[Suspect]) -> list[Suspect]:
     """The few that together are likely to hold the slip. The line of an error is always one."""
+    least = LEAST_ODDS_IF_IDLE * max(each.odds for each in suspects)
+    suspects = [each for each in suspects if each.does_work or each.raises or each.odds >= least]
     total = sum(each.odds for each in suspects)
     chosen, share = [], 0.0
     for each in sorted(suspects, key=lambda each: (not each.raises, -each.odds))[:MAX_LINES]:
@@ -79,6 +83,7 @@ class _Signs:
         self._used = {need for step in self._steps for need in step.needs}
         self._first_strays, self._last_right = doubts.first_strays(), set(doubts.last_right)
         self._once_right = self.by_line([a for a in doubts.agreeing if self._steps[a].new_numbers])
+        self._has_sums = any(map(self._adds_up, doubts.doubtful))
         self._raising = next((at for at in doubts.doubtful if self._steps[at].raises), None)
 
     def _place(self, at: int) -> Place:
@@ -107,6 +112,8 @@ class _Signs:
             weight += IS_IN_A_HELPER
         if any(map(self._throws_a_value_away, steps)):
             weight += THROWS_A_VALUE_AWAY
+        # Where a value is carried round, the number and the order of the rounds matter.
+        does_work |= lines[0].role == "loop" and self._has_sums
         variables = list(dict.fromkeys(line.variable for line in lines if line.variable))
         strays_first = min(self._first_strays, default=None) in steps
         return Suspect(

@@ -38,10 +38,7 @@ class Access:
             target = target.value
         variable = shorten(ast.unparse(target), 60) if target else ""
         operations = sum(isinstance(node, OPERATIONS) for node in ast.walk(self.part))
-        only_names = not any(
-            isinstance(n, (*OPERATIONS, ast.Subscript)) for n in ast.walk(self.part)
-        )
-        is_work = self.role in ("branch", "exit") or (does_work(self.part) and not only_names)
+        is_work = self.role in ("branch", "exit") or does_work(self.part)
         return TracedLine(self.function.span(self.part), self.role, is_work, operations, variable)
 
 

@@ -20,7 +20,7 @@ def numbers_of(value: Any) -> np.ndarray | None:
         return None
     with suppress(Exception), np.errstate(all="ignore"):
         array = np.asarray(value.detach() if hasattr(value, "detach") else value)
-        if array.dtype.kind in "biuf" and 0 < array.size <= MAX_NUMBERS:
+        if array.dtype.kind in "biuf" and array.size <= MAX_NUMBERS:
             return np.where(np.abs(array) < NOISE, 0, array).astype(np.float32)
     return None
 
