@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, field
+from math import isclose
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -232,8 +233,11 @@ def _is_telling(distinct: set[float], size: int) -> bool:
 
 def _is_round(number: float) -> bool:
     """A short decimal, or a share of a few examples."""
-    multiples = np.multiply(number, [*range(1, MAX_COUNT_BY_CHANCE), 1000])
-    return bool(np.isclose(multiples, multiples.round(), rtol=1e-7, atol=1e-6).any())
+    for count in (*range(1, MAX_COUNT_BY_CHANCE), 1000):
+        multiple = number * count
+        if isclose(multiple, round(multiple, 0), rel_tol=1e-7, abs_tol=1e-6):
+            return True
+    return False
 
 
 def _behind(call: _Call, value: Any) -> set[int]:

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-MAX_NUMBERS = 2000
+MAX_NUMBERS, MAX_COUNTER = 2000, 2**24
 # Anything smaller is the noise of rounding, where the other program may have an exact 0.
 NOISE = 1e-12
 
 
 def numbers_of(value: Any) -> np.ndarray | None:
     """A number, array, list, tensor or table, rounded so that the order of a sum does not show."""
+    if type(value) is int and abs(value) < MAX_COUNTER:  # Most of a loop's steps are these.
+        return np.array(value, np.float32)
     if isinstance(value, (list, tuple)):
         if len(value) > MAX_NUMBERS:
             return None
