@@ -6,7 +6,6 @@ A student's value that is among them is very likely right, and so is all that le
 import ast
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
@@ -90,16 +89,16 @@ class ReferenceCall:
 
     def _run(self, listener: Listener) -> Returned | None:
         limit = StepLimit(self._copy.files.code, MAX_STEPS)
-        with suppress(ReferenceFailed, TooManySteps), ExitStack() as stack:
+        try:
             self._copy.names()  # What it works out on being loaded is no part of this call.
-            stack.callback(_listener.reset, _listener.set(listener))
-            stack.callback(self._count, limit)
+            _listener.set(listener)
             with without_warnings(), seeded(self._seed), limit:
                 return self._copy.call(self._function, self._arguments)
-        return None
-
-    def _count(self, limit: StepLimit) -> None:
-        self.steps += limit.steps
+        except (ReferenceFailed, TooManySteps):
+            return None
+        finally:
+            _listener.set(None)
+            self.steps += limit.steps
 
 
 @lru_cache(maxsize=4)

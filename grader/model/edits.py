@@ -65,6 +65,7 @@ LOOK_AT: dict[EditKind, str] = {
     "return": "Look at what the function returns.",
 }
 
+Place = tuple[str, int | None, int]
 _Count = Annotated[int, Meta(ge=0, le=10**7)]
 _Column = Annotated[int, Meta(ge=0, le=400)]
 
@@ -80,6 +81,11 @@ class Span(Struct, frozen=True):
     end: _Column
     inside: Annotated[str, Meta(max_length=200)] = ""
     """The function that holds the line, or the method as `Class.method`."""
+
+    @property
+    def place(self) -> Place:
+        """The same for all parts of one line."""
+        return self.file, self.cell, self.line
 
 
 class Description(Struct, frozen=True):

@@ -23,6 +23,8 @@ class Doubts:
     ) -> None:
         self.lines, self.steps, self._landmarks = traced.lines, traced.steps, landmarks
         self.wrong = wrong
+        self.used = {need for step in self.steps for need in step.needs}
+        """The steps on which any later one builds."""
         self._runs = Counter(step.line for step in self.steps)
         self.agreeing = {
             at
@@ -82,8 +84,8 @@ class Doubts:
         """A scenario may have made its wrong result of any of these."""
         escaping = {at for at, step in enumerate(self.steps) if step.escapes}
         # An array that a later step has read is judged by what came of that.
-        used = {need for step in self.steps for need in step.needs}
-        unproven = escaping - self.agreeing - {at for at in used if self.steps[at].sets_entries}
+        read_arrays = {at for at in self.used if self.steps[at].sets_entries}
+        unproven = escaping - self.agreeing - read_arrays
         return unproven or {at for at in escaping if self._role(at) == "result"}
 
     def _vouched_for(self, right_results: set[int]) -> set[int]:

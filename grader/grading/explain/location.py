@@ -181,7 +181,7 @@ def _spans(edits: list[Description]) -> dict[object, Span]:
     spans: dict[object, Span] = {}
     for edit in edits:
         for span in edit.spans:
-            spans.setdefault((span.file, span.cell, span.line), span)
+            spans.setdefault(span.place, span)
     return spans
 
 

@@ -13,7 +13,7 @@ from grader.grading.explain.doubts import Doubts
 from grader.grading.explain.grafting import source_of_the_failure
 from grader.grading.explain.location import seen_at
 from grader.grading.explain.narrowing import Narrowed
-from grader.grading.explain.suspects import likeliest, place_of, suspects_in
+from grader.grading.explain.suspects import likeliest, suspects_in
 from grader.grading.explain.watching import can_watch, case_to_watch, has_wrong_form
 from grader.grading.judge.trial import Trial
 from grader.key.landmarks import Landmarks, ReferenceCall
@@ -43,7 +43,8 @@ class Stretch(NamedTuple):
     has_raised: bool
 
     def touches(self, spans: Iterable[Span]) -> bool:
-        return not set(map(place_of, self.suspects)).isdisjoint(map(place_of, spans))
+        places = {span.place for span in self.suspects}
+        return any(span.place in places for span in spans)
 
 
 class Told(NamedTuple):

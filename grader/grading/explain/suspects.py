@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.grading.explain.doubts import Doubts
 from grader.grading.explain.watching import MAX_LINES
-from grader.model.edits import Span
+from grader.model.edits import Place, Span
 
 # What each sign adds to the logarithm of a line's odds. They were fitted to real homework, as
 # docs/benchmarks.md describes.
@@ -26,8 +26,6 @@ ENOUGH_SHARE, LEAST_SHARE = 0.9, 0.5
 # A line that does no work needs odds of this much of the best line's.
 LEAST_ODDS_IF_IDLE = 0.6
 
-Place = tuple[str, int | None, int]
-
 
 class Suspect(NamedTuple):
     """A line that could hold the slip."""
@@ -41,10 +39,6 @@ class Suspect(NamedTuple):
     strays_first: bool
     """Whether it makes the call's first number that the reference never has."""
     variables: list[str]
-
-
-def place_of(span: Span) -> Place:
-    return span.file, span.cell, span.line
 
 
 def suspects_in(doubts: Doubts) -> list[Suspect]:
@@ -80,14 +74,13 @@ class _Signs:
 
     def __init__(self, doubts: Doubts) -> None:
         self._doubts, self._steps = doubts, doubts.steps
-        self._used = {need for step in self._steps for need in step.needs}
         self._first_strays, self._last_right = doubts.first_strays(), set(doubts.last_right)
         self._once_right = self.by_line([a for a in doubts.agreeing if self._steps[a].new_numbers])
         self._has_sums = any(map(self._adds_up, doubts.doubtful))
         self._raising = next((at for at in doubts.doubtful if self._steps[at].raises), None)
 
     def _place(self, at: int) -> Place:
-        return place_of(self._doubts.lines[self._steps[at].line].span)
+        return self._doubts.lines[self._steps[at].line].span.place
 
     def by_line(self, steps: list[int]) -> dict[Place, list[int]]:
         found = defaultdict(list)
@@ -140,6 +133,6 @@ class _Signs:
     def _throws_a_value_away(self, at: int) -> bool:
         """Whether it overwrites what another line has worked out, and nothing has used."""
         replaced = self._steps[at].replaces
-        if replaced is None or replaced in self._used:
+        if replaced is None or replaced in self._doubts.used:
             return False
         return self._place(replaced) != self._place(at)

@@ -1,6 +1,5 @@
 """Where a function's own failure lies: the line that an edit mends, or else what tests show."""
 
-from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from grader.grading.attribute.rulings import Charged
 from grader.grading.attribute.search import Search
 from grader.grading.explain.location import locate, locate_in_part, seen_at, watched_line
 from grader.grading.explain.narrowing import Narrowed, narrow
-from grader.grading.explain.stretch import Stretch, stretch_of, told
+from grader.grading.explain.stretch import stretch_of, told
 from grader.grading.explain.watching import (
     case_to_watch,
     has_wrong_form,
@@ -81,23 +80,26 @@ def whereabouts(ruling: Charged, attribution: Attribution) -> Whereabouts:
     if not has_own_slip:
         seen = replace(seen, only_feeding=[])
     can_trace = has_own_slip and (trial.has_results or not builds_on_a_fault)
-    stretch = stretch_of(trial, narrowed) if can_trace else None
-    return _without_a_mend(trial, search, narrowed, seen, stretch)
+    return _without_a_mend(trial, search, narrowed, seen, can_trace=bool(can_trace))
 
 
 def _without_a_mend(
-    trial: Trial, search: Search | None, narrowed: Narrowed, seen: Seen, stretch: Stretch | None
+    trial: Trial, search: Search | None, narrowed: Narrowed, seen: Seen, *, can_trace: bool
 ) -> Whereabouts:
     """A sign of trouble is passed over if its lines have no part in the wrong result."""
+    in_part = search and locate_in_part(search, narrowed.right)
+    plain_fault = next(plain_faults(trial, narrowed, seen), None)
+    if plain_fault and not in_part:  # Following the call could change nothing.
+        return Whereabouts(narrowed, plain_fault)
+    stretch = stretch_of(trial, narrowed) if can_trace else None
 
     def has_a_part(location: Location) -> bool:
         return not stretch or stretch.touches([location, *location.others])
 
-    in_part = search and locate_in_part(search, narrowed.right)
     if in_part and has_a_part(in_part[0]):
         return Whereabouts(narrowed, *in_part)
     signs = filter(has_a_part, signs_of_trouble(trial, narrowed, seen))
-    location = next(chain(plain_faults(trial, narrowed, seen), signs), None)
+    location = plain_fault or next(signs, None)
     if location:
         return Whereabouts(narrowed, location)
     if not stretch:

@@ -4,13 +4,13 @@ A function that is wrong in general and right on these has its slip in what they
 """
 
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from grader.grading.judge.trial import Trial
+from grader.key.reference import without_warnings
 from grader.languages.python.steps import StepLimit, TooManySteps
 from grader.model.errors import GradeError
 from grader.model.key import Case
@@ -109,8 +109,8 @@ def simplified_cases(trial: Trial, simplification: Simplification) -> Iterator[C
             continue
         arguments = simplification.apply(case.arguments)
         try:
-            with warnings.catch_warnings(), StepLimit(files, MAX_REFERENCE_STEPS):
-                warnings.simplefilter("ignore")  # Such as NumPy's, on the variance of one example.
+            # NumPy warns of the variance of one example, say.
+            with without_warnings(), StepLimit(files, MAX_REFERENCE_STEPS):
                 if not reference.admits(groups[case.group], arguments):
                     continue
                 expected = trial.rule.expected(reference, condition, arguments)
